@@ -1,0 +1,57 @@
+# Warnings and sanitizers, for every target that this project compiles.
+function(launchfit_checks target)
+  set(cxx -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+  set(cuda -Xcompiler=-Wall,-Wextra)
+  if(LAUNCHFIT_WARNINGS_AS_ERRORS)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda --Werror=all-warnings)
+  endif()
+  if(LAUNCHFIT_SANITIZE)
+    list(APPEND cxx -fsanitize=${LAUNCHFIT_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC -fsanitize=${LAUNCHFIT_SANITIZE})
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()
+
+# For Launchfit's own code: C++20, and internal headers by their path from the project's root.
+function(launchfit_internal target)
+  launchfit_checks(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# Publishes launchfit_<name> as launchfit::<name>, with the headers in include/ if there are any.
+function(launchfit_export name scope)
+  add_library(launchfit::${name} ALIAS launchfit_${name})
+  set_target_properties(launchfit_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS launchfit_${name} EXPORT launchfit)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(launchfit_${name} ${scope}
+      $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
+endfunction()
+
+# Static, so that look-ups call within one module, and position-independent, so that a framework's
+# shared library can be that module.
+function(launchfit_library name)
+  add_library(launchfit_${name} STATIC ${ARGN})
+  launchfit_internal(launchfit_${name})
+  target_compile_options(launchfit_${name} PRIVATE -fno-semantic-interposition)
+  launchfit_export(${name} PUBLIC)
+endfunction()
+
+# Gives the target "embedded/<name>.hpp", which holds the file's text as launchfit::embedded::<name>.
+function(launchfit_embed target name file)
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.hpp)
+  add_custom_command(OUTPUT ${header}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DINPUT=${file} -DOUTPUT=${header}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${file} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${header})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

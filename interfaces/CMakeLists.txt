@@ -1,0 +1,3 @@
+add_library(launchfit_interfaces INTERFACE)
+target_compile_features(launchfit_interfaces INTERFACE cxx_std_17)
+launchfit_export(interfaces INTERFACE)

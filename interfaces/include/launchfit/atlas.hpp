@@ -1,0 +1,18 @@
+#pragma once
+
+// The global names that code written for ATLAS's GPUKernelSizeOptimizerSvc expects.
+
+#include <launchfit/optimizer.hpp>
+
+// A plugin that links only launchfit::interfaces has no service header, and needs none.
+#if __has_include(<launchfit/service.hpp>)
+#include <launchfit/service.hpp>
+#else
+namespace launchfit {
+class Service;
+}
+#endif
+
+using CUDAKernelLaunchConfiguration = launchfit::LaunchConfiguration;
+using IGPUKernelSizeOptimizer = launchfit::IKernelSizeOptimizer;
+using GPUKernelSizeOptimizerSvc = launchfit::Service;

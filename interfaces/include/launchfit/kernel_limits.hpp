@@ -1,0 +1,21 @@
+#pragma once
+
+namespace launchfit {
+
+/// How a kernel's threads cover its items.
+enum class Coverage {
+  GridStride,     ///< Threads loop, so any grid is right.
+  ThreadPerItem,  ///< The grid must hold a thread for each item. Spare threads do nothing.
+};
+
+/// The launches at which a kernel is correct. CUDA cannot tell, so its author declares them.
+struct KernelLimits {
+  int block_multiple = 32;          ///< Threads per block are a multiple of this.
+  int max_block = 0;                ///< Most threads per block; 0 leaves it to the hardware.
+  int shared_bytes_per_thread = 0;  ///< Dynamic shared memory that grows with the block.
+  Coverage coverage = Coverage::GridStride;
+  int dimensions = 1;        ///< How many of x, y and z the kernel indexes.
+  bool cooperative = false;  ///< The whole grid must be resident at once.
+};
+
+}  // namespace launchfit

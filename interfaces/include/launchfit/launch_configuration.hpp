@@ -1,0 +1,53 @@
+#pragma once
+
+namespace launchfit {
+
+/// Grid and block sizes. All zeros means that the kernel asked for is not registered.
+struct LaunchConfiguration {
+  int grid_x = 0;
+  int grid_y = 0;
+  int grid_z = 0;
+  int block_x = 0;
+  int block_y = 0;
+  int block_z = 0;
+};
+
+constexpr bool operator==(const LaunchConfiguration& a, const LaunchConfiguration& b) {
+  return a.grid_x == b.grid_x && a.grid_y == b.grid_y && a.grid_z == b.grid_z &&
+         a.block_x == b.block_x && a.block_y == b.block_y && a.block_z == b.block_z;
+}
+
+constexpr bool operator!=(const LaunchConfiguration& a, const LaunchConfiguration& b) {
+  return !(a == b);
+}
+
+/// Where a size came from.
+enum class Origin {
+  Occupancy,  ///< The occupancy API.
+  Borrowed,   ///< Another device's profile.
+  File,       ///< A profile written by hand or by another program.
+  Learned,    ///< Measured on a running program.
+  Tuned,      ///< Measured by a tuner.
+  Pinned,     ///< Fixed by the user.
+};
+
+/// The spelling used in profiles.
+constexpr const char* to_string(Origin origin) {
+  switch (origin) {
+    case Origin::Occupancy: return "occupancy";
+    case Origin::Borrowed: return "borrowed";
+    case Origin::File: return "file";
+    case Origin::Learned: return "learned";
+    case Origin::Tuned: return "tuned";
+    case Origin::Pinned: return "pinned";
+  }
+  return "unknown";
+}
+
+/// Everything that goes between `<<<` and `>>>` but the stream, and where it came from.
+struct Launch : LaunchConfiguration {
+  int shared_bytes = 0;  ///< Dynamic shared memory: the amount asked for plus the per-thread part.
+  Origin origin = Origin::Occupancy;
+};
+
+}  // namespace launchfit

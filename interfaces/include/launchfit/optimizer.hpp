@@ -1,0 +1,111 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <launchfit/detail/caller_runtime.hpp>
+#include <launchfit/errors.hpp>
+#include <launchfit/kernel_handle.hpp>
+#include <launchfit/kernel_limits.hpp>
+#include <launchfit/launch_configuration.hpp>
+
+namespace launchfit {
+
+/// A tool's name, borrowed for one call from a literal, a `std::string` or a view. A null pointer
+/// reads as the empty name, which every call refuses.
+class ToolName {
+ public:
+  constexpr ToolName(const char* name) : view_(name == nullptr ? "" : name) {}
+  constexpr ToolName(std::string_view name) : view_(name) {}
+  ToolName(const std::string& name) : view_(name) {}
+
+  [[nodiscard]] constexpr std::string_view view() const { return view_; }
+
+ private:
+  std::string_view view_;
+};
+
+namespace detail {
+
+/// The arguments of one registration call, not yet checked.
+struct KernelBatch {
+  std::string_view tool;
+  int offset = 0;
+  int number = 0;
+  const void* const* kernels = nullptr;
+  const int* blocksize_hints = nullptr;
+  const int* gridsize_hints = nullptr;
+  const int* max_total_threads = nullptr;
+  KernelLimits limits;
+  CallerRuntime runtime;
+};
+
+}  // namespace detail
+
+/// What kernels and plugins see of the service. Any thread may call any member at any time.
+///
+/// Registration makes no CUDA call, and a refused one registers nothing. The other members answer
+/// for the calling thread's current device, and open it if need be. Leave each `runtime` argument
+/// to its default.
+class IKernelSizeOptimizer {
+ public:
+  enum SpecialSizeHints {
+    CooperativeLaunch = -1,  ///< As a grid hint: the whole grid must be resident at once.
+  };
+
+  IKernelSizeOptimizer() = default;
+  IKernelSizeOptimizer(const IKernelSizeOptimizer&) = delete;
+  IKernelSizeOptimizer& operator=(const IKernelSizeOptimizer&) = delete;
+  virtual ~IKernelSizeOptimizer() = default;
+
+  /// Makes `kernels[i]` index `offset + i` of the tool. The kernels must be one-dimensional and
+  /// grid-stride: right at any grid, and at any block that is a multiple of 32. A hint or a
+  /// `max_total_threads` of 0 means none.
+  void register_kernels(ToolName tool_name, int number, void** kernels, const int* blocksize_hints,
+                        const int* gridsize_hints, const int* max_total_threads, int offset = 0,
+                        detail::CallerRuntime runtime = detail::this_module_runtime()) {
+    register_batch({tool_name.view(), offset, number, kernels, blocksize_hints, gridsize_hints,
+                    max_total_threads, KernelLimits{}, runtime});
+  }
+
+  /// Registers one such kernel as index 0.
+  void register_kernel(ToolName name, void* kernel, int blocksize_hint, int gridsize_hint,
+                       int max_total_threads,
+                       detail::CallerRuntime runtime = detail::this_module_runtime()) {
+    register_kernels(name, 1, &kernel, &blocksize_hint, &gridsize_hint, &max_total_threads, 0,
+                     runtime);
+  }
+
+  /// Registers a `__global__` function that is correct within `limits`.
+  template <typename... Parameters>
+  KernelHandle add_kernel(ToolName tool_name, int index, void (*kernel)(Parameters...),
+                          const KernelLimits& limits = {},
+                          detail::CallerRuntime runtime = detail::this_module_runtime()) {
+    const void* const pointer = reinterpret_cast<const void*>(kernel);
+    const int none = 0;
+    register_batch({tool_name.view(), index, 1, &pointer, &none, &none, &none, limits, runtime});
+    return find_kernel(tool_name, index);
+  }
+
+  /// The handle of a registered kernel. Throws UnknownKernelError.
+  [[nodiscard]] virtual KernelHandle find_kernel(ToolName name, int index = 0) const = 0;
+
+  /// Sizes that are legal with `dynamic_memory` bytes of shared memory per block.
+  ///
+  /// An unknown name or index logs one error and gives zeros, or throws under `Strict`. Throws
+  /// LaunchLimitError where no launch is legal, and DeviceError where there is no usable GPU.
+  virtual LaunchConfiguration get_launch_configuration(ToolName name, int number = 0,
+                                                       int dynamic_memory = 0) const = 0;
+
+  [[nodiscard]] virtual bool can_use_cooperative_groups() const = 0;
+  [[nodiscard]] virtual bool can_use_dynamic_parallelism() const = 0;
+
+  /// The `UseMinimalKernelSizes` option, for tools that have such a mode. Makes no CUDA call.
+  [[nodiscard]] virtual bool should_use_minimal_kernel_sizes() const = 0;
+  [[nodiscard]] bool use_minimal_kernel_sizes() const { return should_use_minimal_kernel_sizes(); }
+
+ private:
+  virtual void register_batch(const detail::KernelBatch& batch) = 0;
+};
+
+}  // namespace launchfit
