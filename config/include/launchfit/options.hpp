@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace launchfit {
+
+enum class LogLevel { Info, Warning, Error, Off };
+
+/// Receives one message at a time, on whichever thread caused it. Exceptions are dropped.
+using LogSink = std::function<void(LogLevel level, std::string_view message)>;
+
+enum class UsageSource { Activity, Nvml };
+
+/// How the share of the GPU taken by other work is found: a source, or a fixed percentage.
+using Usage = std::variant<UsageSource, int>;
+
+/// The service's settings. Each YAML key is the member's name in PascalCase; docs/options.md
+/// describes them. New members are only ever appended.
+struct Options {
+  std::vector<std::filesystem::path> kernel_size_input{};
+  bool output_sizes = true;
+  std::filesystem::path output_file = "sizes.json";
+  bool override_cooperative_groups = false;
+  bool learn = false;
+  Usage usage = UsageSource::Activity;
+  bool frozen = false;
+  bool strict = false;
+  bool use_minimal_kernel_sizes = false;
+  /// From the name of a device in use to the name of the device whose entries it borrows.
+  std::map<std::string, std::string> device_aliases{};
+  LogLevel log_level = LogLevel::Warning;
+  /// Replaces standard error as the place that messages go. Not a YAML key.
+  LogSink log_sink{};
+  /// Whether the service applies `LAUNCHFIT_*` variables on top of these values. Not a YAML key.
+  bool use_environment = true;
+};
+
+/// The defaults, then `file` if one is given, then the file that `LAUNCHFIT_CONFIG` names, then
+/// the other `LAUNCHFIT_*` variables. The result has `use_environment` off, so what the caller
+/// changes in it stays. Throws InputError.
+Options load_options(const std::filesystem::path& file = {});
+
+}  // namespace launchfit

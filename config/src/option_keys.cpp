@@ -1,0 +1,129 @@
+#include "config/src/option_keys.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <set>
+
+#include <launchfit/errors.hpp>
+#include "config/src/text.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+[[noreturn]] void refuse(const Setting& setting, std::string_view expected) {
+  std::string found = "nothing";
+  if (!setting.pairs.empty()) found = "a mapping";
+  if (!setting.items.empty()) {
+    found = setting.items.size() == 1 ? in_quotes(setting.items[0]) : "a list";
+  }
+  throw InputError(fmt::format("{}: expected {}, found {}", setting.place, expected, found));
+}
+
+const std::string& single(const Setting& setting, std::string_view expected) {
+  if (setting.items.size() != 1 || trimmed(setting.items[0]).empty()) refuse(setting, expected);
+  return setting.items[0];
+}
+
+std::filesystem::path resolved(const std::string& path, const Setting& setting) {
+  const char* const home = std::getenv("HOME");
+  if (path.starts_with("~/") && home != nullptr) return home + path.substr(1);
+  return setting.folder / path;
+}
+
+void convert(const Setting& setting, bool& value) {
+  constexpr std::string_view expected = "true or false (or yes/no, on/off, 1/0)";
+  const std::string word = folded(single(setting, expected));
+  value = word == "true" || word == "yes" || word == "y" || word == "on" || word == "1";
+  if (!value && word != "false" && word != "no" && word != "n" && word != "off" && word != "0") {
+    refuse(setting, expected);
+  }
+}
+
+void convert(const Setting& setting, std::filesystem::path& value) {
+  value = resolved(single(setting, "one path"), setting);
+}
+
+void convert(const Setting& setting, Paths& value) {
+  if (!setting.pairs.empty()) refuse(setting, "a path or a list of paths");
+  value.clear();
+  for (const std::string& item : setting.items) {
+    if (!item.empty()) value.push_back(resolved(item, setting));
+  }
+}
+
+void convert(const Setting& setting, Usage& value) {
+  constexpr std::string_view expected = "activity, nvml or a whole percentage from 0 to 100";
+  const std::string word = folded(single(setting, expected));
+  if (word == "activity" || word == "nvml") {
+    value = word == "nvml" ? UsageSource::Nvml : UsageSource::Activity;
+    return;
+  }
+  double percent = -1;
+  const char* const end = word.data() + word.size();
+  const std::string_view unit = trimmed({std::from_chars(word.data(), end, percent).ptr, end});
+  const bool in_range = percent >= 0 && percent <= 100 && std::trunc(percent) == percent;
+  if (!in_range || !(unit.empty() || unit == "%")) refuse(setting, expected);
+  value = static_cast<int>(percent);
+}
+
+void convert(const Setting& setting, LogLevel& value) {
+  constexpr std::string_view expected = "info, warning, error or off";
+  const std::map<std::string, LogLevel> levels{{"info", LogLevel::Info},
+                                               {"warning", LogLevel::Warning},
+                                               {"warn", LogLevel::Warning},
+                                               {"error", LogLevel::Error},
+                                               {"off", LogLevel::Off}};
+  const auto level = levels.find(folded(single(setting, expected)));
+  if (level == levels.end()) refuse(setting, expected);
+  value = level->second;
+}
+
+void convert(const Setting& setting, Aliases& value) {
+  constexpr std::string_view expected =
+      "a mapping from a device's name to the name it borrows from";
+  if (!setting.items.empty()) refuse(setting, expected);
+  value.clear();
+  std::set<std::string> seen;
+  for (const auto& [device, lender] : setting.pairs) {
+    if (trimmed(device).empty() || trimmed(lender).empty()) {
+      throw InputError(fmt::format("{}: the alias of {} lacks a name; expected {}", setting.place,
+                                   in_quotes(device), expected));
+    }
+    if (!seen.insert(folded(device)).second) {
+      throw InputError(
+          fmt::format("{}: {} has two aliases; keep one", setting.place, in_quotes(device)));
+    }
+    value[device] = lender;
+  }
+}
+
+}  // namespace
+
+std::span<const OptionKey> option_keys() {
+  static constexpr auto keys = std::to_array<OptionKey>({
+      {"KernelSizeInput", "LAUNCHFIT_KERNEL_SIZE_INPUT", &Options::kernel_size_input},
+      {"OutputSizes", "LAUNCHFIT_OUTPUT_SIZES", &Options::output_sizes},
+      {"OutputFile", "LAUNCHFIT_OUTPUT_FILE", &Options::output_file},
+      {"OverrideCooperativeGroups", "LAUNCHFIT_OVERRIDE_COOPERATIVE_GROUPS",
+       &Options::override_cooperative_groups},
+      {"Learn", "LAUNCHFIT_LEARN", &Options::learn},
+      {"Usage", "LAUNCHFIT_USAGE", &Options::usage},
+      {"Frozen", "LAUNCHFIT_FROZEN", &Options::frozen},
+      {"Strict", "LAUNCHFIT_STRICT", &Options::strict},
+      {"UseMinimalKernelSizes", "LAUNCHFIT_USE_MINIMAL_KERNEL_SIZES",
+       &Options::use_minimal_kernel_sizes},
+      {"DeviceAliases", "LAUNCHFIT_DEVICE_ALIASES", &Options::device_aliases},
+      {"LogLevel", "LAUNCHFIT_LOG_LEVEL", &Options::log_level},
+  });
+  return keys;
+}
+
+void apply_setting(Options& options, const OptionKey& key, const Setting& setting) {
+  std::visit([&](auto member) { convert(setting, options.*member); }, key.member);
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <launchfit/options.hpp>
+
+namespace launchfit::detail {
+
+using Paths = std::vector<std::filesystem::path>;
+using Aliases = std::map<std::string, std::string>;
+
+/// One option, as the YAML file and the environment both know it.
+struct OptionKey {
+  std::string_view name;
+  std::string_view variable;
+  std::variant<bool Options::*, std::filesystem::path Options::*, Paths Options::*,
+               Usage Options::*, LogLevel Options::*, Aliases Options::*>
+      member;
+};
+
+std::span<const OptionKey> option_keys();
+
+/// An option's value as written, before it has a type.
+struct Setting {
+  std::string place;  ///< For messages: file, line and key, or the variable.
+  std::vector<std::string> items{};
+  std::vector<std::pair<std::string, std::string>> pairs{};
+  std::filesystem::path folder{};  ///< What relative paths start from.
+};
+
+/// Throws InputError if the setting does not suit the key.
+void apply_setting(Options& options, const OptionKey& key, const Setting& setting);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include <launchfit/options.hpp>
+
+namespace launchfit::detail {
+
+/// Applies a YAML file's keys. Throws InputError naming the file, line and key.
+void apply_options_file(Options& options, const std::filesystem::path& file);
+
+/// Applies the file that `LAUNCHFIT_CONFIG` names and then the other variables, and turns
+/// `use_environment` off. Throws InputError naming the variable.
+void apply_environment(Options& options);
+
+}  // namespace launchfit::detail

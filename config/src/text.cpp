@@ -1,0 +1,117 @@
+#include "config/src/text.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <numeric>
+#include <system_error>
+#include <utility>
+
+#include <launchfit/errors.hpp>
+
+namespace launchfit::detail {
+namespace {
+
+constexpr std::string_view white_space = " \t\r\n";
+constexpr std::size_t longest_shown = 200;
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+struct CloseFile {
+  void operator()(std::FILE* stream) const { std::fclose(stream); }
+};
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(white_space);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(white_space) - first + 1);
+}
+
+std::string folded(std::string_view text) {
+  std::string result;
+  for (const char letter : trimmed(text)) {
+    if (white_space.find(letter) == std::string_view::npos) {
+      result += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    } else if (result.back() != ' ') {
+      result += ' ';
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    const std::string_view piece = trimmed(text.substr(start, end - start));
+    if (!piece.empty()) pieces.emplace_back(piece);
+    start = end + 1;
+  }
+  return pieces;
+}
+
+std::string in_quotes(std::string_view text) {
+  std::string result = "\"";
+  for (const char letter : text.substr(0, longest_shown)) {
+    const auto code = static_cast<unsigned char>(letter);
+    result += code < 0x20 || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+  }
+  return result + (text.size() > longest_shown ? "...\"" : "\"");
+}
+
+NearestMatch nearest_match(std::string_view text, std::span<const std::string> words) {
+  const std::string wanted = folded(text.substr(0, longest_shown));
+  NearestMatch best{.word = {}, .edits = std::string::npos};
+  for (const std::string& word : words) {
+    const std::size_t edits = edit_distance(wanted, folded(word));
+    if (edits < best.edits) best = {word, edits};
+  }
+  return best;
+}
+
+std::string read_file(const std::filesystem::path& file, std::size_t max_mebibytes) {
+  const auto unreadable = [&] {
+    const std::string cause = std::generic_category().message(errno);
+    return InputError(fmt::format("{}: cannot be read ({}); check the path and its permissions",
+                                  file.string(), cause));
+  };
+  const auto check_size = [&](std::uintmax_t bytes) {
+    if (bytes <= max_mebibytes << 20U) return;
+    throw InputError(fmt::format("{}: is over the limit of {} MiB; split it or name another file",
+                                 file.string(), max_mebibytes));
+  };
+  const std::unique_ptr<std::FILE, CloseFile> stream{std::fopen(file.c_str(), "rbe")};
+  if (!stream) throw unreadable();
+
+  std::string bytes;
+  std::error_code not_regular;
+  if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular) {
+    check_size(size);
+    bytes.reserve(size);
+  }
+  std::vector<char> chunk(std::size_t{1} << 16U);
+  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get())) {
+    check_size(bytes.size() + count);
+    bytes.append(chunk.data(), count);
+  }
+  if (std::ferror(stream.get()) != 0) throw unreadable();
+  return bytes;
+}
+
+}  // namespace launchfit::detail
