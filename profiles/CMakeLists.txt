@@ -1,0 +1,18 @@
+launchfit_library(profiles
+  src/bands.cpp
+  src/catalog.cpp
+  src/check.cpp
+  src/device_description.cpp
+  src/diff.cpp
+  src/json_fields.cpp
+  src/json_parser.cpp
+  src/merge.cpp
+  src/profile.cpp
+  src/profile_reader.cpp
+  src/profile_writer.cpp
+  src/save.cpp
+  src/shared_file.cpp)
+launchfit_embed(launchfit_profiles h100_description ${CMAKE_CURRENT_SOURCE_DIR}/data/devices/h100.json)
+target_link_libraries(launchfit_profiles
+  PUBLIC launchfit::interfaces
+  PRIVATE launchfit::config spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

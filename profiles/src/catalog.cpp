@@ -1,0 +1,157 @@
+#include "profiles/src/catalog.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include <launchfit/errors.hpp>
+#include "config/src/text.hpp"
+#include "profiles/src/bands.hpp"
+#include "profiles/src/check.hpp"
+#include "profiles/src/profile_format.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+const KernelRecord* record_at(const Entry& entry, int index) {
+  const auto position = static_cast<std::size_t>(index);
+  return position < entry.kernels.size() ? &entry.kernels[position] : nullptr;
+}
+
+auto symbol_at(const Entry& entry) {
+  return [&entry](int index) -> std::string_view { return record_at(entry, index)->symbol; };
+}
+
+/// Where the entry keeps this kernel: at its index, unless the symbols say otherwise.
+std::optional<int> locate(const Source& source, const OfferQuery& query) {
+  const KernelRecord* const here = record_at(source.entry, query.index);
+  if (here != nullptr) {
+    const bool by_index = query.symbol.empty() || (here->symbol.empty() && !here->bands.empty());
+    if (by_index || here->symbol == query.symbol) return query.index;
+  }
+  const auto moved =
+      std::ranges::equal_range(source.by_symbol, query.symbol, {}, symbol_at(source.entry));
+  return moved.empty() ? std::nullopt : std::optional{moved.front()};
+}
+
+bool has_chosen_sizes(const KernelRecord* kernel) {
+  return kernel != nullptr && std::ranges::any_of(kernel->bands, [](const Band& band) {
+           return band.origin != Origin::Occupancy;
+         });
+}
+
+/// Pins; then this device's own sizes, by file; then an alias's; then what earlier runs noted down.
+auto priority(const Offer& offer) {
+  const Origin origin = offer.band->origin;
+  const bool chosen = rank(origin) >= rank(Origin::File);
+  const int own_tier = chosen ? 3 + static_cast<int>(origin == Origin::Pinned) : rank(origin);
+  return std::tuple{offer.from_alias ? 2 : own_tier, own_tier,
+                    offer.source->file_order,        rank(origin),
+                    offer.source->position,          offer.band};
+}
+
+}  // namespace
+
+std::string Source::place() const {
+  return fmt::format("{}: {}", file->string(), describe(entry, position));
+}
+
+std::string Offer::place() const {
+  return fmt::format("{}, kernels[{}][{}]", source->place(), kernel,
+                     band - record_at(source->entry, kernel)->bands.data());
+}
+
+const Band* Offers::best_at(int usage) const {
+  const auto best = std::ranges::find_if(
+      bands, [usage](const Offer& offer) { return offer.band->covers(usage); });
+  return best == bands.end() ? nullptr : best->band;
+}
+
+std::vector<fs::path> profile_files(const fs::path& input) {
+  std::error_code error;
+  if (!fs::is_directory(input, error)) return {input};
+  std::vector<fs::path> files;
+  for (fs::directory_iterator item{input, error}; !error && item != fs::directory_iterator{};
+       item.increment(error)) {
+    const std::string name = folded(item->path().filename().string());
+    if (name.ends_with(".json") && !name.starts_with('.')) files.push_back(item->path());
+  }
+  if (error) {
+    throw InputError(fmt::format("{}: cannot be listed ({}); check the folder's permissions",
+                                 input.string(), error.message()));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+void Catalog::read(const fs::path& input, const Report& unreadable, const Report& finding) {
+  const auto attempt = [&]<typename Result>(Result (*reader)(const fs::path&),
+                                            const fs::path& path) {
+    try {
+      return reader(path);
+    } catch (const InputError& error) {
+      unreadable(error.what());
+      return Result{};
+    }
+  };
+  for (const fs::path& file : attempt(profile_files, input)) {
+    Profile profile = attempt(read_profile, file);
+    for (const auto& [place, cause] : check_profile(profile)) {
+      finding(fmt::format("{}: {}: {}", file.string(), place, cause));
+    }
+    add(fs::absolute(file), std::move(profile));
+  }
+}
+
+void Catalog::add(const fs::path& file, Profile profile) {
+  files_.push_back(file);
+  for (std::size_t position = 0; position < profile.size(); ++position) {
+    Source& source = sources_.emplace_back(
+        Source{&files_.back(), files_.size(), position, std::move(profile[position])});
+    for (int index = 0; index < std::ssize(source.entry.kernels); ++index) {
+      if (!symbol_at(source.entry)(index).empty()) source.by_symbol.push_back(index);
+    }
+    std::ranges::stable_sort(source.by_symbol, {}, symbol_at(source.entry));
+    by_tool_.emplace(source.entry.tool, &source);
+  }
+}
+
+Offers Catalog::offers(const OfferQuery& query) const {
+  Offers offers;
+  const DeviceKey lender{.name = std::string{query.alias}};
+  const auto [first, last] = by_tool_.equal_range(query.tool);
+  for (const auto& [tool, source] : std::ranges::subrange{first, last}) {
+    const bool own = same_device(source->entry.device, query.device);
+    if (!own && (query.alias.empty() || !same_device(source->entry.device, lender))) continue;
+    if (const std::optional<int> kernel = locate(*source, query)) {
+      for (const Band& band : record_at(source->entry, *kernel)->bands) {
+        if (!band_fault(band)) offers.bands.push_back({source, &band, *kernel, !own});
+      }
+    } else if (has_chosen_sizes(record_at(source->entry, query.index))) {
+      offers.outdated.push_back(source);
+    }
+  }
+  std::ranges::sort(offers.bands, std::greater{}, priority);
+  return offers;
+}
+
+bool Catalog::covers(const DeviceKey& device) const {
+  return std::ranges::any_of(
+      sources_, [&](const Source& source) { return same_device(source.entry.device, device); });
+}
+
+std::string Catalog::describe_devices() const {
+  constexpr std::size_t most_listed = 20;
+  std::set<std::string> devices;
+  for (const Source& source : sources_) {
+    devices.insert(describe(source.entry.device));
+    if (devices.size() > most_listed) return fmt::format("{} and more", fmt::join(devices, ", "));
+  }
+  return devices.empty() ? "no device" : fmt::format("{}", fmt::join(devices, ", "));
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "profiles/src/profile.hpp"
+
+namespace launchfit::detail {
+
+/// An entry, and where it was read.
+struct Source {
+  const std::filesystem::path* file = nullptr;
+  std::size_t file_order = 0;
+  std::size_t position = 0;
+  Entry entry{};
+  std::vector<int> by_symbol{};  ///< Indices of the kernels that have a symbol, sorted by it.
+
+  /// The file and entry, for messages.
+  [[nodiscard]] std::string place() const;
+};
+
+/// A band that a profile has for a kernel. Whether the kernel can run it is still to be checked.
+struct Offer {
+  const Source* source = nullptr;
+  const Band* band = nullptr;
+  int kernel = 0;  ///< Its index in the entry.
+  bool from_alias = false;
+
+  /// The file, entry and band, for messages.
+  [[nodiscard]] std::string place() const;
+};
+
+struct OfferQuery {
+  const DeviceKey& device;
+  std::string_view alias;  ///< The name of a device to borrow from; may be empty.
+  std::string_view tool;
+  int index = 0;
+  std::string_view symbol{};  ///< Empty where unknown: bands then go by index alone.
+};
+
+struct Offers {
+  std::vector<Offer> bands;  ///< Best first. No faulty band is among them.
+  /// Entries whose sizes at the index are for another symbol, and that have none for this one.
+  std::vector<const Source*> outdated;
+
+  /// Null if no band covers that percentage.
+  [[nodiscard]] const Band* best_at(int usage) const;
+};
+
+/// The input profiles. Safe to read from many threads once it is filled.
+class Catalog {
+ public:
+  using Report = std::function<void(const std::string& problem)>;
+
+  Catalog() = default;
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
+
+  /// Reads a file, or a folder's `*.json` files in order of name. A file that cannot be read is
+  /// left out whole and goes to `unreadable`; what `check_profile` finds goes to `finding`.
+  void read(const std::filesystem::path& input, const Report& unreadable, const Report& finding);
+
+  /// What is added later wins over what was added earlier.
+  void add(const std::filesystem::path& file, Profile profile);
+
+  [[nodiscard]] Offers offers(const OfferQuery& query) const;
+
+  [[nodiscard]] bool empty() const { return sources_.empty(); }
+  [[nodiscard]] bool covers(const DeviceKey& device) const;
+
+  /// The devices that have entries, for messages.
+  [[nodiscard]] std::string describe_devices() const;
+
+ private:
+  std::deque<std::filesystem::path> files_;
+  std::deque<Source> sources_;
+  std::unordered_multimap<std::string_view, const Source*> by_tool_;
+};
+
+/// The files that an input path stands for: itself, or a folder's `*.json` in order of name.
+/// Throws InputError.
+std::vector<std::filesystem::path> profile_files(const std::filesystem::path& input);
+
+}  // namespace launchfit::detail

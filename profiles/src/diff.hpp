@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profiles/src/profile.hpp"
+
+namespace launchfit::detail {
+
+/// A range of usage over which two profiles give one kernel other sizes or another origin.
+struct Difference {
+  DeviceKey device;
+  std::string tool;
+  int index = 0;  ///< In the second profile, if it has the kernel.
+  int usage_start = 0;
+  int usage_end = 0;
+  std::optional<Band> before;
+  std::optional<Band> after;
+};
+
+/// Compares what the two would serve: kernels are paired by symbol, and layout, times and unknown
+/// keys do not count.
+std::vector<Difference> diff_profiles(const Profile& before, const Profile& after);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,174 @@
+#include "profiles/src/merge.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "config/src/text.hpp"
+#include "profiles/src/bands.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+bool is_occupancy(const Band& band) { return band.origin == Origin::Occupancy; }
+
+bool says_the_same(const Band& a, const Band& b) {
+  return std::tie(a.sizes, a.origin, a.time_us, a.fingerprint) ==
+         std::tie(b.sizes, b.origin, b.time_us, b.fingerprint);
+}
+
+bool replaces(const Band& incoming, const Band& held) {
+  if (rank(incoming.origin) != rank(held.origin)) return rank(incoming.origin) > rank(held.origin);
+  if (says_the_same(incoming, held)) return held.unknown.empty() && !incoming.unknown.empty();
+  if (!is_measured(held.origin)) return true;
+  // Times of two builds of a kernel cannot be compared.
+  const bool rebuilt = !incoming.fingerprint.empty() && !held.fingerprint.empty() &&
+                       incoming.fingerprint != held.fingerprint;
+  constexpr double untimed = std::numeric_limits<double>::infinity();
+  return rebuilt || incoming.time_us.value_or(untimed) <= held.time_us.value_or(untimed);
+}
+
+std::vector<Band> merged_bands(const std::vector<Band>& held, const std::vector<Band>& incoming) {
+  // Tidying a list with findings would hide the mistake from whoever has to correct it.
+  if (std::ranges::all_of(incoming, is_occupancy) && !check_bands(held).empty()) return held;
+
+  const BandsByUsage before = bands_by_usage(held);
+  const BandsByUsage offered = bands_by_usage(incoming);
+  BandsByUsage winners{};
+  std::ranges::transform(before, offered, winners.begin(), [](const Band* old, const Band* fresh) {
+    return old == nullptr || (fresh != nullptr && replaces(*fresh, *old)) ? fresh : old;
+  });
+
+  std::vector<Band> merged;
+  for (const auto* list : {&held, &incoming}) {
+    for (const Band& band : *list) {
+      if (band_fault(band) && std::ranges::find(merged, band) == merged.end())
+        merged.push_back(band);
+    }
+  }
+  for (Band& band : to_bands(winners)) {
+    // Occupancy sizes are refreshed by every run, which must not cost them their unknown keys.
+    const Band* const old = before[static_cast<std::size_t>(band.usage_start)];
+    if (old != nullptr && is_occupancy(band)) {
+      band.unknown.insert(old->unknown.begin(), old->unknown.end());
+    }
+    merged.push_back(std::move(band));
+  }
+  return merged;
+}
+
+void update(UnknownKeys& held, const UnknownKeys& incoming) {
+  for (const auto& [key, value] : incoming) held[key] = value;
+}
+
+void merge_kernel(KernelRecord& held, const KernelRecord& incoming) {
+  if (!incoming.bands.empty()) held.bands = merged_bands(held.bands, incoming.bands);
+  if (!incoming.symbol.empty()) held.symbol = incoming.symbol;
+  if (incoming.used) held.used = held.used.value_or(false) || *incoming.used;
+  if (incoming.block_hint != 0) held.block_hint = incoming.block_hint;
+  if (incoming.grid_hint != 0) held.grid_hint = incoming.grid_hint;
+  update(held.unknown, incoming.unknown);
+}
+
+bool only_holds_occupancy(const KernelRecord& kernel) {
+  return kernel.unknown.empty() && std::ranges::all_of(kernel.bands, [](const Band& band) {
+           return is_occupancy(band) && band.unknown.empty();
+         });
+}
+
+/// Gives each index the held record of the incoming symbol. A record that loses its index and
+/// gets no other goes to the end, where a look-up by symbol still finds it.
+void follow_symbols(std::vector<KernelRecord>& held, const std::vector<KernelRecord>& incoming) {
+  held.resize(std::max(held.size(), incoming.size()));
+  std::vector<std::size_t> changed;
+  for (std::size_t i = 0; i < incoming.size(); ++i) {
+    const bool known_by_index = held[i].symbol.empty() && held[i] != KernelRecord{};
+    if (!incoming[i].symbol.empty() && held[i].symbol != incoming[i].symbol && !known_by_index) {
+      changed.push_back(i);
+    }
+  }
+  if (changed.empty()) return;
+
+  const std::vector<KernelRecord> before = held;
+  // A record that is losing its index comes first, so that a symbol registered twice keeps both.
+  std::multimap<std::string_view, std::size_t> displaced;
+  std::map<std::string_view, std::size_t> anywhere;
+  for (const std::size_t i : changed) displaced.emplace(before[i].symbol, i);
+  for (std::size_t i = 0; i < before.size(); ++i) anywhere.emplace(before[i].symbol, i);
+
+  for (const std::size_t i : changed) {
+    const std::string& symbol = incoming[i].symbol;
+    if (const auto moved = displaced.lower_bound(symbol);
+        moved != displaced.end() && moved->first == symbol) {
+      held[i] = before[displaced.extract(moved).mapped()];
+    } else {
+      const auto copied = anywhere.find(symbol);
+      held[i] = copied == anywhere.end() ? KernelRecord{} : before[copied->second];
+    }
+  }
+  for (const auto& [symbol, i] : displaced) {
+    if (!only_holds_occupancy(before[i])) held.push_back(before[i]);
+  }
+}
+
+void merge_entry(Entry& held, const Entry& incoming) {
+  if (held.device.capability.empty()) held.device.capability = incoming.device.capability;
+  if (held.device.sm_count == 0) held.device.sm_count = incoming.device.sm_count;
+  update(held.unknown, incoming.unknown);
+  follow_symbols(held.kernels, incoming.kernels);
+  for (std::size_t i = 0; i < incoming.kernels.size(); ++i) {
+    merge_kernel(held.kernels[i], incoming.kernels[i]);
+  }
+}
+
+auto sort_key(const Entry& entry) {
+  return std::tuple{folded(entry.device.name), entry.device.capability, entry.device.sm_count,
+                    entry.tool};
+}
+
+void sort_profile(Profile& profile) {
+  std::ranges::stable_sort(profile, {}, sort_key);
+  for (Entry& entry : profile) {
+    for (KernelRecord& kernel : entry.kernels) {
+      // The order of overlapping bands has a meaning.
+      if (check_bands(kernel.bands).empty())
+        std::ranges::sort(kernel.bands, {}, &Band::usage_start);
+    }
+  }
+}
+
+/// Of the entries at `positions`, the last for this very device, or else the first that could be.
+std::optional<std::size_t> matching_entry(const Profile& profile,
+                                          const std::vector<std::size_t>& positions,
+                                          const DeviceKey& device) {
+  std::optional<std::size_t> match;
+  for (const std::size_t position : positions) {
+    const DeviceKey& other = profile[position].device;
+    const bool exact = other.sm_count == device.sm_count && other.capability == device.capability;
+    if (exact || (!match && same_device(other, device))) match = position;
+  }
+  return match;
+}
+
+}  // namespace
+
+void merge_into(Profile& held, const Profile& incoming) {
+  sort_profile(held);
+  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> namesakes;
+  for (std::size_t i = 0; i < held.size(); ++i) {
+    namesakes[{folded(held[i].device.name), held[i].tool}].push_back(i);
+  }
+  for (const Entry& entry : incoming) {
+    std::vector<std::size_t>& positions = namesakes[{folded(entry.device.name), entry.tool}];
+    std::optional<std::size_t> match = matching_entry(held, positions, entry.device);
+    if (!match) {
+      match = positions.emplace_back(held.size());
+      held.push_back({.device = entry.device, .tool = entry.tool});
+    }
+    merge_entry(held[*match], entry);
+  }
+  sort_profile(held);
+}
+
+}  // namespace launchfit::detail

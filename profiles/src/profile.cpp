@@ -1,0 +1,60 @@
+#include "profiles/src/profile.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <cstdint>
+
+#include "config/src/text.hpp"
+
+namespace launchfit::detail {
+
+bool same_device(const DeviceKey& a, const DeviceKey& b) {
+  return (a.sm_count == 0 || b.sm_count == 0 || a.sm_count == b.sm_count) &&
+         (a.capability.empty() || b.capability.empty() || a.capability == b.capability) &&
+         (a.name == b.name || folded(a.name) == folded(b.name));
+}
+
+bool is_measured(Origin origin) { return origin == Origin::Tuned || origin == Origin::Learned; }
+
+int rank(Origin origin) {
+  switch (origin) {
+    case Origin::Pinned: return 4;
+    case Origin::Tuned:
+    case Origin::Learned: return 3;
+    case Origin::File: return 2;
+    case Origin::Borrowed: return 1;
+    case Origin::Occupancy: break;
+  }
+  return 0;
+}
+
+std::string describe(const DeviceKey& device) {
+  if (device.sm_count == 0) return in_quotes(device.name);
+  return fmt::format("{} ({} SMs)", in_quotes(device.name), device.sm_count);
+}
+
+std::string describe(const LaunchConfiguration& sizes) {
+  return fmt::format("grid {}x{}x{}, block {}x{}x{}", sizes.grid_x, sizes.grid_y, sizes.grid_z,
+                     sizes.block_x, sizes.block_y, sizes.block_z);
+}
+
+std::string describe(const Entry& entry, std::size_t position) {
+  return fmt::format("entry {} ({} on {})", position + 1, in_quotes(entry.tool),
+                     in_quotes(entry.device.name));
+}
+
+std::string stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;  // 64-bit FNV-1a
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+std::string stamp_of(const Band& band) {
+  // Part of the file format: stored profiles would read as edited if this changed.
+  const auto& [grid_x, grid_y, grid_z, block_x, block_y, block_z] = band.sizes;
+  const std::string sizes =
+      fmt::format("{},{},{},{},{},{}", grid_x, grid_y, grid_z, block_x, block_y, block_z);
+  return fmt::format("{}:{}", to_string(band.origin), stable_hash(sizes).substr(8));
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <launchfit/launch_configuration.hpp>
+
+namespace launchfit::detail {
+
+inline constexpr int format_version = 1;
+inline constexpr int max_usage = 100;
+inline constexpr int max_kernel_index = 999'999;
+inline constexpr std::size_t max_profile_mebibytes = 128;
+
+/// Keys that this release does not know, each with its value as JSON text.
+using UnknownKeys = std::map<std::string, std::string>;
+
+/// The sizes for one inclusive range of usage percentages.
+struct Band {
+  int usage_start = 0;
+  int usage_end = max_usage;
+  LaunchConfiguration sizes{};
+  Origin origin = Origin::File;
+  bool stamped = false;  ///< Launchfit wrote these sizes under this origin, and nobody edited them.
+  std::optional<double> time_us{};
+  std::string fingerprint{};  ///< The kernel's resources when the band was made; may be empty.
+  UnknownKeys unknown{};
+
+  [[nodiscard]] bool covers(int usage) const { return usage_start <= usage && usage <= usage_end; }
+  bool operator==(const Band&) const = default;
+};
+
+struct KernelRecord {
+  std::vector<Band> bands{};
+  std::string symbol{};  ///< Empty where unknown.
+  std::optional<bool> used{};
+  int block_hint = 0;
+  int grid_hint = 0;
+  UnknownKeys unknown{};
+
+  bool operator==(const KernelRecord&) const = default;
+};
+
+/// What tells one kind of GPU from another. Files from elsewhere give only the name.
+struct DeviceKey {
+  std::string name{};
+  std::string capability{};  ///< As "9.0"; empty where unknown.
+  int sm_count = 0;          ///< 0 where unknown.
+
+  bool operator==(const DeviceKey&) const = default;
+};
+
+/// One tool's kernels on one kind of GPU.
+struct Entry {
+  DeviceKey device{};
+  std::string tool{};
+  std::vector<KernelRecord> kernels{};
+  UnknownKeys unknown{};
+
+  bool operator==(const Entry&) const = default;
+};
+
+using Profile = std::vector<Entry>;
+
+/// Names match but for case and spacing, and the details agree wherever both keys give them.
+bool same_device(const DeviceKey& a, const DeviceKey& b);
+
+bool is_measured(Origin origin);
+
+/// Which of two bands that cover one percentage counts: the higher rank.
+int rank(Origin origin);
+
+/// As `"Tesla T4" (40 SMs)`.
+std::string describe(const DeviceKey& device);
+
+/// As `grid 264x1x1, block 512x1x1`.
+std::string describe(const LaunchConfiguration& sizes);
+
+/// As `entry 2 ("Clustering" on "Tesla T4")`. `position` counts from 0, the text from 1.
+std::string describe(const Entry& entry, std::size_t position);
+
+/// 16 hexadecimal digits that are the same on every machine and in every release.
+std::string stable_hash(std::string_view text);
+
+/// Written beside a band's sizes, so that a reader can tell whether someone has edited them.
+std::string stamp_of(const Band& band);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "profiles/src/profile.hpp"
+
+namespace launchfit::detail {
+
+/// All of a profile or nothing: throws InputError naming `file`, the line or entry, and the cause.
+/// Bands that are well formed but impossible are kept, for `check_profile` to find.
+Profile parse_profile(std::string text, const std::string& file);
+
+Profile read_profile(const std::filesystem::path& file);
+
+/// The current format, a band to a line, in the order given.
+std::string format_profile(const Profile& profile);
+
+}  // namespace launchfit::detail

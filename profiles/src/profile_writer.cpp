@@ -1,0 +1,94 @@
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "profiles/src/profile_format.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+using nlohmann::json;
+using Lines = std::vector<std::string>;
+
+std::string raw_member(std::string_view key, std::string_view value_text) {
+  return fmt::format("{}: {}", json(key).dump(), value_text);
+}
+
+std::string member(std::string_view key, const json& value) {
+  return raw_member(key, value.dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+void add_unknown(Lines& members, const UnknownKeys& unknown) {
+  for (const auto& [key, value_text] : unknown) members.push_back(raw_member(key, value_text));
+}
+
+std::string one_line_object(const Lines& members) {
+  return fmt::format("{{{}}}", fmt::join(members, ", "));
+}
+
+/// An item to a line, between the two `brackets`, for a value that starts at column `indent`.
+std::string block(std::string_view brackets, const Lines& items, std::size_t indent) {
+  if (items.empty()) return std::string{brackets};
+  const std::string margin = fmt::format("\n{:{}}", "", indent);
+  const std::string separator = fmt::format(",{}  ", margin);
+  return fmt::format("{}{}  {}{}{}", brackets[0], margin, fmt::join(items, separator), margin,
+                     brackets[1]);
+}
+
+std::string format_band(const Band& band) {
+  Lines members{member("usage_start", band.usage_start), member("usage_end", band.usage_end),
+                member("grid_x", band.sizes.grid_x),     member("grid_y", band.sizes.grid_y),
+                member("grid_z", band.sizes.grid_z),     member("block_x", band.sizes.block_x),
+                member("block_y", band.sizes.block_y),   member("block_z", band.sizes.block_z),
+                member("origin", to_string(band.origin))};
+  if (band.time_us) members.push_back(member("time_us", *band.time_us));
+  if (!band.fingerprint.empty()) members.push_back(member("fingerprint", band.fingerprint));
+  if (band.stamped) members.push_back(member("stamp", stamp_of(band)));
+  add_unknown(members, band.unknown);
+  return one_line_object(members);
+}
+
+std::string format_kernel_info(const KernelRecord& kernel) {
+  Lines members;
+  if (!kernel.symbol.empty()) members.push_back(member("symbol", kernel.symbol));
+  if (kernel.used) members.push_back(member("used", *kernel.used));
+  if (kernel.block_hint != 0) members.push_back(member("block_hint", kernel.block_hint));
+  if (kernel.grid_hint != 0) members.push_back(member("grid_hint", kernel.grid_hint));
+  add_unknown(members, kernel.unknown);
+  return one_line_object(members);
+}
+
+std::string format_entry(const Entry& entry) {
+  Lines kernels;
+  Lines infos;
+  for (const KernelRecord& kernel : entry.kernels) {
+    Lines bands;
+    for (const Band& band : kernel.bands) bands.push_back(format_band(band));
+    kernels.push_back(block("[]", bands, 6));
+    infos.push_back(format_kernel_info(kernel));
+  }
+  while (!infos.empty() && infos.back() == "{}") infos.pop_back();
+
+  const DeviceKey& device = entry.device;
+  Lines members{member("device", device.name), member("name", entry.tool),
+                member("format_version", format_version)};
+  if (!device.capability.empty())
+    members.push_back(member("compute_capability", device.capability));
+  if (device.sm_count != 0) members.push_back(member("sm_count", device.sm_count));
+  add_unknown(members, entry.unknown);
+  members.push_back(raw_member("kernels", block("[]", kernels, 4)));
+  if (!infos.empty()) members.push_back(raw_member("kernel_info", block("[]", infos, 4)));
+  return block("{}", members, 2);
+}
+
+}  // namespace
+
+std::string format_profile(const Profile& profile) {
+  Lines entries;
+  for (const Entry& entry : profile) entries.push_back(format_entry(entry));
+  return block("[]", entries, 0) + "\n";
+}
+
+}  // namespace launchfit::detail

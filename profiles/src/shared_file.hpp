@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// Writing a file that other processes, on other hosts too, read and write. Failures throw
+// std::system_error.
+
+namespace launchfit::detail {
+
+/// Closes a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { reset(-1); }
+
+  [[nodiscard]] int get() const { return number_; }
+  void reset(int number);
+
+ private:
+  int number_;
+};
+
+/// An exclusive lock on `<file>.lock`. The kernel frees it if its holder dies.
+class FileLock {
+ public:
+  /// Gives up after `patience`, and at once on a file system that has no locks.
+  FileLock(const std::filesystem::path& file, std::chrono::milliseconds patience);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  bool try_lock();
+
+  std::filesystem::path path_;
+  Descriptor descriptor_;
+};
+
+/// Where a chain of symbolic links ends, whether or not a file is there yet.
+std::filesystem::path link_target(std::filesystem::path file);
+
+/// Host, process and a random part: a piece of a file name that no other writer will choose.
+std::string unique_tag();
+
+/// Readers see the old bytes or the new, never a mix. An existing file's mode and owner are kept.
+void replace_file(const std::filesystem::path& file, std::string_view bytes);
+
+}  // namespace launchfit::detail
