@@ -1,0 +1,122 @@
+#include "service/device/cuda_driver.hpp"
+
+#include <dlfcn.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <memory>
+
+#include <launchfit/errors.hpp>
+#include "service/device/fork_guard.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+class Library {
+ public:
+  Library() : handle_(::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)) {
+    if (handle_ != nullptr) return;
+    throw DeviceError(fmt::format(
+        "no CUDA driver ({}); run on a machine with an NVIDIA GPU and its driver", ::dlerror()));
+  }
+
+  template <typename Function>
+  bool find(Function& function, const char* name) const {
+    function = reinterpret_cast<Function>(::dlsym(handle_, name));
+    return function != nullptr;
+  }
+
+  template <typename Function>
+  void need(Function& function, const char* name) const {
+    if (find(function, name)) return;
+    throw DeviceError(fmt::format("the CUDA driver lacks {}; update it to CUDA 12 or later", name));
+  }
+
+ private:
+  void* handle_;  // Never closed: the host's runtime shares it.
+};
+
+CudaDriver bind(const Library& library) {
+  CudaDriver driver;
+  library.need(driver.error_name, "cuGetErrorName");
+  library.need(driver.device_name, "cuDeviceGetName");
+  library.need(driver.device_attribute, "cuDeviceGetAttribute");
+  library.need(driver.device_memory, "cuDeviceTotalMem_v2");
+  library.need(driver.retain_primary_context, "cuDevicePrimaryCtxRetain");
+  library.need(driver.context_device, "cuCtxGetDevice");
+  library.need(driver.push_context, "cuCtxPushCurrent_v2");
+  library.need(driver.pop_context, "cuCtxPopCurrent_v2");
+  library.need(driver.kernel_function, "cuKernelGetFunction");
+  library.need(driver.set_kernel_attribute, "cuKernelSetAttribute");
+  library.need(driver.function_attribute, "cuFuncGetAttribute");
+  library.need(driver.set_function_attribute, "cuFuncSetAttribute");
+  library.find(driver.function_name, "cuFuncGetName");
+  library.need(driver.blocks_per_sm, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  library.need(driver.resident_clusters, "cuOccupancyMaxActiveClusters");
+  return driver;
+}
+
+CudaDriver start() {
+  const Library library;
+  CudaDriver driver = bind(library);
+  decltype(&cuInit) init = nullptr;
+  decltype(&cuDeviceGetCount) device_count = nullptr;
+  decltype(&cuDeviceGet) device_at = nullptr;
+  library.need(init, "cuInit");
+  library.need(device_count, "cuDeviceGetCount");
+  library.need(device_at, "cuDeviceGet");
+
+  const CUresult started = init(0);
+  // This is how the driver answers a child whose parent had started it.
+  if (started == CUDA_ERROR_NOT_INITIALIZED) throw_fork_error();
+  int count = 0;
+  if (started != CUDA_ERROR_NO_DEVICE) {
+    driver.check(started, "starting the CUDA driver (does nvidia-smi work?)");
+    driver.check(device_count(&count), "counting GPUs");
+  }
+  if (count == 0) throw DeviceError("no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    driver.check(device_at(&driver.devices.emplace_back(), ordinal), "listing GPUs");
+  }
+  return driver;
+}
+
+}  // namespace
+
+const CudaDriver& CudaDriver::get() {
+  if (forked_too_late.load(std::memory_order_relaxed)) throw_fork_error();
+  // No guarded static: a fork could leave its guard held. Threads that race here all start the
+  // driver, which is harmless, and the winner's table stays until the process ends.
+  static std::atomic<const CudaDriver*> started{nullptr};
+  const CudaDriver* driver = started.load(std::memory_order_acquire);
+  if (driver != nullptr) return *driver;
+
+  watch_for_forks();
+  auto fresh = std::make_unique<const CudaDriver>(start());
+  note_cuda_started();
+  return started.compare_exchange_strong(driver, fresh.get()) ? *fresh.release() : *driver;
+}
+
+void CudaDriver::check(int result, std::string_view action) const {
+  if (result == CUDA_SUCCESS) return;
+  const char* name = nullptr;
+  error_name(static_cast<CUresult>(result), &name);
+  throw DeviceError(
+      fmt::format("{} failed with {} ({})", action, name == nullptr ? "an error" : name, result));
+}
+
+DeviceScope::DeviceScope(const CudaDriver& driver, CUdevice device) : driver_(driver) {
+  CUdevice current{};
+  if (driver.context_device(&current) == CUDA_SUCCESS && current == device) return;
+  // Never released, or the context that the host is about to use would be destroyed.
+  CUcontext primary = nullptr;
+  driver.check(driver.retain_primary_context(&primary, device), "opening the GPU");
+  driver.check(driver.push_context(primary), "opening the GPU");
+  pushed_ = true;
+}
+
+DeviceScope::~DeviceScope() {
+  CUcontext popped = nullptr;
+  if (pushed_) driver_.pop_context(&popped);
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "service/device/platform.hpp"
+
+namespace launchfit::detail {
+
+/// A kernel on a described device, with occupancy from the toolkit's calculator.
+class DescribedKernel final : public ILoadedKernel {
+ public:
+  /// Lowers `resources.max_threads` to what the registers allow, as the driver does.
+  DescribedKernel(const DeviceDescription& device, KernelResources resources);
+
+  [[nodiscard]] const KernelResources& resources() const override { return resources_; }
+
+  /// For clusters this is an upper bound, since a description does not say how SMs are grouped.
+  int resident_blocks(int threads, int dynamic_shared_bytes) override;
+
+ private:
+  [[nodiscard]] int blocks_per_sm(int threads, int dynamic_shared_bytes) const;
+
+  const DeviceDescription& device_;
+  KernelResources resources_;
+};
+
+/// Stands in for GPUs that are absent. It can plan sizes, and can neither launch nor time.
+class DescribedPlatform : public IPlatform {
+ public:
+  using FindResources = std::function<KernelResources(const void* kernel)>;
+
+  DescribedPlatform(std::vector<DeviceDescription> devices, FindResources find_resources)
+      : devices_(std::move(devices)), find_resources_(std::move(find_resources)) {}
+
+  int device_count() override { return static_cast<int>(devices_.size()); }
+  int current_device() override { return 0; }
+  DeviceDescription describe(int device) override;
+  std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel) override;
+
+ private:
+  std::vector<DeviceDescription> devices_;
+  FindResources find_resources_;
+};
+
+}  // namespace launchfit::detail

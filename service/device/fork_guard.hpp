@@ -1,0 +1,26 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+namespace launchfit::detail {
+
+/// Installs the fork handlers behind everything below. Call it before using any of that.
+void watch_for_forks();
+
+/// Guards every change to every service's tables. A fork waits for it, so a child never inherits
+/// half a change. Hold it briefly, and never while calling CUDA, the loader or a log sink.
+std::mutex& table_mutex();
+
+/// Serialises log sinks, which may call back into a service. A child gets a fresh one.
+std::recursive_mutex& log_mutex();
+
+/// From now on, children of this process cannot use CUDA.
+void note_cuda_started();
+
+/// True in a child that was forked after `note_cuda_started`.
+extern std::atomic<bool> forked_too_late;
+
+[[noreturn]] void throw_fork_error();
+
+}  // namespace launchfit::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include <launchfit/detail/caller_runtime.hpp>
+#include "profiles/src/device_description.hpp"
+
+namespace launchfit::detail {
+
+/// Shared memory is handed out in multiples of this on every GPU, so amounts that round up to the
+/// same multiple have the same occupancy.
+inline constexpr int shared_granule_bytes = 128;
+
+/// A kernel as it was registered: a host pointer, and the runtime that knows it.
+struct KernelAddress {
+  const void* pointer = nullptr;
+  CallerRuntime runtime{};
+};
+
+/// What the compiler made of a kernel for one device.
+struct KernelResources {
+  std::string symbol{};  ///< Demangled; empty if the driver is too old to tell.
+  int registers = 0;
+  int static_shared_bytes = 0;
+  int local_bytes = 0;
+  int max_threads = 1024;  ///< Per block, from its registers and `__launch_bounds__`.
+  std::array<int, 3> cluster{1, 1, 1};
+  bool cluster_set_at_launch = false;
+
+  [[nodiscard]] int cluster_blocks() const { return cluster[0] * cluster[1] * cluster[2]; }
+};
+
+/// A kernel on one device. For brief use, by the thread that loaded it.
+class ILoadedKernel {
+ public:
+  virtual ~ILoadedKernel() = default;
+
+  [[nodiscard]] virtual const KernelResources& resources() const = 0;
+
+  /// How many such blocks the device holds at once; 0 if it cannot run one. If they need more
+  /// dynamic shared memory than the kernel is allowed so far, this raises its allowance.
+  virtual int resident_blocks(int threads, int dynamic_shared_bytes) = 0;
+};
+
+/// The GPUs of a process: CUDA's, or described ones. Thread-safe. Failures throw DeviceError.
+class IPlatform {
+ public:
+  virtual ~IPlatform() = default;
+
+  virtual int device_count() = 0;
+
+  /// The calling thread's device. Once it has succeeded it neither locks nor allocates.
+  virtual int current_device() = 0;
+
+  virtual DeviceDescription describe(int device) = 0;
+  virtual std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel) = 0;
+};
+
+/// Makes no CUDA call until one of its members is called.
+std::unique_ptr<IPlatform> make_cuda_platform();
+
+/// A kernel's name as profiles hold it: readable, and free of the parts that differ between builds.
+std::string stable_symbol(const std::string& mangled);
+
+}  // namespace launchfit::detail

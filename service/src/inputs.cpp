@@ -1,0 +1,44 @@
+#include "service/src/inputs.hpp"
+
+#include "service/device/fork_guard.hpp"
+
+namespace launchfit::detail {
+
+namespace fs = std::filesystem;
+
+const Catalog& Inputs::catalog() {
+  if (const Catalog* const ready = ready_.load(std::memory_order_acquire)) return *ready;
+
+  // Read with no lock held: a slow file system must not hold up a fork or a registration.
+  auto catalog = std::make_unique<Catalog>();
+  Warnings warnings{options_};
+  const auto report = [&](const std::string& problem) { warnings.problem(problem); };
+  for (const fs::path& input : options_.kernel_size_input) {
+    if (!is_first_run(input)) catalog->read(input, report, report);
+  }
+
+  std::unique_lock lock{table_mutex()};
+  if (owned_) return *owned_;
+  owned_ = std::move(catalog);
+  ready_.store(owned_.get(), std::memory_order_release);
+  lock.unlock();
+  warnings.write_to(log_);
+  return *ready_;
+}
+
+/// An input that is also the output is missing until a first run has saved it.
+bool Inputs::is_first_run(const fs::path& input) const {
+  std::error_code error;
+  return options_.output_sizes && !options_.frozen && !fs::exists(input, error) && !error &&
+         same_file(input, options_.output_file);
+}
+
+bool same_file(const fs::path& a, const fs::path& b) {
+  try {
+    return fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+  } catch (const fs::filesystem_error&) {
+    return false;
+  }
+}
+
+}  // namespace launchfit::detail

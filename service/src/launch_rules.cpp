@@ -1,0 +1,182 @@
+#include "service/src/launch_rules.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "config/src/text.hpp"
+#include "profiles/src/bands.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+/// A block of `threads` that is a warp wide, for coalescing, and otherwise as square as it can be.
+LaunchConfiguration shaped(int threads, int dimensions, int warp_size) {
+  const int x = dimensions == 1 ? threads : std::gcd(threads, warp_size);
+  const int rest = threads / x;
+  int z = 1;
+  for (int depth = 2; dimensions == 3 && depth * depth <= rest; ++depth) {
+    if (rest % depth == 0) z = depth;
+  }
+  return {1, 1, 1, x, rest / z, z};
+}
+
+int dimensions_of(int y, int z) {
+  if (z > 1) return 3;
+  return y > 1 ? 2 : 1;
+}
+
+}  // namespace
+
+Fit LaunchRules::occupancy() const {
+  const int step = limits_.block_multiple;
+  const std::int64_t full = std::int64_t{device_.max_threads_per_sm} * device_.sm_count;
+  std::optional<std::string> why = kernel_fault();
+  int threads = 0;
+  std::int64_t most = 0;
+  for (int block = max_threads() / step * step; !why && block > 0 && most < full; block -= step) {
+    const std::int64_t resident_threads = std::int64_t{resident_blocks(block)} * block;
+    if (resident_threads > most) std::tie(most, threads) = std::pair{resident_threads, block};
+  }
+
+  // Where nothing fits, the smallest block shows which limit is in the way.
+  LaunchConfiguration sizes =
+      shaped(std::max(threads, step), limits_.dimensions, device_.warp_size);
+  if (!why) why = block_fault(sizes);
+  if (!why) {
+    const int clusters = cut_to_need(most / threads / resources_.cluster_blocks(), threads);
+    std::tie(sizes.grid_x, sizes.grid_y, sizes.grid_z) =
+        std::tuple{clusters * resources_.cluster[0], resources_.cluster[1], resources_.cluster[2]};
+    why = grid_fault(sizes);
+  }
+  if (!why) return fit(sizes, Origin::Occupancy);
+  throw LaunchLimitError(fmt::format("{} cannot be launched on {}: {}", kernel_.key.describe(),
+                                     in_quotes(device_.name), *why));
+}
+
+std::optional<std::string> LaunchRules::fault(const LaunchConfiguration& sizes) const {
+  if (auto why = kernel_fault()) return why;
+  if (auto why = impossible_sizes(sizes)) return why;
+  if (auto why = block_fault(sizes)) return why;
+  return grid_fault(sizes);
+}
+
+Fit LaunchRules::fit(const LaunchConfiguration& sizes, Origin origin) const {
+  const int threads = threads_of(sizes);
+  return {{sizes, limits_.shared_bytes_per_thread * threads, origin}, resident_blocks(threads)};
+}
+
+LaunchConfiguration LaunchRules::scaled(LaunchConfiguration sizes, int their_sm_count) const {
+  if (their_sm_count == 0) return sizes;
+  const int cluster = resources_.cluster[0];
+  const std::int64_t blocks = std::int64_t{sizes.grid_x} * device_.sm_count / their_sm_count;
+  const std::int64_t clusters =
+      std::max<std::int64_t>(1, std::min<std::int64_t>(blocks, device_.max_grid[0]) / cluster);
+  sizes.grid_x = cut_to_need(clusters, threads_of(sizes)) * cluster;
+  return sizes;
+}
+
+std::optional<std::string> LaunchRules::kernel_fault() const {
+  if (limits_.cooperative && device_.cooperative_launch == 0) {
+    return "the device has no cooperative launches; check can_use_cooperative_groups() first";
+  }
+  if (resources_.cluster_set_at_launch) {
+    return "its cluster size is chosen at launch, which is unsupported; fix it in __cluster_dims__";
+  }
+  const auto [x, y, z] = resources_.cluster;
+  if (dimensions_of(y, z) > limits_.dimensions) {
+    return fmt::format(
+        "its clusters are {}x{}x{} blocks, but it is registered as {}-D; register "
+        "it with add_kernel and more dimensions",
+        x, y, z, limits_.dimensions);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> LaunchRules::block_fault(const LaunchConfiguration& sizes) const {
+  const int threads = threads_of(sizes);
+  if (threads > max_threads()) {
+    return fmt::format(
+        "a block of {} threads is over the kernel's limit of {}, set by {}", threads, max_threads(),
+        max_threads() == limits_.max_block ? "max_block" : "its registers or __launch_bounds__");
+  }
+  if (threads % limits_.block_multiple != 0) {
+    return fmt::format("a block of {} threads is not a multiple of {}, which the kernel needs",
+                       threads, limits_.block_multiple);
+  }
+  const auto [x, y, z] = device_.max_block;
+  if (sizes.block_x > x || sizes.block_y > y || sizes.block_z > z) {
+    return fmt::format("the block is over the device's limit of {}x{}x{}", x, y, z);
+  }
+  if (!shared_memory_fits(threads)) {
+    return fmt::format(
+        "a block of {} threads needs {} dynamic and {} static bytes of shared "
+        "memory, over the device's limit of {} in all",
+        threads, dynamic_shared_bytes(threads), resources_.static_shared_bytes,
+        device_.shared_bytes_per_block_opt_in);
+  }
+  if (resident_blocks(threads) > 0) return std::nullopt;
+  if (resources_.cluster_blocks() > 1) {
+    return fmt::format(
+        "no cluster of {} blocks of {} threads fits (clusters of over 8 blocks need "
+        "cudaFuncAttributeNonPortableClusterSizeAllowed)",
+        resources_.cluster_blocks(), threads);
+  }
+  return fmt::format("no block of {} threads with {} registers each fits on an SM", threads,
+                     resources_.registers);
+}
+
+std::optional<std::string> LaunchRules::grid_fault(const LaunchConfiguration& sizes) const {
+  const int used =
+      dimensions_of(std::max(sizes.grid_y, sizes.block_y), std::max(sizes.grid_z, sizes.block_z));
+  if (used > limits_.dimensions) {
+    return fmt::format("{} is {}-D, but the kernel is registered as {}-D and would repeat its work",
+                       describe(sizes), used, limits_.dimensions);
+  }
+  const auto [x, y, z] = device_.max_grid;
+  if (sizes.grid_x > x || sizes.grid_y > y || sizes.grid_z > z) {
+    return fmt::format("the grid is over the device's limit of {}x{}x{}", x, y, z);
+  }
+  const auto [width, height, depth] = resources_.cluster;
+  if (sizes.grid_x % width != 0 || sizes.grid_y % height != 0 || sizes.grid_z % depth != 0) {
+    return fmt::format("grid {}x{}x{} is not a multiple of the kernel's {}x{}x{} clusters",
+                       sizes.grid_x, sizes.grid_y, sizes.grid_z, width, height, depth);
+  }
+  const std::int64_t blocks = std::int64_t{sizes.grid_x} * sizes.grid_y * sizes.grid_z;
+  if (limits_.cooperative && blocks > resident_blocks(threads_of(sizes))) {
+    return fmt::format(
+        "a cooperative grid of {} blocks of {} threads is over the {} that can be "
+        "resident at once",
+        blocks, threads_of(sizes), resident_blocks(threads_of(sizes)));
+  }
+  return std::nullopt;
+}
+
+int LaunchRules::max_threads() const {
+  const int hardware = std::min(device_.max_threads_per_block, resources_.max_threads);
+  return limits_.max_block == 0 ? hardware : std::min(hardware, limits_.max_block);
+}
+
+std::int64_t LaunchRules::dynamic_shared_bytes(int threads) const {
+  return dynamic_memory_ + std::int64_t{limits_.shared_bytes_per_thread} * threads;
+}
+
+bool LaunchRules::shared_memory_fits(int threads) const {
+  return resources_.static_shared_bytes + dynamic_shared_bytes(threads) <=
+         device_.shared_bytes_per_block_opt_in;
+}
+
+int LaunchRules::resident_blocks(int threads) const {
+  if (!shared_memory_fits(threads)) return 0;
+  return loaded_.resident_blocks(threads, static_cast<int>(dynamic_shared_bytes(threads)));
+}
+
+int LaunchRules::cut_to_need(std::int64_t clusters, int threads) const {
+  if (kernel_.max_total_threads == 0) return static_cast<int>(clusters);
+  const std::int64_t needed =
+      divide_up(kernel_.max_total_threads, std::int64_t{threads} * resources_.cluster_blocks());
+  return static_cast<int>(std::min(clusters, needed));
+}
+
+}  // namespace launchfit::detail

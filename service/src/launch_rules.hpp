@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <launchfit/launch_configuration.hpp>
+#include "service/device/platform.hpp"
+#include "service/src/registration.hpp"
+
+namespace launchfit::detail {
+
+/// Legal sizes, before a problem size is known.
+struct Fit {
+  Launch launch{};  ///< `shared_bytes` holds the per-thread part alone.
+  int resident_blocks = 0;
+};
+
+/// Which launches are legal for one kernel on one device with one amount of dynamic memory.
+class LaunchRules {
+ public:
+  LaunchRules(const DeviceDescription& device, const Registration& kernel, ILoadedKernel& loaded,
+              int dynamic_memory)
+      : device_(device),
+        kernel_(kernel),
+        limits_(kernel.limits),
+        loaded_(loaded),
+        resources_(loaded.resources()),
+        dynamic_memory_(dynamic_memory) {}
+
+  /// The occupancy API's choice among the blocks that the kernel allows: most resident threads,
+  /// and the largest block on a tie. The grid is one wave, cut to what `max_total_threads` needs.
+  /// Throws LaunchLimitError if no block fits.
+  [[nodiscard]] Fit occupancy() const;
+
+  /// Why `sizes` must not be launched, if that is so.
+  [[nodiscard]] std::optional<std::string> fault(const LaunchConfiguration& sizes) const;
+
+  /// `sizes` must have no fault.
+  [[nodiscard]] Fit fit(const LaunchConfiguration& sizes, Origin origin) const;
+
+  /// Sizes from a device with `their_sm_count` SMs (0 if unknown), with the same number of blocks
+  /// per SM here. The result may still have a fault.
+  [[nodiscard]] LaunchConfiguration scaled(LaunchConfiguration sizes, int their_sm_count) const;
+
+ private:
+  [[nodiscard]] std::optional<std::string> kernel_fault() const;
+  [[nodiscard]] std::optional<std::string> block_fault(const LaunchConfiguration& sizes) const;
+  [[nodiscard]] std::optional<std::string> grid_fault(const LaunchConfiguration& sizes) const;
+  [[nodiscard]] int max_threads() const;
+  [[nodiscard]] std::int64_t dynamic_shared_bytes(int threads) const;
+  [[nodiscard]] bool shared_memory_fits(int threads) const;
+  [[nodiscard]] int resident_blocks(int threads) const;
+  [[nodiscard]] int cut_to_need(std::int64_t clusters, int threads) const;
+
+  const DeviceDescription& device_;
+  const Registration& kernel_;
+  const KernelLimits& limits_;
+  ILoadedKernel& loaded_;
+  const KernelResources& resources_;
+  int dynamic_memory_;
+};
+
+constexpr int threads_of(const LaunchConfiguration& sizes) {
+  return sizes.block_x * sizes.block_y * sizes.block_z;
+}
+
+/// For a `count` of 0 or more. Does not overflow.
+constexpr std::int64_t divide_up(std::int64_t count, std::int64_t step) {
+  return count / step + (count % step == 0 ? 0 : 1);
+}
+
+}  // namespace launchfit::detail

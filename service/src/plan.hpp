@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profiles/src/catalog.hpp"
+#include "service/src/gpus.hpp"
+#include "service/src/launch_rules.hpp"
+#include "service/src/log.hpp"
+
+namespace launchfit::detail {
+
+/// A profile's band that is legal for the kernel when it asks for no dynamic memory.
+struct AcceptedBand {
+  Offer offer;
+  LaunchConfiguration sizes;  ///< Scaled, if they are borrowed.
+  Origin origin;
+};
+
+/// Everything that is known about one kernel on one GPU.
+struct Plan {
+  struct Key {
+    const Registration* kernel = nullptr;
+    const Gpu* gpu = nullptr;
+    [[nodiscard]] std::uint64_t hash() const {
+      return reinterpret_cast<std::uintptr_t>(kernel) + static_cast<std::uint64_t>(gpu->ordinal);
+    }
+    bool operator==(const Key&) const = default;
+  };
+
+  const Registration* kernel = nullptr;
+  const Gpu* gpu = nullptr;
+  KernelResources resources{};
+  LaunchConfiguration occupancy{};    ///< With no dynamic memory.
+  std::vector<AcceptedBand> bands{};  ///< Best first.
+
+  [[nodiscard]] Key key() const { return {kernel, gpu}; }
+};
+
+/// The resources that decide how fast a size is. A band made under another fingerprint is stale.
+std::string fingerprint_of(const KernelResources& resources);
+
+/// Sizes the kernel and checks the catalog's bands against it. Refused and stale bands go to
+/// `warnings`. Throws LaunchLimitError if the kernel cannot run on this GPU.
+Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded,
+               const Catalog& catalog, Warnings& warnings);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "service/src/kernel.hpp"
+
+namespace launchfit::detail {
+
+/// The kernels, by tool and index.
+class Registry {
+ public:
+  Registry(const Options& options, const Log& log, Planner& planner)
+      : options_(options), log_(log), planner_(planner) {}
+
+  /// Registers all of the batch or none. An index that is taken is given to the new kernel; if that
+  /// is another function it logs a warning, or throws ArgumentError under `Strict`.
+  void add(const KernelBatch& batch);
+
+  /// Null if there is none.
+  [[nodiscard]] const Kernel* find(const KernelKey& key) const { return kernels_.find(key); }
+
+  /// Sorted by tool and index.
+  [[nodiscard]] std::vector<const Registration*> all() const;
+
+  /// Throws UnknownKernelError naming what is registered, or ArgumentError for an empty name.
+  [[noreturn]] void throw_unknown(const KernelKey& key) const;
+
+  /// Logs that error once for each key, or throws it under `Strict`.
+  void report_unknown(const KernelKey& key);
+
+ private:
+  /// Needs `table_mutex()` held.
+  [[nodiscard]] std::optional<KernelKey> first_clash(const KernelBatch& batch) const;
+  [[nodiscard]] std::string unknown_message(const KernelKey& key) const;
+
+  ConcurrentIndex<Kernel> kernels_;
+  std::set<std::string, std::less<>> tool_names_;
+  std::set<std::pair<std::string, int>> reported_;
+  const Options& options_;
+  const Log& log_;
+  Planner& planner_;
+};
+
+}  // namespace launchfit::detail
