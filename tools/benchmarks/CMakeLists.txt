@@ -1,0 +1,6 @@
+find_package(benchmark REQUIRED)
+
+add_executable(launchfit_benchmarks lookup.cpp main.cpp scale.cpp)
+launchfit_internal(launchfit_benchmarks)
+target_link_libraries(launchfit_benchmarks PRIVATE
+  launchfit_demo benchmark::benchmark nlohmann_json::nlohmann_json)

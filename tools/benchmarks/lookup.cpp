@@ -1,0 +1,89 @@
+// Warm look-ups, against the map look-up that the ATLAS service makes.
+
+#include <spdlog/fmt/fmt.h>
+
+#include <thread>
+#include <unordered_map>
+
+#include "kernels/clustering/kernels.hpp"
+#include "tools/benchmarks/benchmarks.hpp"
+
+namespace launchfit::benchmarks {
+namespace {
+
+// The long name makes the map allocate a string, and the short one does not.
+constexpr const char* long_name = "TopoAutomatonClusteringGPU";
+constexpr const char* short_name = "Clustering";
+constexpr int dynamic_bytes = 4096;
+
+struct Tables {
+  Tables() {
+    for (const char* tool : {"CellInfo", "BasicClusterInfoCalculator", short_name, "Splitting",
+                             long_name, "ClusterMomentsCalculator", "Sorting", "Calibration"}) {
+      for (int index = 0; index < 4; ++index) {
+        const auto kernel = reinterpret_cast<void (*)()>(clustering::kernels()[0].pointer);
+        const KernelHandle handle = service->add_kernel(tool, index, kernel);
+        map[tool].push_back(handle.lookup());
+      }
+    }
+  }
+
+  std::unique_ptr<Service> service = make_service();
+  std::unordered_map<std::string, std::vector<LaunchConfiguration>> map;
+};
+
+/// Hides a value from the optimiser, so that the work on it is done in every iteration.
+/// benchmark::DoNotOptimize 1.7 can lose the value under GCC.
+template <typename T>
+T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+template <typename Call>
+void add(const std::string& name, Call call) {
+  const auto body = [call](benchmark::State& state) {
+    const Call local = call;
+    time_calls(state, [&] {
+      auto result = local();
+      benchmark::DoNotOptimize(result);
+    });
+  };
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  benchmark::RegisterBenchmark(name.c_str(), body)->MinTime(0.1);
+  benchmark::RegisterBenchmark((name + "/all_cores").c_str(), body)->MinTime(0.1)->Threads(cores);
+}
+
+}  // namespace
+
+std::vector<Ratio> add_lookup_benchmarks() {
+  static const Tables tables;
+  const IKernelSizeOptimizer* const service = tables.service.get();
+  const KernelHandle handle = service->find_kernel(long_name, 1);
+
+  add("map", [] { return opaque(&tables.map)->find(long_name); });
+  add("map_short", [] { return opaque(&tables.map)->find(short_name); });
+  add("name", [=] { return service->get_launch_configuration(long_name, 1); });
+  add("name_short", [=] { return service->get_launch_configuration(short_name, 1); });
+  add("name_other_memory",
+      [=] { return service->get_launch_configuration(long_name, 1, dynamic_bytes); });
+  add("handle", [=] { return handle.lookup(opaque(100'000)); });
+  add("handle_other_memory", [=] { return handle.lookup(opaque(100'000), dynamic_bytes); });
+
+  const auto on_all_cores = [](const char* what) {
+    return fmt::format("{}, {} threads / 1", what, std::thread::hardware_concurrency());
+  };
+  return {
+      {"by name / map find", "name", "map", "ns", "at most 1.0x"},
+      {"by handle / map find", "handle", "map", "ns", "at most 0.2x"},
+      {"by name / map find, 10-character name", "name_short", "map_short", "ns", "at most 1.0x"},
+      {"by handle / map find, 10-character name", "handle", "map_short", "ns", ""},
+      {"by name, a second dynamic_memory / map find", "name_other_memory", "map", "ns", ""},
+      {"by handle, a second dynamic_memory / map find", "handle_other_memory", "map", "ns", ""},
+      {on_all_cores("by name"), "name/all_cores", "name", "ns", "at most 1.2x"},
+      {on_all_cores("by handle"), "handle/all_cores", "handle", "ns", "at most 1.2x"},
+      {on_all_cores("map find, which shares nothing"), "map/all_cores", "map", "ns", ""},
+  };
+}
+
+}  // namespace launchfit::benchmarks

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// Each subcommand is a function from its arguments to an exit status. Bad input throws InputError.
+
+namespace launchfit::tools {
+
+enum ExitStatus : int { Done = 0, No = 1, BadInput = 2 };
+
+struct DemoArguments {
+  int events = 1000;
+  int threads = 1;
+  std::string config;
+  std::string output;
+  std::string description;
+  bool json = false;
+};
+ExitStatus demo(const DemoArguments& arguments);
+
+struct DeviceArguments {
+  int index = 0;
+  bool json = false;
+};
+ExitStatus device(const DeviceArguments& arguments);
+
+struct LookupArguments {
+  std::vector<std::string> profiles;
+  std::string device;
+  int sm_count = 0;
+  std::string tool;
+  int index = 0;
+  int usage = 0;
+  bool json = false;
+};
+ExitStatus lookup(const LookupArguments& arguments);
+
+struct ProfileArguments {
+  std::vector<std::string> files;
+  std::string output;
+  bool json = false;
+};
+ExitStatus profile_check(const ProfileArguments& arguments);
+ExitStatus profile_show(const ProfileArguments& arguments);
+ExitStatus profile_diff(const ProfileArguments& arguments);
+ExitStatus profile_merge(const ProfileArguments& arguments);
+
+}  // namespace launchfit::tools

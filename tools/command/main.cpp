@@ -1,0 +1,152 @@
+#include <cstdio>
+#include <functional>
+#include <limits>
+
+#include <CLI/CLI.hpp>
+
+#include <launchfit/errors.hpp>
+#include "tools/command/commands.hpp"
+#include "tools/command/output.hpp"
+
+// The one file that includes the argument parser, which is slow to compile.
+
+namespace launchfit::tools {
+namespace {
+
+/// Declares the subcommands, and keeps the exit status of the one that ran.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "launchfit " LAUNCHFIT_VERSION);
+    app_.footer(
+        "Exit status: 0 done; 1 the answer is no, or the work failed; 2 bad input or usage.");
+    app_.require_subcommand(0, 1);
+    add_demo();
+    add_device();
+    add_lookup();
+    add_profile();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? Done : BadInput;
+    }
+    if (chosen_) return chosen_();
+    std::fputs(app_.help().c_str(), stderr);
+    return BadInput;
+  }
+
+ private:
+  template <typename Arguments>
+  CLI::App& add(CLI::App& parent, const char* name, const char* summary, const std::string& example,
+                ExitStatus (*command)(const Arguments&), const Arguments& arguments) {
+    CLI::App& subcommand = *parent.add_subcommand(name, summary);
+    subcommand.footer("Example:\n  launchfit " + example);
+    subcommand.callback([this, command, &arguments] {
+      chosen_ = [command, &arguments] { return command(arguments); };
+    });
+    return subcommand;
+  }
+
+  /// Decimal, where the parser would take `010` for octal.
+  static CLI::Option* add_number(CLI::App& command, const char* name, int& value, const char* help,
+                                 int least, int most = std::numeric_limits<int>::max()) {
+    const auto without_leading_zeros = [](const std::string& text) {
+      return text.empty() ? "nothing"
+                          : text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
+    };
+    return command.add_option(name, value, help)
+        ->transform(without_leading_zeros)
+        ->check(CLI::Range(least, most).description(""));
+  }
+
+  void add_demo() {
+    CLI::App& command =
+        add(app_, "demo", "Run the bundled clustering workload; with no GPU, plan its sizes",
+            "demo --events 2000 --threads 8", demo, demo_);
+    add_number(command, "--events", demo_.events, "Events to cluster", 1)->capture_default_str();
+    add_number(command, "--threads", demo_.threads, "Threads, each with a stream", 1, 256)
+        ->capture_default_str();
+    command.add_option("--config", demo_.config, "An options file");
+    command.add_option("-o,--output", demo_.output,
+                       "The profile to serve and save, in place of OutputFile");
+    command.add_option("--description", demo_.description,
+                       "Launch nothing, and plan for the device that this file describes");
+    command.add_flag("--json", demo_.json, json_help);
+  }
+
+  void add_device() {
+    CLI::App& command =
+        add(app_, "device", "Describe a GPU", "device --json > gpu.json", device, device_);
+    add_number(command, "--index", device_.index, "Its CUDA ordinal", 0)->capture_default_str();
+    command.add_flag("--json", device_.json, "Print a device description");
+  }
+
+  void add_lookup() {
+    CLI::App& command = add(
+        app_, "lookup", "Print the sizes that profiles hold for a kernel; needs no GPU",
+        "lookup --profile sizes.json --device 'NVIDIA H100 80GB HBM3' --tool Clustering --index 1",
+        lookup, lookup_);
+    command.add_option("--profile", lookup_.profiles, "Files or folders; later ones win")
+        ->required();
+    command.add_option("--device", lookup_.device, "The GPU's name")->required();
+    add_number(command, "--sm-count", lookup_.sm_count, "Tells apart entries of one device name",
+               1);
+    command.add_option("--tool", lookup_.tool, "The tool's name")->required();
+    add_number(command, "--index", lookup_.index, "The kernel's index", 0)->capture_default_str();
+    add_number(command, "--usage", lookup_.usage, "GPU usage in percent", 0, 100)
+        ->capture_default_str();
+    command.add_flag("--json", lookup_.json, json_help);
+  }
+
+  void add_profile() {
+    CLI::App& profile = *app_.add_subcommand("profile", "Check, show, compare and merge profiles");
+    profile.require_subcommand(0, 1)->footer("Example:\n  launchfit profile show sizes.json");
+    CLI::App& check =
+        add(profile, "check", "Find overlapping, reversed and impossible bands; exit 1 on any",
+            "profile check profiles/", profile_check, profile_);
+    CLI::App& show = add(profile, "show", "Print profiles as tables", "profile show sizes.json",
+                         profile_show, profile_);
+    CLI::App& diff =
+        add(profile, "diff", "Compare the sizes that two profiles serve; exit 1 if they differ",
+            "profile diff old.json new.json", profile_diff, profile_);
+    CLI::App& merge = add(profile, "merge", "Add profiles to one, keeping what it already holds",
+                          "profile merge sizes.*.json -o sizes.json", profile_merge, profile_);
+    for (CLI::App* command : {&check, &show, &merge}) {
+      command->add_option("files", profile_.files, "Files or folders")->required();
+    }
+    diff.add_option("files", profile_.files, "The old file and the new")->required()->expected(2);
+    for (CLI::App* command : {&check, &show, &diff})
+      command->add_flag("--json", profile_.json, json_help);
+    merge.add_option("-o,--output", profile_.output, "The profile to merge into")->required();
+  }
+
+  static constexpr const char* json_help = "Print JSON, for programs";
+
+  CLI::App app_{"Block and grid sizes for CUDA launches", "launchfit"};
+  std::function<ExitStatus()> chosen_;
+  DemoArguments demo_;
+  DeviceArguments device_;
+  LookupArguments lookup_;
+  ProfileArguments profile_;
+};
+
+}  // namespace
+}  // namespace launchfit::tools
+
+int main(int argc, char** argv) {
+  using namespace launchfit::tools;
+  try {
+    const int status = CommandLine{}.run(argc, argv);
+    if (std::fflush(stdout) != 0) throw launchfit::Error("the results could not be written");
+    return status;
+  } catch (const launchfit::InputError& error) {
+    print_message("error", error.what());
+    return BadInput;
+  } catch (const std::exception& error) {
+    print_message("error", error.what());
+    return No;
+  }
+}

@@ -1,0 +1,140 @@
+#include <spdlog/fmt/fmt.h>
+
+#include <nlohmann/json.hpp>
+
+#include <launchfit/errors.hpp>
+#include "config/src/text.hpp"
+#include "profiles/src/catalog.hpp"
+#include "profiles/src/check.hpp"
+#include "profiles/src/diff.hpp"
+#include "profiles/src/merge.hpp"
+#include "profiles/src/profile_format.hpp"
+#include "profiles/src/save.hpp"
+#include "tools/command/commands.hpp"
+#include "tools/command/output.hpp"
+
+namespace launchfit::tools {
+namespace {
+
+using namespace detail;
+
+std::vector<std::filesystem::path> files_of(const ProfileArguments& arguments) {
+  std::vector<std::filesystem::path> files;
+  for (const std::string& input : arguments.files) {
+    const std::size_t before = files.size();
+    std::ranges::copy(profile_files(input), std::back_inserter(files));
+    if (files.size() == before)
+      throw InputError(input + ": holds no .json file; name another folder");
+  }
+  return files;
+}
+
+Row band_cells(const Band& band) {
+  const LaunchConfiguration& sizes = band.sizes;
+  return {fmt::format("{}-{}", band.usage_start, band.usage_end),
+          extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z),
+          extent_text(sizes.block_x, sizes.block_y, sizes.block_z), to_string(band.origin),
+          band.time_us ? fmt::format("{:.4g}", *band.time_us) : "-"};
+}
+
+void show_entry(const Entry& entry) {
+  fmt::print("\n{} on {}\n", in_quotes(entry.tool), describe(entry.device));
+  std::vector<Row> rows{{"index", "usage", "grid", "block", "origin", "time_us", "used", "symbol"}};
+  for (std::size_t index = 0; index < entry.kernels.size(); ++index) {
+    const KernelRecord& kernel = entry.kernels[index];
+    std::string used = "-";
+    if (kernel.used) used = *kernel.used ? "yes" : "no";
+    for (const Band& band : kernel.bands) {
+      Row& row = rows.emplace_back(band_cells(band));
+      row.insert(row.begin(), std::to_string(index));
+      row.insert(row.end(), {used, kernel.symbol});
+    }
+  }
+  print_table(rows);
+}
+
+std::string band_text(const std::optional<Band>& band) {
+  return band ? fmt::format("{} ({})", describe(band->sizes), to_string(band->origin)) : "no band";
+}
+
+Json band_json(const std::optional<Band>& band) {
+  return band ? to_json(band->sizes, band->origin) : Json{};
+}
+
+}  // namespace
+
+ExitStatus profile_check(const ProfileArguments& arguments) {
+  ExitStatus status = Done;
+  Json findings = Json::array();
+  for (const std::filesystem::path& file : files_of(arguments)) {
+    try {
+      for (const auto& [place, cause] : check_profile(read_profile(file))) {
+        status = std::max(status, No);
+        findings.push_back({{"file", file.string()}, {"place", place}, {"cause", cause}});
+        if (!arguments.json) fmt::print("{}: {}: {}\n", file.string(), place, cause);
+      }
+    } catch (const InputError& error) {
+      print_message("error", error.what());
+      status = BadInput;
+    }
+  }
+  if (arguments.json) print_json({{"findings", findings}});
+  if (!arguments.json && status == Done) fmt::print("No findings.\n");
+  return status;
+}
+
+ExitStatus profile_show(const ProfileArguments& arguments) {
+  Profile all;
+  const char* gap = "";
+  for (const std::filesystem::path& file : files_of(arguments)) {
+    Profile profile = read_profile(file);
+    if (arguments.json) {
+      std::ranges::move(profile, std::back_inserter(all));
+      continue;
+    }
+    fmt::print("{}{}{}\n", std::exchange(gap, "\n"), file.string(),
+               profile.empty() ? ": no entries" : "");
+    for (const Entry& entry : profile) show_entry(entry);
+  }
+  if (arguments.json) fmt::print("{}", format_profile(all));
+  return Done;
+}
+
+ExitStatus profile_diff(const ProfileArguments& arguments) {
+  const Profile before = read_profile(arguments.files.at(0));
+  const std::vector<Difference> differences =
+      diff_profiles(before, read_profile(arguments.files.at(1)));
+  Json listed = Json::array();
+  for (const Difference& change : differences) {
+    if (arguments.json) {
+      listed.push_back({{"device", change.device.name},
+                        {"tool", change.tool},
+                        {"index", change.index},
+                        {"usage_start", change.usage_start},
+                        {"usage_end", change.usage_end},
+                        {"before", band_json(change.before)},
+                        {"after", band_json(change.after)}});
+    } else {
+      fmt::print("{} on {}, kernel {}, usage {}-{}: {} -> {}\n", in_quotes(change.tool),
+                 describe(change.device), change.index, change.usage_start, change.usage_end,
+                 band_text(change.before), band_text(change.after));
+    }
+  }
+  if (arguments.json) print_json({{"differences", listed}});
+  return differences.empty() ? Done : No;
+}
+
+ExitStatus profile_merge(const ProfileArguments& arguments) {
+  std::vector<Profile> inputs;
+  for (const std::filesystem::path& file : files_of(arguments)) {
+    for (const auto& [place, cause] : check_profile(inputs.emplace_back(read_profile(file)))) {
+      print_message("warning", fmt::format("{}: {}: {}", file.string(), place, cause));
+    }
+  }
+  Profile all;
+  for (const Profile& input : inputs) merge_into(all, input);
+  save_profile(all, arguments.output);
+  return Done;
+}
+
+}  // namespace launchfit::tools
