@@ -60,9 +60,11 @@ std::string Source::place() const {
   return fmt::format("{}: {}", file->string(), describe(entry, position));
 }
 
+const KernelRecord& Offer::record() const { return *record_at(source->entry, kernel); }
+
 std::string Offer::place() const {
   return fmt::format("{}, kernels[{}][{}]", source->place(), kernel,
-                     band - record_at(source->entry, kernel)->bands.data());
+                     band - record().bands.data());
 }
 
 const Band* Offers::best_at(int usage) const {

@@ -32,6 +32,8 @@ struct Offer {
   int kernel = 0;  ///< Its index in the entry.
   bool from_alias = false;
 
+  [[nodiscard]] const KernelRecord& record() const;
+
   /// The file, entry and band, for messages.
   [[nodiscard]] std::string place() const;
 };

@@ -71,10 +71,11 @@ json JsonFields::array_or_empty(std::string_view key) {
   return value;
 }
 
-std::map<std::string, std::string> JsonFields::rest() const {
-  std::map<std::string, std::string> members;
+UnknownKeys JsonFields::rest() const {
+  UnknownKeys members;
+  auto last = members.before_begin();
   for (const auto& [key, value] : object_.get_ref<const json::object_t&>()) {
-    members.emplace(key, value.dump());
+    last = members.emplace_after(last, key, value.dump());
   }
   return members;
 }

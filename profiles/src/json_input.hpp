@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <nlohmann/json.hpp>
+
+#include "profiles/src/profile.hpp"
 
 namespace launchfit::detail {
 
@@ -39,7 +40,7 @@ class JsonFields {
   nlohmann::json array_or_empty(std::string_view key);
 
   /// The keys that nothing has taken, each with its value as JSON text.
-  [[nodiscard]] std::map<std::string, std::string> rest() const;
+  [[nodiscard]] UnknownKeys rest() const;
 
   [[noreturn]] void refuse(std::string_view cause) const;
 

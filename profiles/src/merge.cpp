@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -12,6 +13,13 @@ namespace launchfit::detail {
 namespace {
 
 bool is_occupancy(const Band& band) { return band.origin == Origin::Occupancy; }
+
+/// The keys of both, with the value in `preferred` where both have one.
+UnknownKeys joined(UnknownKeys preferred, UnknownKeys other) {
+  preferred.merge(other, [](const auto& a, const auto& b) { return a.first < b.first; });
+  preferred.unique([](const auto& a, const auto& b) { return a.first == b.first; });
+  return preferred;
+}
 
 bool says_the_same(const Band& a, const Band& b) {
   return std::tie(a.sizes, a.origin, a.time_us, a.fingerprint) ==
@@ -50,16 +58,10 @@ std::vector<Band> merged_bands(const std::vector<Band>& held, const std::vector<
   for (Band& band : to_bands(winners)) {
     // Occupancy sizes are refreshed by every run, which must not cost them their unknown keys.
     const Band* const old = before[static_cast<std::size_t>(band.usage_start)];
-    if (old != nullptr && is_occupancy(band)) {
-      band.unknown.insert(old->unknown.begin(), old->unknown.end());
-    }
+    if (old != nullptr && is_occupancy(band)) band.unknown = joined(band.unknown, old->unknown);
     merged.push_back(std::move(band));
   }
   return merged;
-}
-
-void update(UnknownKeys& held, const UnknownKeys& incoming) {
-  for (const auto& [key, value] : incoming) held[key] = value;
 }
 
 void merge_kernel(KernelRecord& held, const KernelRecord& incoming) {
@@ -68,7 +70,7 @@ void merge_kernel(KernelRecord& held, const KernelRecord& incoming) {
   if (incoming.used) held.used = held.used.value_or(false) || *incoming.used;
   if (incoming.block_hint != 0) held.block_hint = incoming.block_hint;
   if (incoming.grid_hint != 0) held.grid_hint = incoming.grid_hint;
-  update(held.unknown, incoming.unknown);
+  held.unknown = joined(incoming.unknown, held.unknown);
 }
 
 bool only_holds_occupancy(const KernelRecord& kernel) {
@@ -115,7 +117,7 @@ void follow_symbols(std::vector<KernelRecord>& held, const std::vector<KernelRec
 void merge_entry(Entry& held, const Entry& incoming) {
   if (held.device.capability.empty()) held.device.capability = incoming.device.capability;
   if (held.device.sm_count == 0) held.device.sm_count = incoming.device.sm_count;
-  update(held.unknown, incoming.unknown);
+  held.unknown = joined(incoming.unknown, held.unknown);
   follow_symbols(held.kernels, incoming.kernels);
   for (std::size_t i = 0; i < incoming.kernels.size(); ++i) {
     merge_kernel(held.kernels[i], incoming.kernels[i]);

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
+#include <forward_list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <launchfit/launch_configuration.hpp>
@@ -15,8 +16,9 @@ inline constexpr int max_usage = 100;
 inline constexpr int max_kernel_index = 999'999;
 inline constexpr std::size_t max_profile_mebibytes = 128;
 
-/// Keys that this release does not know, each with its value as JSON text.
-using UnknownKeys = std::map<std::string, std::string>;
+/// Keys that this release does not know, sorted, each with its value as JSON text. Nearly always
+/// empty, and then this container takes the least room.
+using UnknownKeys = std::forward_list<std::pair<std::string, std::string>>;
 
 /// The sizes for one inclusive range of usage percentages.
 struct Band {

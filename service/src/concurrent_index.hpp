@@ -15,8 +15,9 @@ namespace launchfit::detail {
 /// A hash table whose readers take no lock and write nothing, so they never slow one another.
 ///
 /// An `Item` has `key()`, and its key has `hash()` and `==`. Items never move or go away before
-/// the index does, and neither do outgrown slot arrays, which a reader may still be in.
-template <typename Item>
+/// the index does, and neither do outgrown slot arrays, which a reader may still be in. A fuller
+/// table is smaller and slower.
+template <typename Item, std::size_t MaxLoadPercent = 75>
 class ConcurrentIndex {
  public:
   using Key = decltype(std::declval<const Item&>().key());
@@ -30,7 +31,7 @@ class ConcurrentIndex {
   /// Adds an item made of `parts`, in place of any with its key. Needs `table_mutex()` held.
   template <typename... Parts>
   const Item& put(Parts&&... parts) {
-    if (2 * items_.size() >= tables_.back().slots.size()) grow();
+    if (100 * items_.size() >= MaxLoadPercent * tables_.back().slots.size()) grow();
     const Item& item = items_.emplace_back(std::forward<Parts>(parts)...);
     tables_.back().place(item);
     return item;
@@ -58,7 +59,7 @@ class ConcurrentIndex {
     explicit Table(int bits)
         : slots(std::size_t{1} << bits), mask(slots.size() - 1), shift(64 - bits) {}
 
-    /// The slot that has the key or would get it, and its item. Half the slots are always empty.
+    /// The slot that has the key or would get it, and its item. Some slot is always empty.
     [[nodiscard]] std::pair<std::size_t, const Item*> probe(const Key& key) const {
       constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
       for (std::size_t at = (key.hash() * golden_ratio) >> shift;; at = (at + 1) & mask) {

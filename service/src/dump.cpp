@@ -71,7 +71,7 @@ Profile dump_plans(std::span<const Plan* const> plans, const std::set<const Plan
     std::vector<KernelRecord>& records = profile[position->second].kernels;
     const auto index = static_cast<std::size_t>(kernel.key.index);
     if (index >= records.size()) records.resize(index + 1);
-    records[index] = {saved_bands(*plan, output_file), plan->resources.symbol, used.contains(plan),
+    records[index] = {saved_bands(*plan, output_file), plan->symbol(), used.contains(plan),
                       kernel.block_hint, kernel.grid_hint};
   }
   return profile;

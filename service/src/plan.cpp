@@ -44,6 +44,11 @@ AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
 
 }  // namespace
 
+const std::string& Plan::symbol() const {
+  const bool is_recorded = resources.symbol.empty() && !bands.empty();
+  return is_recorded ? bands.front().offer.record().symbol : resources.symbol;
+}
+
 std::string fingerprint_of(const KernelResources& resources) {
   return fmt::format("regs={} shared={} local={} threads={}", resources.registers,
                      resources.static_shared_bytes, resources.local_bytes, resources.max_threads);
@@ -74,6 +79,9 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
       warnings.problem(fmt::format("{}: refused for {}: {}; correct or delete the band",
                                    offer.place(), kernel.key.describe(), *fault));
     }
+  }
+  if (!plan.bands.empty() && plan.bands.front().offer.record().symbol == plan.resources.symbol) {
+    std::string{}.swap(plan.resources.symbol);
   }
   return plan;
 }

@@ -31,11 +31,12 @@ struct Plan {
 
   const Registration* kernel = nullptr;
   const Gpu* gpu = nullptr;
-  KernelResources resources{};
+  KernelResources resources{};        ///< With no copy of a symbol that the best band's record has.
   LaunchConfiguration occupancy{};    ///< With no dynamic memory.
   std::vector<AcceptedBand> bands{};  ///< Best first.
 
   [[nodiscard]] Key key() const { return {kernel, gpu}; }
+  [[nodiscard]] const std::string& symbol() const;
 };
 
 /// The resources that decide how fast a size is. A band made under another fingerprint is stale.

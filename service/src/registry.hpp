@@ -36,7 +36,7 @@ class Registry {
   [[nodiscard]] std::optional<KernelKey> first_clash(const KernelBatch& batch) const;
   [[nodiscard]] std::string unknown_message(const KernelKey& key) const;
 
-  ConcurrentIndex<Kernel> kernels_;
+  ConcurrentIndex<Kernel, 50> kernels_;
   std::set<std::string, std::less<>> tool_names_;
   std::set<std::pair<std::string, int>> reported_;
   const Options& options_;
