@@ -1,0 +1,62 @@
+find_package(GTest 1.12 CONFIG REQUIRED)
+include(GoogleTest)
+if(NOT LAUNCHFIT_BUILD_TOOLS)
+  message(FATAL_ERROR "The tests run the command; set LAUNCHFIT_BUILD_TOOLS too.")
+endif()
+
+add_library(launchfit_test_support STATIC
+  support/atlas_reader.cpp support/files.cpp support/process.cpp support/rig.cpp support/samples.cpp)
+launchfit_internal(launchfit_test_support)
+target_compile_definitions(launchfit_test_support
+  PRIVATE LAUNCHFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  INTERFACE LAUNCHFIT_COMMAND="$<TARGET_FILE:launchfit_command>")
+target_link_libraries(launchfit_test_support
+  PUBLIC launchfit::service GTest::gmock_main nlohmann_json::nlohmann_json)
+
+# Each program is compiled as one unit, unoptimised: most of the time goes on GoogleTest's headers.
+function(launchfit_test_program name label)
+  add_executable(${name} ${ARGN})
+  launchfit_internal(${name})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  target_link_libraries(${name} PRIVATE launchfit_test_support)
+  add_dependencies(${name} launchfit_command)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label})
+endfunction()
+
+launchfit_test_program(launchfit_file_tests host
+  config/options_test.cpp
+  kernels/clustering_test.cpp
+  profiles/format_test.cpp
+  profiles/merge_test.cpp
+  profiles/reader_test.cpp
+  profiles/save_test.cpp
+  tools/command_test.cpp)
+target_link_libraries(launchfit_file_tests PRIVATE launchfit_demo)
+
+launchfit_test_program(launchfit_service_tests host
+  service/finalize_test.cpp
+  service/legality_test.cpp
+  service/occupancy_test.cpp
+  service/registration_test.cpp
+  service/serving_test.cpp
+  service/warm_test.cpp)
+target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
+
+# Linked in under the driver's name, it is what the service's dlopen finds.
+add_library(launchfit_fake_driver SHARED service/driver/fake_driver.cpp)
+launchfit_internal(launchfit_fake_driver)
+target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+set_target_properties(launchfit_fake_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
+launchfit_test_program(launchfit_driver_tests host service/driver/driver_test.cpp)
+target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_driver)
+# An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
+target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags)
+
+if(NOT LAUNCHFIT_SANITIZE)
+  launchfit_test_program(launchfit_gpu_tests gpu gpu/kernels.cu gpu/launch_test.cpp gpu/programs_test.cpp)
+  set_source_files_properties(gpu/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(launchfit_gpu_tests PRIVATE CUDA::cudart_static)
+  add_subdirectory(package)
+endif()

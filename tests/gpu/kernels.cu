@@ -1,0 +1,55 @@
+#include "tests/gpu/kernels.hpp"
+
+#include <cooperative_groups.h>
+
+// Clusters exist from compute capability 9.0.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#define CLUSTER_OF(blocks)
+#else
+#define CLUSTER_OF(blocks) __cluster_dims__(blocks, 1, 1)
+#endif
+
+namespace launchfit::test::gpu {
+namespace {
+
+__device__ void count(Tally* tally) { atomicAdd(&tally->threads, 1ULL); }
+
+__global__ void plain_kernel(Tally* tally) { count(tally); }
+__global__ void __launch_bounds__(256) bounded_kernel(Tally* tally) { count(tally); }
+__global__ void CLUSTER_OF(4) small_cluster_kernel(Tally* tally) { count(tally); }
+__global__ void CLUSTER_OF(16) large_cluster_kernel(Tally* tally) { count(tally); }
+
+__global__ void register_kernel(Tally* tally) {
+  constexpr int live_values = 48;
+  const volatile unsigned long long* const source = &tally->threads;
+  unsigned long long values[live_values];
+#pragma unroll
+  for (unsigned long long& value : values) value = *source;
+  unsigned long long mixed = *source;
+#pragma unroll
+  for (const unsigned long long value : values) mixed = mixed * mixed + value;
+  atomicAdd(&tally->threads, mixed == ~0ULL ? 0ULL : 1ULL);
+}
+
+__global__ void shared_kernel(Tally* tally) {
+  __shared__ volatile char cells[20'000];
+  cells[threadIdx.x] = 1;
+  if (cells[threadIdx.x] == 1) count(tally);
+}
+
+__global__ void synchronising_kernel(Tally* tally) {
+  cooperative_groups::this_grid().sync();
+  count(tally);
+}
+
+}  // namespace
+
+Kernel plain() { return plain_kernel; }
+Kernel bounded_to_256() { return bounded_kernel; }
+Kernel many_registers() { return register_kernel; }
+Kernel static_shared_20000() { return shared_kernel; }
+Kernel grid_synchronising() { return synchronising_kernel; }
+Kernel clusters_of_4() { return small_cluster_kernel; }
+Kernel clusters_of_16() { return large_cluster_kernel; }
+
+}  // namespace launchfit::test::gpu

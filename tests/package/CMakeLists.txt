@@ -1,0 +1,27 @@
+# Each public header compiles alone as C++17; those of the interfaces do under nvcc too.
+file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*/include/launchfit/*.hpp)
+add_library(launchfit_header_check OBJECT)
+foreach(header IN LISTS public_headers)
+  cmake_path(GET header FILENAME name)
+  set(extensions cpp)
+  if(name STREQUAL "atlas.hpp" OR name STREQUAL "optimizer.hpp")
+    list(APPEND extensions cu)
+  endif()
+  foreach(extension IN LISTS extensions)
+    file(CONFIGURE OUTPUT ${name}.${extension} CONTENT "#include <launchfit/${name}>\n")
+    target_sources(launchfit_header_check PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.${extension})
+  endforeach()
+endforeach()
+launchfit_checks(launchfit_header_check)
+set_target_properties(launchfit_header_check PROPERTIES CXX_STANDARD 17 UNITY_BUILD OFF)
+target_link_libraries(launchfit_header_check PRIVATE launchfit::service)
+
+add_test(NAME Package.IncludesPointOneWay
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
+foreach(way Installed FetchContent)
+  add_test(NAME Package.${way}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_consumer.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+            -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+  set_tests_properties(Package.${way} PROPERTIES LABELS package)
+endforeach()

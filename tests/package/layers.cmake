@@ -1,0 +1,30 @@
+# Script: checks that each folder of SOURCE includes only what it may use.
+
+set(interfaces "launchfit/(detail/.*|errors|kernel_.*|launch_configuration|optimizer|problem_size)\\.hpp")
+set(standard "[a-z_]+")
+set(system "${standard}|${standard}\\.h|sys/.*")
+set(config "${interfaces}|launchfit/options.hpp|config/.*|spdlog/.*")
+set(profiles "${config}|profiles/.*|embedded/.*")
+
+function(allow pattern allowed)
+  file(GLOB_RECURSE files RELATIVE ${SOURCE} ${SOURCE}/${pattern}.[ch]pp ${SOURCE}/${pattern}.cu)
+  if(NOT files)
+    message(SEND_ERROR "no source matches ${pattern}")
+  endif()
+  foreach(file IN LISTS files)
+    file(STRINGS ${SOURCE}/${file} includes REGEX "^#include")
+    list(FILTER includes EXCLUDE REGEX "^#include [<\"](${allowed})[>\"]")
+    if(includes)
+      message(SEND_ERROR "${file} must not have ${includes}")
+    endif()
+  endforeach()
+endfunction()
+
+# atlas.hpp includes the service's header only where that is on the include path.
+allow(interfaces/* "${standard}|${interfaces}|launchfit/service.hpp")
+allow(config/include/* "${standard}|${interfaces}")
+allow(service/include/* "${standard}|${interfaces}|launchfit/options.hpp")
+allow(config/* "${system}|${config}|yaml-cpp/.*")
+allow(profiles/* "${system}|${profiles}|nlohmann/.*")
+allow(service/* "${system}|${profiles}|launchfit/service.hpp|service/.*")
+allow(kernels/* "${system}|${interfaces}|kernels/.*")
