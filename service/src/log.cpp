@@ -1,5 +1,6 @@
 #include "service/src/log.hpp"
 
+#include <cxxabi.h>
 #include <spdlog/details/null_mutex.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
@@ -30,7 +31,13 @@ class HostSink final : public spdlog::sinks::base_sink<spdlog::details::null_mut
     const LogLevel level = message.level == spdlog::level::info   ? LogLevel::Info
                            : message.level == spdlog::level::warn ? LogLevel::Warning
                                                                   : LogLevel::Error;
-    receive_(level, {message.payload.data(), message.payload.size()});
+    try {
+      receive_(level, {message.payload.data(), message.payload.size()});
+    } catch (const abi::__forced_unwind&) {
+      throw;  // A cancelled thread must go on unwinding.
+    } catch (...) {
+      // A message that the host cannot take is no reason to fail a look-up.
+    }
   }
   void flush_() override {}
 
@@ -54,8 +61,6 @@ Log::Log(const Options& options)
     : logger_(std::make_shared<spdlog::logger>("launchfit", make_sink(options.log_sink))) {
   logger_->set_pattern("[%n] %l: %v");
   logger_->set_level(to_spdlog(options.log_level));
-  // By default spdlog prints a sink's exception to standard error.
-  logger_->set_error_handler([](const std::string& /*what*/) {});
 }
 
 void Log::info(std::string_view message) const { write(*logger_, LogLevel::Info, message); }

@@ -1,5 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
+
 #include <launchfit/service.hpp>
 #include "config/src/option_sources.hpp"
 #include "profiles/src/save.hpp"
@@ -12,6 +14,13 @@ using namespace detail;
 
 namespace {
 
+/// A worker may change folder after the service is made.
+void anchor(std::filesystem::path& path) {
+  std::error_code unknown_folder;
+  const std::filesystem::path whole = std::filesystem::absolute(path, unknown_folder);
+  if (!unknown_folder) path = whole;
+}
+
 Options settled(Options options) {
   if (options.use_environment) apply_environment(options);
   const int* const percent = std::get_if<int>(&options.usage);
@@ -21,6 +30,8 @@ Options settled(Options options) {
   if (options.output_sizes && options.output_file.empty()) {
     throw InputError("OutputFile is empty; name a file, or set OutputSizes to false");
   }
+  anchor(options.output_file);
+  std::ranges::for_each(options.kernel_size_input, anchor);
   return options;
 }
 
