@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs what is missing, then builds and tests each preset named: dev (the default), asan, tsan.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")/.."
+source tools/dependencies.sh
+
+need_build_packages
+need_packages git libgtest-dev libgmock-dev libbenchmark-dev python3-jsonschema
+need_cuda
+for preset in "${@:-dev}"; do
+  cmake --preset "$preset" --log-level=WARNING
+  cmake --build --preset "$preset"
+  ctest --preset "$preset" --parallel "$(nproc)"
+done
