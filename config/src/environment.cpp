@@ -19,7 +19,7 @@ void refuse_misspelt_variables() {
   std::vector<std::string> known{config_variable};
   for (const OptionKey& key : option_keys()) known.emplace_back(key.variable);
 
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view assignment = *entry;
     const std::string_view name = assignment.substr(0, assignment.find('='));
     if (!name.starts_with("LAUNCHFIT_")) continue;

@@ -54,7 +54,7 @@ YAML::Node only_document(const std::filesystem::path& file) {
                                  line_of(file, error.mark), error.mark.column + 1, error.msg));
   }
   const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
-  const auto first = std::find_if(documents.begin(), documents.end(), has_content);
+  const auto first = std::ranges::find_if(documents, has_content);
   if (first == documents.end()) return {};
   const auto second = std::find_if(first + 1, documents.end(), has_content);
   if (second != documents.end()) {

@@ -109,8 +109,7 @@ __global__ void attach_cells(Workspace w) {
     Tag best = w.tags[cell];
     if (best == not_growing && significance(w, cell) > edge_threshold) {
       for (int i = w.first_neighbour[cell]; i < w.first_neighbour[cell + 1]; ++i) {
-        const Tag tag = w.tags[w.neighbours[i]];
-        if (tag > best) best = tag;
+        best = max(best, w.tags[w.neighbours[i]]);
       }
     }
     w.seed_of_cell[cell] = seed_of(best);

@@ -63,8 +63,7 @@ std::string Source::place() const {
 const KernelRecord& Offer::record() const { return *record_at(source->entry, kernel); }
 
 std::string Offer::place() const {
-  return fmt::format("{}, kernels[{}][{}]", source->place(), kernel,
-                     band - record().bands.data());
+  return fmt::format("{}, kernels[{}][{}]", source->place(), kernel, band - record().bands.data());
 }
 
 const Band* Offers::best_at(int usage) const {

@@ -84,7 +84,7 @@ class EntryReader {
     json infos = fields.array_or_empty("kernel_info");
     if (infos.size() > kernels.size()) {
       fields.refuse(
-          "\"kernel_info\" is longer than \"kernels\"; write [] for a kernel with no band");
+          R"("kernel_info" is longer than "kernels"; write [] for a kernel with no band)");
     }
     entry_.kernels.resize(kernels.size());
     for (kernel_ = 0; kernel_ < kernels.size(); ++kernel_) {

@@ -76,8 +76,10 @@ FileLock::~FileLock() {
 bool FileLock::try_lock() {
   descriptor_.reset(
       ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, everyone_may_write));
-  if (descriptor_.get() < 0 && errno == ESTALE) return false;
-  require(descriptor_.get() >= 0, "creating the lock file");
+  if (descriptor_.get() < 0) {
+    require(errno == ESTALE, "creating the lock file");
+    return false;
+  }
   // A killed worker leaves the file behind, and the next may be another user's.
   ::fchmod(descriptor_.get(), everyone_may_write);
   if (::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -122,7 +124,8 @@ void replace_file(const fs::path& file, std::string_view bytes) {
     throw;
   }
   // Makes the rename survive a power cut, on file systems that can sync a folder.
-  ::fsync(Descriptor{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)}.get());
+  const Descriptor listing{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (listing.get() >= 0) ::fsync(listing.get());
 }
 
 }  // namespace launchfit::detail

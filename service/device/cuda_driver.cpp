@@ -42,6 +42,8 @@ CudaDriver bind(const Library& library) {
   library.need(driver.device_attribute, "cuDeviceGetAttribute");
   library.need(driver.device_memory, "cuDeviceTotalMem_v2");
   library.need(driver.retain_primary_context, "cuDevicePrimaryCtxRetain");
+  library.need(driver.current_context, "cuCtxGetCurrent");
+  library.need(driver.context_limit, "cuCtxGetLimit");
   library.need(driver.context_device, "cuCtxGetDevice");
   library.need(driver.push_context, "cuCtxPushCurrent_v2");
   library.need(driver.pop_context, "cuCtxPopCurrent_v2");
@@ -104,9 +106,23 @@ void CudaDriver::check(int result, std::string_view action) const {
       fmt::format("{} failed with {} ({})", action, name == nullptr ? "an error" : name, result));
 }
 
+std::optional<CUdevice> CudaDriver::thread_device() const {
+  // Asking for the device of no context would show as an error in the host's compute-sanitizer.
+  CUcontext context = nullptr;
+  check(current_context(&context), "finding the current GPU");
+  if (context == nullptr) return std::nullopt;
+  CUdevice device{};
+  check(context_device(&device), "finding the current GPU");
+  return device;
+}
+
 DeviceScope::DeviceScope(const CudaDriver& driver, CUdevice device) : driver_(driver) {
-  CUdevice current{};
-  if (driver.context_device(&current) == CUDA_SUCCESS && current == device) return;
+  // After cudaDeviceReset a context is still current, but dead until it is retained again.
+  std::size_t any_limit = 0;
+  if (driver.thread_device() == device &&
+      driver.context_limit(&any_limit, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS) {
+    return;
+  }
   // Never released, or the context that the host is about to use would be destroyed.
   CUcontext primary = nullptr;
   driver.check(driver.retain_primary_context(&primary, device), "opening the GPU");

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -16,12 +17,17 @@ struct CudaDriver {
   /// Throws DeviceError naming `action` and the error, unless `result` is success.
   void check(int result, std::string_view action) const;
 
+  /// The device of the calling thread's context, if it has one.
+  [[nodiscard]] std::optional<CUdevice> thread_device() const;
+
   std::vector<CUdevice> devices;
   decltype(&cuGetErrorName) error_name = nullptr;
   decltype(&cuDeviceGetName) device_name = nullptr;
   decltype(&cuDeviceGetAttribute) device_attribute = nullptr;
   decltype(&cuDeviceTotalMem) device_memory = nullptr;
   decltype(&cuDevicePrimaryCtxRetain) retain_primary_context = nullptr;
+  decltype(&cuCtxGetCurrent) current_context = nullptr;
+  decltype(&cuCtxGetLimit) context_limit = nullptr;
   decltype(&cuCtxGetDevice) context_device = nullptr;
   decltype(&cuCtxPushCurrent) push_context = nullptr;
   decltype(&cuCtxPopCurrent) pop_context = nullptr;

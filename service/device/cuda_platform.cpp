@@ -16,10 +16,7 @@ class CudaPlatform final : public IPlatform {
     if (driver.devices.size() == 1) return 0;
     // cudaSetDevice, in any copy of the runtime, makes that device's context current. A thread
     // that never called it has none, and the runtime would give it device 0.
-    CUdevice device{};
-    const CUresult result = driver.context_device(&device);
-    if (result == CUDA_ERROR_INVALID_CONTEXT) return 0;
-    driver.check(result, "finding the current GPU");
+    const CUdevice device = driver.thread_device().value_or(driver.devices.front());
     return static_cast<int>(std::ranges::find(driver.devices, device) - driver.devices.begin());
   }
 

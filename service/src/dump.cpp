@@ -46,11 +46,12 @@ std::vector<Band> saved_bands(const Plan& plan, OutputFile& output) {
   const Band* const occupancy = &bands.front();
   BandsByUsage by_usage{};
   by_usage.fill(occupancy);
-  for (auto accepted = plan.bands.rbegin(); accepted != plan.bands.rend(); ++accepted) {
-    const bool left_out = accepted->origin == Origin::Occupancy || output.holds(*accepted);
-    const Band& offered = *accepted->offer.band;
+  for (std::size_t i = plan.bands.size(); i-- > 0;) {
+    const AcceptedBand& accepted = plan.bands[i];
+    const bool left_out = accepted.origin == Origin::Occupancy || output.holds(accepted);
+    const Band& offered = *accepted.offer.band;
     std::fill(by_usage.begin() + offered.usage_start, by_usage.begin() + offered.usage_end + 1,
-              left_out ? occupancy : &bands.emplace_back(as_saved(*accepted, fingerprint)));
+              left_out ? occupancy : &bands.emplace_back(as_saved(accepted, fingerprint)));
   }
   return to_bands(by_usage);
 }

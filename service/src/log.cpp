@@ -26,21 +26,22 @@ class HostSink final : public spdlog::sinks::base_sink<spdlog::details::null_mut
  public:
   explicit HostSink(LogSink receive) : receive_(std::move(receive)) {}
 
- private:
+ protected:
   void sink_it_(const spdlog::details::log_msg& message) override {
-    const LogLevel level = message.level == spdlog::level::info   ? LogLevel::Info
-                           : message.level == spdlog::level::warn ? LogLevel::Warning
-                                                                  : LogLevel::Error;
+    LogLevel level = LogLevel::Error;
+    if (message.level == spdlog::level::info) level = LogLevel::Info;
+    if (message.level == spdlog::level::warn) level = LogLevel::Warning;
     try {
       receive_(level, {message.payload.data(), message.payload.size()});
     } catch (const abi::__forced_unwind&) {
       throw;  // A cancelled thread must go on unwinding.
     } catch (...) {
-      // A message that the host cannot take is no reason to fail a look-up.
+      return;  // A message that the host cannot take is no reason to fail a look-up.
     }
   }
   void flush_() override {}
 
+ private:
   LogSink receive_;
 };
 

@@ -82,7 +82,7 @@ void check_batch(const KernelBatch& batch) {
           "{} from index {} would run past index {}, the limit; use another tool name",
           batch.number, batch.offset, max_kernel_index);
   check_limits(batch.limits, tool);
-  const auto require_array = [&](const void* array, std::string_view name) {
+  const auto require_array = [&](const auto* array, std::string_view name) {
     require(array != nullptr || batch.number == 0, tool,
             "{} is a null pointer; pass an array of {}", name, batch.number);
   };

@@ -3,7 +3,8 @@
 #include <cooperative_groups.h>
 
 // Clusters exist from compute capability 9.0.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+// Clang, which only lints this file, knows none of over 15 blocks.
+#if (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900) || !defined(__NVCC__)
 #define CLUSTER_OF(blocks)
 #else
 #define CLUSTER_OF(blocks) __cluster_dims__(blocks, 1, 1)

@@ -18,7 +18,7 @@ class GpuLaunch : public WithOptions {
   }
 
   KernelHandle add(gpu::Kernel kernel, const KernelLimits& limits = {}) {
-    if (!service) service.emplace(options);
+    if (!service) service = std::make_unique<Service>(options);
     return service->add_kernel("Tool", next_index_++, kernel, limits);
   }
 
@@ -34,7 +34,7 @@ class GpuLaunch : public WithOptions {
     gpu::Tally* tally = nullptr;
     ASSERT_EQ(cudaMalloc(&tally, sizeof *tally), cudaSuccess);
     cudaMemset(tally, 0, sizeof *tally);
-    void* argument = &tally;
+    void* argument = static_cast<void*>(&tally);
     const void* const pointer = reinterpret_cast<const void*>(kernel);
     EXPECT_EQ(cooperative ? cudaLaunchCooperativeKernel(pointer, grid, block, &argument, bytes)
                           : cudaLaunchKernel(pointer, grid, block, &argument, bytes),
@@ -48,7 +48,7 @@ class GpuLaunch : public WithOptions {
   [[nodiscard]] int most_shared() const { return static_cast<int>(device.sharedMemPerBlockOptin); }
 
   cudaDeviceProp device{};
-  std::optional<Service> service;
+  std::unique_ptr<Service> service;
 
  private:
   int next_index_ = 0;

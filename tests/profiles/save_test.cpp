@@ -154,6 +154,7 @@ TEST_F(Save, ThirtyTwoWritersLoseNothingWhileSomeAreKilled) {
 
   save_profile({theirs}, file);
   std::vector<pid_t> children;
+  children.reserve(writers);
   for (std::size_t writer = 0; writer < writers; ++writer) {
     children.push_back(start_child([&] {
       // A victim saves until it is killed, so the signal finds it somewhere inside a save.

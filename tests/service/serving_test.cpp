@@ -71,7 +71,7 @@ TEST_F(Serving, AnIllegalBandIsRefusedWithFileEntryAndReason) {
     add(bounded, index, IKernelSizeOptimizer::CooperativeLaunch);
     EXPECT_EQ(lookup(index), linear(528, 256));
   }
-  const std::string place = "input.json: entry 1 (\"Tool\" on \"NVIDIA H100 80GB HBM3\"), kernels";
+  const std::string place = R"x(input.json: entry 1 ("Tool" on "NVIDIA H100 80GB HBM3"), kernels)x";
   EXPECT_THAT(log, ElementsAre(says(place + "[0][0]", "limit of 256"),
                                says(place + "[1][0]", "528 that can be resident"),
                                says(place + "[2][0]", "multiple of 32"),

@@ -33,7 +33,7 @@ std::vector<Band> random_bands(Dice& dice) {
 
 std::vector<KernelRecord> random_kernels(Dice& dice) {
   std::vector<std::string> symbols{"a()", "b<int, 2>(float*)", "c()", "d()"};
-  std::rotate(symbols.begin(), symbols.begin() + dice.between(0, 3), symbols.end());
+  std::ranges::rotate(symbols, symbols.begin() + dice.between(0, 3));
   symbols.resize(static_cast<std::size_t>(dice.between(0, 4)));
   const bool has_symbols = !dice.one_in(4);
   std::vector<KernelRecord> kernels(symbols.size());

@@ -40,18 +40,40 @@ T opaque(T value) {
   return value;
 }
 
+int cores() { return static_cast<int>(std::thread::hardware_concurrency()); }
+
+template <typename Call>
+void time_results(benchmark::State& state, const Call call) {
+  time_calls(state, [&] {
+    auto result = call();
+    benchmark::DoNotOptimize(result);
+  });
+}
+
 template <typename Call>
 void add(const std::string& name, Call call) {
-  const auto body = [call](benchmark::State& state) {
-    const Call local = call;
-    time_calls(state, [&] {
-      auto result = local();
-      benchmark::DoNotOptimize(result);
-    });
-  };
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const auto body = [call](benchmark::State& state) { time_results(state, call); };
   benchmark::RegisterBenchmark(name.c_str(), body)->MinTime(0.1);
-  benchmark::RegisterBenchmark((name + "/all_cores").c_str(), body)->MinTime(0.1)->Threads(cores);
+  benchmark::RegisterBenchmark((name + "/all_cores").c_str(), body)->MinTime(0.1)->Threads(cores());
+}
+
+/// The control for all cores: each thread has a service to itself. What it loses against one thread
+/// is the machine's doing, as when two "cores" are threads of one.
+template <typename MakeCall>
+void add_unshared(const std::string& name, MakeCall make_call) {
+  const auto body = [make_call](benchmark::State& state) {
+    const Tables own;
+    time_results(state, make_call(*own.service));
+  };
+  benchmark::RegisterBenchmark(name.c_str(), body)->MinTime(0.1)->Threads(cores());
+}
+
+auto by_name(const IKernelSizeOptimizer& service) {
+  return [&service] { return service.get_launch_configuration(long_name, 1); };
+}
+
+auto by_handle(const IKernelSizeOptimizer& service) {
+  return [handle = service.find_kernel(long_name, 1)] { return handle.lookup(opaque(100'000)); };
 }
 
 }  // namespace
@@ -63,15 +85,17 @@ std::vector<Ratio> add_lookup_benchmarks() {
 
   add("map", [] { return opaque(&tables.map)->find(long_name); });
   add("map_short", [] { return opaque(&tables.map)->find(short_name); });
-  add("name", [=] { return service->get_launch_configuration(long_name, 1); });
+  add("name", by_name(*service));
+  add_unshared("name/unshared", by_name);
   add("name_short", [=] { return service->get_launch_configuration(short_name, 1); });
   add("name_other_memory",
       [=] { return service->get_launch_configuration(long_name, 1, dynamic_bytes); });
-  add("handle", [=] { return handle.lookup(opaque(100'000)); });
+  add("handle", by_handle(*service));
+  add_unshared("handle/unshared", by_handle);
   add("handle_other_memory", [=] { return handle.lookup(opaque(100'000), dynamic_bytes); });
 
   const auto on_all_cores = [](const char* what) {
-    return fmt::format("{}, {} threads / 1", what, std::thread::hardware_concurrency());
+    return fmt::format("{}, {} threads / 1", what, cores());
   };
   return {
       {"by name / map find", "name", "map", "ns", "at most 1.0x"},
@@ -83,6 +107,10 @@ std::vector<Ratio> add_lookup_benchmarks() {
       {on_all_cores("by name"), "name/all_cores", "name", "ns", "at most 1.2x"},
       {on_all_cores("by handle"), "handle/all_cores", "handle", "ns", "at most 1.2x"},
       {on_all_cores("map find, which shares nothing"), "map/all_cores", "map", "ns", ""},
+      {"by name, all threads on one service / one each", "name/all_cores", "name/unshared", "ns",
+       ""},
+      {"by handle, all threads on one service / one each", "handle/all_cores", "handle/unshared",
+       "ns", ""},
   };
 }
 

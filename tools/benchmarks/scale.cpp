@@ -37,8 +37,7 @@ void register_kernels(Service& service, int count) {
 class ProfileFile {
  public:
   explicit ProfileFile(int kernels) {
-    Options options{.output_file = path_};
-    const auto service = make_service(options);
+    const auto service = make_service({.output_file = path_});
     register_kernels(*service, kernels_per_tool);
     service->initialize_CUDA();
     service->finalize();

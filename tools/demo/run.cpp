@@ -56,6 +56,7 @@ DemoRun run_clustering(const IKernelSizeOptimizer& optimizer, const Calorimeter&
   DemoRun run;
   const auto start = std::chrono::steady_clock::now();
   std::vector<std::future<std::optional<std::string>>> workers;
+  workers.reserve(pipelines.size());
   for (Pipeline& pipeline : pipelines) {
     workers.push_back(std::async(std::launch::async, work, std::ref(pipeline)));
   }

@@ -94,6 +94,7 @@ class IKernelSizeOptimizer {
   ///
   /// An unknown name or index logs one error and gives zeros, or throws under `Strict`. Throws
   /// LaunchLimitError where no launch is legal, and DeviceError where there is no usable GPU.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): existing code calls it just to warm up.
   virtual LaunchConfiguration get_launch_configuration(ToolName name, int number = 0,
                                                        int dynamic_memory = 0) const = 0;
 

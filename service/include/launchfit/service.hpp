@@ -44,6 +44,7 @@ class Service : public IKernelSizeOptimizer {
   [[nodiscard]] virtual std::string digest() const;
 
   [[nodiscard]] KernelHandle find_kernel(ToolName name, int index = 0) const override;
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
   LaunchConfiguration get_launch_configuration(ToolName name, int number = 0,
                                                int dynamic_memory = 0) const override;
   [[nodiscard]] bool can_use_cooperative_groups() const override;

@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <utility>
 
@@ -15,7 +16,7 @@ std::atomic<pid_t> started_in{0};
 thread_local int current = -1;
 thread_local int outer = -1;
 thread_local int last_error = 0;
-int contexts[2]{0, 1};
+std::array contexts{0, 1};
 
 CUresult count_call() {
   ++call_count;
@@ -25,6 +26,10 @@ CUresult count_call() {
 CUresult count_call_in_context() {
   const CUresult result = count_call();
   return result == CUDA_SUCCESS && current < 0 ? CUDA_ERROR_INVALID_CONTEXT : result;
+}
+
+CUcontext context_of(int device) {
+  return reinterpret_cast<CUcontext>(&contexts.at(static_cast<std::size_t>(device)));
 }
 
 template <typename Handle>
@@ -95,8 +100,18 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  *context = reinterpret_cast<CUcontext>(&contexts[device]);
+  *context = context_of(device);
   return count_call();
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = current < 0 ? nullptr : context_of(current);
+  return count_call();
+}
+
+CUresult cuCtxGetLimit(std::size_t* value, CUlimit /*limit*/) {
+  *value = 1;
+  return count_call_in_context();
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {

@@ -22,7 +22,8 @@ static inline int module_peek_at_last_error() { return cudaPeekAtLastError(); }
 static inline int module_get_last_error() { return cudaGetLastError(); }
 #else
 // Weak references need neither CUDA's headers nor its library.
-static int module_get_kernel(void**, const void*) __attribute__((weakref("cudaGetKernel")));
+static int module_get_kernel(void** kernel, const void* pointer)
+    __attribute__((weakref("cudaGetKernel")));
 static int module_peek_at_last_error() __attribute__((weakref("cudaPeekAtLastError")));
 static int module_get_last_error() __attribute__((weakref("cudaGetLastError")));
 #endif
