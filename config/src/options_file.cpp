@@ -45,10 +45,16 @@ Setting setting_of(const YAML::Node& value, std::string place, std::filesystem::
   return setting;
 }
 
+/// YAML ends a line at a lone CR too. The parser does not, and would read on in a comment.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
 YAML::Node only_document(const std::filesystem::path& file) {
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(read_file(file, max_mebibytes));
+    documents = YAML::LoadAll(with_line_feeds(read_file(file, max_mebibytes)));
   } catch (const YAML::Exception& error) {
     throw InputError(fmt::format("{}:{}: not valid YAML ({}); correct it there",
                                  line_of(file, error.mark), error.mark.column + 1, error.msg));
