@@ -26,6 +26,7 @@ add_subdirectory(service)
 
 if(LAUNCHFIT_BUILD_TOOLS)
   include(cmake/Cuda.cmake)
+  add_subdirectory(kernels/assorted)
   add_subdirectory(kernels/clustering)
   add_subdirectory(tools)
   add_subdirectory(examples)

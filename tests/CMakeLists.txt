@@ -21,7 +21,11 @@ function(launchfit_test_program name label)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   target_link_libraries(${name} PRIVATE launchfit_test_support)
   add_dependencies(${name} launchfit_command)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label})
+  if(label STREQUAL "gpu")
+    set(sharing RESOURCE_LOCK gpu)
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 
+    PROPERTIES LABELS ${label} ${sharing})
 endfunction()
 
 launchfit_test_program(launchfit_file_tests host
@@ -55,8 +59,9 @@ target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_driver)
 target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags)
 
 if(NOT LAUNCHFIT_SANITIZE)
-  launchfit_test_program(launchfit_gpu_tests gpu gpu/kernels.cu gpu/launch_test.cpp gpu/programs_test.cpp)
+  launchfit_test_program(launchfit_gpu_tests gpu 
+    gpu/kernels.cu gpu/launch_test.cpp gpu/learning_test.cpp gpu/programs_test.cpp)
   set_source_files_properties(gpu/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(launchfit_gpu_tests PRIVATE CUDA::cudart_static)
+  target_link_libraries(launchfit_gpu_tests PRIVATE launchfit_demo)
   add_subdirectory(package)
 endif()

@@ -14,13 +14,14 @@ add_custom_command(OUTPUT ${report}
   DEPENDS ${kernels} launchfit_clustering
   VERBATIM)
 
-add_library(launchfit_demo STATIC demo/plan.cpp demo/resource_report.cpp demo/run.cpp)
+add_library(launchfit_demo STATIC demo/crew.cpp demo/plan.cpp demo/resource_report.cpp)
 launchfit_internal(launchfit_demo)
 launchfit_embed(launchfit_demo clustering_resources ${report})
 target_link_libraries(launchfit_demo PUBLIC launchfit::service launchfit_clustering spdlog::spdlog)
 
 add_executable(launchfit_command
   command/demo.cpp
+  command/demo_report.cpp
   command/device.cpp
   command/lookup.cpp
   command/main.cpp

@@ -1,42 +1,10 @@
 #include "kernels/clustering/pipeline.hpp"
 
-#include <cuda_runtime.h>
-
 #include <algorithm>
-#include <string>
 
 namespace launchfit::clustering {
-namespace {
 
-void check(cudaError_t result, const char* action) {
-  if (result == cudaSuccess) return;
-  throw DeviceError(std::string{"clustering: "} + action + ": " + cudaGetErrorString(result));
-}
-
-cudaEvent_t new_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "creating an event");
-  return event;
-}
-
-cudaStream_t new_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  return stream;
-}
-
-}  // namespace
-
-void Pipeline::Release::operator()(void* memory) const { cudaFree(memory); }
-void Pipeline::Release::operator()(CUstream_st* stream) const { cudaStreamDestroy(stream); }
-void Pipeline::Release::operator()(CUevent_st* event) const { cudaEventDestroy(event); }
-
-template <typename T>
-T* Pipeline::allocate(std::size_t count) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, count * sizeof(T)), "allocating memory");
-  return static_cast<T*>(memory_.emplace_back(memory).get());
-}
+using gpu::check;
 
 template <typename T>
 T* Pipeline::upload(T* device, const std::vector<T>& values) {
@@ -56,32 +24,52 @@ void Pipeline::download(std::vector<T>& values, const T* device, std::size_t cou
 }
 
 Pipeline::Pipeline(const IKernelSizeOptimizer& optimizer, const Calorimeter& calorimeter)
-    : optimizer_(optimizer), stream_(new_stream()), start_(new_event()), stop_(new_event()) {
+    : optimizer_(optimizer) {
   const auto copy_of = [this]<typename T>(const std::vector<T>& values) {
-    return upload(allocate<T>(values.size()), values);
+    return upload(memory_.allocate<T>(values.size()), values);
   };
   const std::size_t cells = calorimeter.cells.size();
-  energies_ = allocate<float>(cells);
+  energies_ = memory_.allocate<float>(cells);
   workspace_ = {.cell_count = static_cast<int>(cells),
                 .cells = copy_of(calorimeter.cells),
                 .first_neighbour = copy_of(calorimeter.first_neighbour),
                 .neighbours = copy_of(calorimeter.neighbours),
                 .energies = energies_,
-                .counters = allocate<Counters>(1),
-                .tags = allocate<Tag>(cells),
-                .pairs = allocate<CellPair>(calorimeter.neighbours.size() / 2),
-                .cluster_of_seed = allocate<int>(cells),
-                .seed_of_cell = allocate<int>(cells),
-                .sums = allocate<ClusterSums>(cells),
-                .clusters = allocate<Cluster>(cells),
+                .counters = memory_.allocate<Counters>(1),
+                .tags = memory_.allocate<Tag>(cells),
+                .pairs = memory_.allocate<CellPair>(calorimeter.neighbours.size() / 2),
+                .cluster_of_seed = memory_.allocate<int>(cells),
+                .seed_of_cell = memory_.allocate<int>(cells),
+                .sums = memory_.allocate<ClusterSums>(cells),
+                .clusters = memory_.allocate<Cluster>(cells),
                 .seen = copy_of(std::vector<SeenSizes>(StepCount))};
 }
 
-const Clusters& Pipeline::process(const std::vector<float>& energies, LaunchTimes* times_us) {
+const Clusters& Pipeline::process(const std::vector<float>& energies) {
+  enqueue(upload_event(energies_, energies), nullptr);
+  return result();
+}
+
+const float* Pipeline::keep(const std::vector<float>& energies) {
+  const float* const kept = upload_event(memory_.allocate<float>(energies.size()), energies);
+  check(cudaStreamSynchronize(stream_.get()), "copying to the GPU");
+  return kept;
+}
+
+void Pipeline::cluster(const float* kept, LaunchTimes* times_us) {
+  enqueue(kept, times_us);
+  check(cudaStreamSynchronize(stream_.get()), "running the kernels");
+}
+
+const float* Pipeline::upload_event(float* device, const std::vector<float>& energies) {
   if (std::ssize(energies) != workspace_.cell_count) {
     throw ArgumentError("clustering: an event needs one energy for each cell");
   }
-  upload(energies_, energies);
+  return upload(device, energies);
+}
+
+void Pipeline::enqueue(const float* energies, LaunchTimes* times_us) {
+  workspace_.energies = energies;
   check(cudaMemsetAsync(workspace_.counters, 0, sizeof(Counters), stream_.get()),
         "clearing counters");
   for (const Step step : {ClassifyCells, FindPairs}) launch(step, times_us);
@@ -92,10 +80,13 @@ const Clusters& Pipeline::process(const std::vector<float>& energies, LaunchTime
   }
   for (const Step step : {NumberClusters, AttachCells, SumCells, FinishClusters})
     launch(step, times_us);
+}
 
+const Clusters& Pipeline::result() {
   download(result_.clusters, workspace_.clusters,
            static_cast<std::size_t>(read_counters().clusters));
-  download(result_.seed_of_cell, workspace_.seed_of_cell, energies.size());
+  download(result_.seed_of_cell, workspace_.seed_of_cell,
+           static_cast<std::size_t>(workspace_.cell_count));
   std::ranges::sort(result_.clusters, {}, &Cluster::seed);
   return result_;
 }
@@ -109,21 +100,15 @@ std::vector<SeenSizes> Pipeline::seen_sizes() {
 void Pipeline::launch(Step step, LaunchTimes* times_us) {
   const KernelInfo& kernel = kernels()[step];
   const LaunchConfiguration sizes = optimizer_.get_launch_configuration(kernel.tool, kernel.index);
-  const dim3 grid{static_cast<unsigned>(sizes.grid_x)};
-  const dim3 block{static_cast<unsigned>(sizes.block_x)};
-  void* argument = &workspace_;
-
-  if (times_us != nullptr) check(cudaEventRecord(start_.get(), stream_.get()), "timing");
-  check(step == GrowCooperatively
-            ? cudaLaunchCooperativeKernel(kernel.pointer, grid, block, &argument, 0, stream_.get())
-            : cudaLaunchKernel(kernel.pointer, grid, block, &argument, 0, stream_.get()),
-        kernel.name);
-  if (times_us == nullptr) return;
-  float milliseconds = 0;
-  check(cudaEventRecord(stop_.get(), stream_.get()), "timing");
-  check(cudaEventSynchronize(stop_.get()), kernel.name);
-  check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "timing");
-  (*times_us)[step].push_back(1000.0 * milliseconds);
+  const auto enqueue = [&] {
+    gpu::launch(kernel.pointer, sizes.grid_x, sizes.block_x, &workspace_, step == GrowCooperatively,
+                stream_.get());
+  };
+  if (times_us == nullptr) {
+    enqueue();
+  } else {
+    (*times_us)[step].push_back(timer_.time_us(stream_.get(), enqueue));
+  }
 }
 
 void Pipeline::grow_by_repeated_launches(LaunchTimes* times_us) {

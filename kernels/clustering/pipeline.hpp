@@ -5,9 +5,7 @@
 #include <vector>
 
 #include "kernels/clustering/kernels.hpp"
-
-struct CUstream_st;
-struct CUevent_st;
+#include "kernels/gpu_resources.hpp"
 
 namespace launchfit::clustering {
 
@@ -21,35 +19,37 @@ class Pipeline {
   /// `register_kernels` must have been called on the optimizer.
   Pipeline(const IKernelSizeOptimizer& optimizer, const Calorimeter& calorimeter);
 
-  /// The result is valid until the next call. With `times_us`, it waits for and times each launch.
-  const Clusters& process(const std::vector<float>& energies, LaunchTimes* times_us = nullptr);
+  /// Copies the event in and its result out. The result is valid until the next call.
+  const Clusters& process(const std::vector<float>& energies);
+
+  /// Copies an event to the GPU, where it stays for any pipeline to use while this one lives.
+  const float* keep(const std::vector<float>& energies);
+
+  /// Clusters a kept event, and waits. With `times_us`, it waits for and times each launch.
+  void cluster(const float* kept, LaunchTimes* times_us = nullptr);
+
+  /// Copies out the result of the last event.
+  const Clusters& result();
 
   /// The sizes that each kernel last saw on the GPU; zeros for one that has not run.
   [[nodiscard]] std::vector<SeenSizes> seen_sizes();
 
  private:
-  struct Release {
-    void operator()(void* memory) const;
-    void operator()(CUstream_st* stream) const;
-    void operator()(CUevent_st* event) const;
-  };
-
-  template <typename T>
-  T* allocate(std::size_t count);
   template <typename T>
   T* upload(T* device, const std::vector<T>& values);
   template <typename T>
   void download(std::vector<T>& values, const T* device, std::size_t count);
 
+  const float* upload_event(float* device, const std::vector<float>& energies);
+  void enqueue(const float* energies, LaunchTimes* times_us);
   void launch(Step step, LaunchTimes* times_us);
   void grow_by_repeated_launches(LaunchTimes* times_us);
   Counters read_counters();
 
   const IKernelSizeOptimizer& optimizer_;
-  std::unique_ptr<CUstream_st, Release> stream_;
-  std::unique_ptr<CUevent_st, Release> start_;
-  std::unique_ptr<CUevent_st, Release> stop_;
-  std::vector<std::unique_ptr<void, Release>> memory_;
+  gpu::Stream stream_ = gpu::make_stream();
+  gpu::Timer timer_;
+  gpu::Memory memory_;
   float* energies_ = nullptr;
   Workspace workspace_{};
   Clusters result_;

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <map>
 
 namespace launchfit::detail {
 namespace {
@@ -48,15 +49,23 @@ std::optional<std::string> band_fault(const Band& band) {
   return impossible_sizes(band.sizes);
 }
 
-BandsByUsage bands_by_usage(std::span<const Band> bands) {
+BandsByUsage bands_by_usage(std::span<const Band> bands, SizeClass size_class) {
   BandsByUsage by_usage{};
   for (const Band& band : bands) {
-    if (band_fault(band)) continue;
+    if (band.size_class != size_class || band_fault(band)) continue;
     for (const Band*& holder : range_of(by_usage, band)) {
       if (holder == nullptr || rank(band.origin) >= rank(holder->origin)) holder = &band;
     }
   }
   return by_usage;
+}
+
+std::set<SizeClass> size_classes(std::span<const Band> bands, std::span<const Band> more) {
+  std::set<SizeClass> classes;
+  for (const std::span<const Band> list : {bands, more}) {
+    for (const Band& band : list) classes.insert(band.size_class);
+  }
+  return classes;
 }
 
 std::vector<Band> to_bands(const BandsByUsage& by_usage) {
@@ -76,19 +85,22 @@ std::vector<Band> to_bands(const BandsByUsage& by_usage) {
 
 std::vector<BandFinding> check_bands(std::span<const Band> bands) {
   std::vector<BandFinding> findings;
-  BandsByUsage covered{};
+  if (bands.size() == 1 && !band_fault(bands.front())) return findings;
+  std::map<SizeClass, BandsByUsage> covered;
+  const auto general = std::ranges::count(bands, any_size, &Band::size_class);
   for (std::size_t i = 0; i < bands.size(); ++i) {
     const Band& band = bands[i];
     if (const auto fault = band_fault(band)) {
       findings.push_back({i, *fault + "; the band is refused until it is corrected"});
       continue;
     }
-    const std::span<const Band*> range = range_of(covered, band);
+    const std::span<const Band*> range = range_of(covered[band.size_class], band);
     const auto earlier = std::ranges::find_if(range, [](const Band* b) { return b != nullptr; });
     if (earlier != range.end()) {
+      const auto number = *earlier - bands.data() - (band.size_class == any_size ? 0 : general);
       findings.push_back({i, fmt::format("usage {} to {} overlaps band {} ({} to {}); give each "
                                          "percentage one band",
-                                         band.usage_start, band.usage_end, *earlier - bands.data(),
+                                         band.usage_start, band.usage_end, number,
                                          (*earlier)->usage_start, (*earlier)->usage_end)});
     }
     std::ranges::fill(range, &band);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,8 +20,12 @@ std::optional<std::string> band_fault(const Band& band);
 /// The band that counts at each usage percentage; null where there is none.
 using BandsByUsage = std::array<const Band*, max_usage + 1>;
 
-/// Leaves out faulty bands. Where bands overlap, the higher rank counts, and then the later one.
-BandsByUsage bands_by_usage(std::span<const Band> bands);
+/// Of the sound bands of one size class. Where they overlap, the higher rank counts, and then the
+/// later one.
+BandsByUsage bands_by_usage(std::span<const Band> bands, SizeClass size_class);
+
+/// The classes that either list has bands for.
+std::set<SizeClass> size_classes(std::span<const Band> bands, std::span<const Band> more = {});
 
 /// One band for each run of percentages, in order.
 std::vector<Band> to_bands(const BandsByUsage& by_usage);
@@ -31,7 +36,7 @@ struct BandFinding {
   std::string cause;
 };
 
-/// Each band that is faulty or overlaps an earlier one.
+/// Each band that is faulty or overlaps an earlier one of its size class.
 std::vector<BandFinding> check_bands(std::span<const Band> bands);
 
 }  // namespace launchfit::detail

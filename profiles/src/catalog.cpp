@@ -63,13 +63,28 @@ std::string Source::place() const {
 const KernelRecord& Offer::record() const { return *record_at(source->entry, kernel); }
 
 std::string Offer::place() const {
-  return fmt::format("{}, kernels[{}][{}]", source->place(), kernel, band - record().bands.data());
+  const auto position = static_cast<std::size_t>(band - record().bands.data());
+  return fmt::format("{}, {}", source->place(),
+                     band_path(source->entry, static_cast<std::size_t>(kernel), position));
 }
 
-const Band* Offers::best_at(int usage) const {
-  const auto best = std::ranges::find_if(
-      bands, [usage](const Offer& offer) { return offer.band->covers(usage); });
-  return best == bands.end() ? nullptr : best->band;
+std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
+  if (!band->covers(usage)) return std::nullopt;
+  const bool is_general = band->size_class == any_size;
+  const bool is_exact = !is_general && band->size_class == size_class;
+  const bool is_own = !from_alias && rank(band->origin) >= rank(Origin::File);
+  if (!is_general && !is_exact) {
+    if (size_class == any_size || !is_own) return std::nullopt;
+    return 4 + std::abs(band->size_class - size_class);
+  }
+  int tier = is_own ? 2 : 5 + max_size_class;
+  if (is_own && band->origin == Origin::Pinned) tier = 0;
+  return tier + (is_general ? 1 : 0);
+}
+
+const Band* Offers::best_at(int usage, SizeClass size_class) const {
+  const std::vector<const Offer*> ranked = ranked_for(bands, usage, size_class, std::identity{});
+  return ranked.empty() ? nullptr : ranked.front()->band;
 }
 
 std::vector<fs::path> profile_files(const fs::path& input) {

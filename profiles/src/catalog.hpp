@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <filesystem>
 #include <functional>
@@ -20,6 +21,7 @@ struct Source {
   std::size_t position = 0;
   Entry entry{};
   std::vector<int> by_symbol{};  ///< Indices of the kernels that have a symbol, sorted by it.
+  bool is_own_output = false;    ///< Read only so that learning can go on from it.
 
   /// The file and entry, for messages.
   [[nodiscard]] std::string place() const;
@@ -36,7 +38,32 @@ struct Offer {
 
   /// The file, entry and band, for messages.
   [[nodiscard]] std::string place() const;
+
+  /// Lower for a band that suits the question better; nothing for one that does not apply. The
+  /// order is pins, this GPU's bands, its bands for other sizes by nearness, and then the rest. In
+  /// each, one for this very size comes before one for any.
+  [[nodiscard]] std::optional<int> remoteness(int usage, SizeClass size_class) const;
 };
+
+/// Those `items` whose offer applies, best first. Ties keep their order.
+template <typename Item, typename OfferOf>
+std::vector<const Item*> ranked_for(const std::vector<Item>& items, int usage, SizeClass size_class,
+                                    OfferOf offer_of) {
+  const auto remoteness = [&](const Item* item) {
+    return std::invoke(offer_of, *item).remoteness(usage, size_class);
+  };
+  std::vector<const Item*> ranked;
+  for (const Item& item : items) {
+    if (remoteness(&item)) ranked.push_back(&item);
+  }
+  std::ranges::stable_sort(ranked, {}, remoteness);
+  return ranked;
+}
+
+/// What an answer from `band` says of itself, for a problem of `size_class`.
+inline Origin origin_for(const Band& band, Origin own, SizeClass size_class) {
+  return band.size_class == any_size || band.size_class == size_class ? own : Origin::Borrowed;
+}
 
 struct OfferQuery {
   const DeviceKey& device;
@@ -52,7 +79,7 @@ struct Offers {
   std::vector<const Source*> outdated;
 
   /// Null if no band covers that percentage.
-  [[nodiscard]] const Band* best_at(int usage) const;
+  [[nodiscard]] const Band* best_at(int usage, SizeClass size_class) const;
 };
 
 /// The input profiles. Safe to read from many threads once it is filled.
@@ -70,6 +97,11 @@ class Catalog {
 
   /// What is added later wins over what was added earlier.
   void add(const std::filesystem::path& file, Profile profile);
+
+  /// Applies to everything that has been added so far.
+  void mark_as_own_output() {
+    for (Source& source : sources_) source.is_own_output = true;
+  }
 
   [[nodiscard]] Offers offers(const OfferQuery& query) const;
 

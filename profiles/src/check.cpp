@@ -27,9 +27,9 @@ std::vector<Finding> check_profile(const Profile& profile) {
     for (std::size_t kernel = 0; kernel < entry.kernels.size(); ++kernel) {
       for (BandFinding& finding : check_bands(entry.kernels[kernel].bands)) {
         if (findings.size() > max_findings) break;
-        findings.push_back(
-            {fmt::format("{}, kernels[{}][{}]", describe(entry, position), kernel, finding.band),
-             std::move(finding.cause)});
+        findings.push_back({fmt::format("{}, {}", describe(entry, position),
+                                        band_path(entry, kernel, finding.band)),
+                            std::move(finding.cause)});
       }
     }
   }

@@ -1,5 +1,6 @@
 #include "profiles/src/diff.hpp"
 
+#include "profiles/src/bands.hpp"
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/merge.hpp"
 
@@ -15,18 +16,24 @@ std::optional<Band> copy_of(const Band* band) {
   return band == nullptr ? std::nullopt : std::optional{*band};
 }
 
-void add_differences(std::vector<Difference>& differences, const OfferQuery& kernel,
+/// What it stands in for differs too, but is listed once, under its own size class.
+const Band* own_band(const Offers& offers, int usage, SizeClass size_class) {
+  const Band* const best = offers.best_at(usage, size_class);
+  return best != nullptr && best->size_class == size_class ? best : nullptr;
+}
+
+void add_differences(std::vector<Difference>& differences, const OfferQuery& kernel, SizeClass size,
                      const Offers& before, const Offers& after) {
   for (int start = 0, end = 0; start <= max_usage; start = ++end) {
-    const Band* const old_band = before.best_at(start);
-    const Band* const new_band = after.best_at(start);
-    while (end < max_usage && serves_the_same(old_band, before.best_at(end + 1)) &&
-           serves_the_same(new_band, after.best_at(end + 1))) {
+    const Band* const old_band = own_band(before, start, size);
+    const Band* const new_band = own_band(after, start, size);
+    while (end < max_usage && serves_the_same(old_band, own_band(before, end + 1, size)) &&
+           serves_the_same(new_band, own_band(after, end + 1, size))) {
       ++end;
     }
     if (serves_the_same(old_band, new_band)) continue;
     differences.push_back({kernel.device, std::string{kernel.tool}, kernel.index, start, end,
-                           copy_of(old_band), copy_of(new_band)});
+                           copy_of(old_band), copy_of(new_band), size});
   }
 }
 
@@ -46,7 +53,11 @@ std::vector<Difference> diff_profiles(const Profile& before, const Profile& afte
     int index = 0;
     for (const KernelRecord& record : entry.kernels) {
       const OfferQuery kernel{entry.device, {}, entry.tool, index++, record.symbol};
-      add_differences(differences, kernel, old_catalog.offers(kernel), new_catalog.offers(kernel));
+      const Offers old_offers = old_catalog.offers(kernel);
+      const Offers new_offers = new_catalog.offers(kernel);
+      for (const SizeClass size : size_classes(record.bands)) {
+        add_differences(differences, kernel, size, old_offers, new_offers);
+      }
     }
   }
   return differences;

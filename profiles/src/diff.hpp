@@ -17,6 +17,7 @@ struct Difference {
   int usage_end = 0;
   std::optional<Band> before;
   std::optional<Band> after;
+  SizeClass size_class = any_size;
 };
 
 /// Compares what the two would serve: kernels are paired by symbol, and layout, times and unknown

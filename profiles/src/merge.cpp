@@ -37,16 +37,23 @@ bool replaces(const Band& incoming, const Band& held) {
   return rebuilt || incoming.time_us.value_or(untimed) <= held.time_us.value_or(untimed);
 }
 
-std::vector<Band> merged_bands(const std::vector<Band>& held, const std::vector<Band>& incoming) {
-  // Tidying a list with findings would hide the mistake from whoever has to correct it.
-  if (std::ranges::all_of(incoming, is_occupancy) && !check_bands(held).empty()) return held;
-
-  const BandsByUsage before = bands_by_usage(held);
-  const BandsByUsage offered = bands_by_usage(incoming);
+void add_winners(std::vector<Band>& merged, const BandsByUsage& before,
+                 const BandsByUsage& offered) {
   BandsByUsage winners{};
   std::ranges::transform(before, offered, winners.begin(), [](const Band* old, const Band* fresh) {
     return old == nullptr || (fresh != nullptr && replaces(*fresh, *old)) ? fresh : old;
   });
+  for (Band& band : to_bands(winners)) {
+    // Occupancy sizes are refreshed by every run, which must not cost them their unknown keys.
+    const Band* const old = before[static_cast<std::size_t>(band.usage_start)];
+    if (old != nullptr && is_occupancy(band)) band.unknown = joined(band.unknown, old->unknown);
+    merged.push_back(std::move(band));
+  }
+}
+
+std::vector<Band> merged_bands(const std::vector<Band>& held, const std::vector<Band>& incoming) {
+  // Tidying a list with findings would hide the mistake from whoever has to correct it.
+  if (std::ranges::all_of(incoming, is_occupancy) && !check_bands(held).empty()) return held;
 
   std::vector<Band> merged;
   for (const auto* list : {&held, &incoming}) {
@@ -55,12 +62,10 @@ std::vector<Band> merged_bands(const std::vector<Band>& held, const std::vector<
         merged.push_back(band);
     }
   }
-  for (Band& band : to_bands(winners)) {
-    // Occupancy sizes are refreshed by every run, which must not cost them their unknown keys.
-    const Band* const old = before[static_cast<std::size_t>(band.usage_start)];
-    if (old != nullptr && is_occupancy(band)) band.unknown = joined(band.unknown, old->unknown);
-    merged.push_back(std::move(band));
+  for (const SizeClass size : size_classes(held, incoming)) {
+    add_winners(merged, bands_by_usage(held, size), bands_by_usage(incoming, size));
   }
+  std::ranges::stable_sort(merged, {}, &Band::size_class);
   return merged;
 }
 
@@ -134,8 +139,10 @@ void sort_profile(Profile& profile) {
   for (Entry& entry : profile) {
     for (KernelRecord& kernel : entry.kernels) {
       // The order of overlapping bands has a meaning.
-      if (check_bands(kernel.bands).empty())
-        std::ranges::sort(kernel.bands, {}, &Band::usage_start);
+      if (!check_bands(kernel.bands).empty()) continue;
+      std::ranges::sort(kernel.bands, {}, [](const Band& band) {
+        return std::pair{band.size_class, band.usage_start};
+      });
     }
   }
 }

@@ -23,7 +23,8 @@ int rank(Origin origin) {
     case Origin::Learned: return 3;
     case Origin::File: return 2;
     case Origin::Borrowed: return 1;
-    case Origin::Occupancy: break;
+    case Origin::Occupancy:
+    case Origin::Trial: break;
   }
   return 0;
 }
@@ -36,6 +37,20 @@ std::string describe(const DeviceKey& device) {
 std::string describe(const LaunchConfiguration& sizes) {
   return fmt::format("grid {}x{}x{}, block {}x{}x{}", sizes.grid_x, sizes.grid_y, sizes.grid_z,
                      sizes.block_x, sizes.block_y, sizes.block_z);
+}
+
+std::string describe_size_class(SizeClass size_class) {
+  if (size_class == any_size) return "any size";
+  const std::uint64_t least = std::uint64_t{1} << static_cast<unsigned>(size_class);
+  return fmt::format("{} to {} items", size_class == 0 ? 0 : least, 2 * least - 1);
+}
+
+std::string band_path(const Entry& entry, std::size_t kernel, std::size_t band) {
+  const std::vector<Band>& bands = entry.kernels[kernel].bands;
+  if (bands[band].size_class == any_size) return fmt::format("kernels[{}][{}]", kernel, band);
+  const auto first_sized = std::ranges::partition_point(
+      bands, [](const Band& other) { return other.size_class == any_size; });
+  return fmt::format("kernel_info[{}].sized_bands[{}]", kernel, &bands[band] - &*first_sized);
 }
 
 std::string describe(const Entry& entry, std::size_t position) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <forward_list>
 #include <optional>
 #include <string>
@@ -13,8 +16,20 @@ namespace launchfit::detail {
 
 inline constexpr int format_version = 1;
 inline constexpr int max_usage = 100;
+inline constexpr int unknown_usage = max_usage + 1;  ///< Only a band for 0 to 100 covers it.
 inline constexpr int max_kernel_index = 999'999;
 inline constexpr std::size_t max_profile_mebibytes = 128;
+
+/// Class k holds the problems of 2^k items up to, but not including, twice that.
+using SizeClass = std::int16_t;
+inline constexpr SizeClass any_size = -1;
+inline constexpr SizeClass max_size_class = 62;
+
+/// An empty problem is in class 0.
+constexpr SizeClass size_class_of(std::int64_t items) {
+  const auto count = static_cast<std::uint64_t>(std::max<std::int64_t>(items, 1));
+  return static_cast<SizeClass>(std::bit_width(count) - 1);
+}
 
 /// Keys that this release does not know, sorted, each with its value as JSON text. Nearly always
 /// empty, and then this container takes the least room.
@@ -30,14 +45,18 @@ struct Band {
   std::optional<double> time_us{};
   std::string fingerprint{};  ///< The kernel's resources when the band was made; may be empty.
   UnknownKeys unknown{};
+  SizeClass size_class = any_size;
 
-  [[nodiscard]] bool covers(int usage) const { return usage_start <= usage && usage <= usage_end; }
+  [[nodiscard]] bool covers(int usage) const {
+    if (usage == unknown_usage) return usage_start == 0 && usage_end == max_usage;
+    return usage_start <= usage && usage <= usage_end;
+  }
   bool operator==(const Band&) const = default;
 };
 
 struct KernelRecord {
-  std::vector<Band> bands{};
-  std::string symbol{};  ///< Empty where unknown.
+  std::vector<Band> bands{};  ///< Those for any size come first.
+  std::string symbol{};       ///< Empty where unknown.
   std::optional<bool> used{};
   int block_hint = 0;
   int grid_hint = 0;
@@ -80,6 +99,12 @@ std::string describe(const DeviceKey& device);
 
 /// As `grid 264x1x1, block 512x1x1`.
 std::string describe(const LaunchConfiguration& sizes);
+
+/// As `1024 to 2047 items`.
+std::string describe_size_class(SizeClass size_class);
+
+/// Where a file has band `band` of its entry's kernel `kernel`, as `kernels[1][0]`.
+std::string band_path(const Entry& entry, std::size_t kernel, std::size_t band);
 
 /// As `entry 2 ("Clustering" on "Tesla T4")`. `position` counts from 0, the text from 1.
 std::string describe(const Entry& entry, std::size_t position);

@@ -33,8 +33,8 @@ void apply_stamp(Band& band, const std::string& stamp) {
   }
 }
 
-Band read_band(JsonFields fields) {
-  Band band;
+Band read_band(JsonFields fields, SizeClass size_class = any_size) {
+  Band band{.size_class = size_class};
   band.usage_start = fields.integer("usage_start");
   band.usage_end = fields.integer("usage_end");
   band.sizes = {fields.integer("grid_x"),  fields.integer("grid_y"),  fields.integer("grid_z"),
@@ -48,7 +48,23 @@ Band read_band(JsonFields fields) {
   return band;
 }
 
-void read_kernel_info(JsonFields fields, KernelRecord& kernel) {
+Band read_sized_band(JsonFields fields) {
+  const int size_class = fields.integer("size_class");
+  if (size_class < 0 || size_class > max_size_class) {
+    fields.refuse(fmt::format(R"("size_class" is {}; it must be log2 of the items, from 0 to {})",
+                              size_class, max_size_class));
+  }
+  return read_band(std::move(fields), static_cast<SizeClass>(size_class));
+}
+
+void read_kernel_info(json& object, const std::function<std::string()>& place,
+                      KernelRecord& kernel) {
+  JsonFields fields{object, place};
+  json sized = fields.array_or_empty("sized_bands");
+  for (std::size_t i = 0; i < sized.size(); ++i) {
+    const auto band_place = [&] { return fmt::format("{}.sized_bands[{}]", place(), i); };
+    kernel.bands.push_back(read_sized_band({sized[i], band_place}));
+  }
   kernel.symbol = fields.text_or_empty("symbol");
   kernel.used = fields.optional_flag("used");
   kernel.block_hint = fields.integer_or("block_hint", 0);
@@ -93,7 +109,7 @@ class EntryReader {
       const auto info_place = [this] {
         return fmt::format("{}, kernel_info[{}]", place(), kernel_);
       };
-      read_kernel_info({infos[kernel_], info_place}, entry_.kernels[kernel_]);
+      read_kernel_info(infos[kernel_], info_place, entry_.kernels[kernel_]);
     }
     entry_.unknown = fields.rest();
     return std::move(entry_);

@@ -43,11 +43,22 @@ std::string format_band(const Band& band) {
                 member("grid_z", band.sizes.grid_z),     member("block_x", band.sizes.block_x),
                 member("block_y", band.sizes.block_y),   member("block_z", band.sizes.block_z),
                 member("origin", to_string(band.origin))};
+  if (band.size_class != any_size) {
+    members.insert(members.begin(), member("size_class", band.size_class));
+  }
   if (band.time_us) members.push_back(member("time_us", *band.time_us));
   if (!band.fingerprint.empty()) members.push_back(member("fingerprint", band.fingerprint));
   if (band.stamped) members.push_back(member("stamp", stamp_of(band)));
   add_unknown(members, band.unknown);
   return one_line_object(members);
+}
+
+Lines format_bands(const KernelRecord& kernel, bool sized) {
+  Lines lines;
+  for (const Band& band : kernel.bands) {
+    if ((band.size_class != any_size) == sized) lines.push_back(format_band(band));
+  }
+  return lines;
 }
 
 std::string format_kernel_info(const KernelRecord& kernel) {
@@ -57,6 +68,9 @@ std::string format_kernel_info(const KernelRecord& kernel) {
   if (kernel.block_hint != 0) members.push_back(member("block_hint", kernel.block_hint));
   if (kernel.grid_hint != 0) members.push_back(member("grid_hint", kernel.grid_hint));
   add_unknown(members, kernel.unknown);
+  if (const Lines sized = format_bands(kernel, true); !sized.empty()) {
+    members.push_back(raw_member("sized_bands", block("[]", sized, 6)));
+  }
   return one_line_object(members);
 }
 
@@ -64,9 +78,7 @@ std::string format_entry(const Entry& entry) {
   Lines kernels;
   Lines infos;
   for (const KernelRecord& kernel : entry.kernels) {
-    Lines bands;
-    for (const Band& band : kernel.bands) bands.push_back(format_band(band));
-    kernels.push_back(block("[]", bands, 6));
+    kernels.push_back(block("[]", format_bands(kernel, false), 6));
     infos.push_back(format_kernel_info(kernel));
   }
   while (!infos.empty() && infos.back() == "{}") infos.pop_back();

@@ -1,41 +1,17 @@
 #include "service/device/cuda_driver.hpp"
 
-#include <dlfcn.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <memory>
 
 #include <launchfit/errors.hpp>
 #include "service/device/fork_guard.hpp"
+#include "service/device/shared_library.hpp"
 
 namespace launchfit::detail {
 namespace {
 
-class Library {
- public:
-  Library() : handle_(::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)) {
-    if (handle_ != nullptr) return;
-    throw DeviceError(fmt::format(
-        "no CUDA driver ({}); run on a machine with an NVIDIA GPU and its driver", ::dlerror()));
-  }
-
-  template <typename Function>
-  bool find(Function& function, const char* name) const {
-    function = reinterpret_cast<Function>(::dlsym(handle_, name));
-    return function != nullptr;
-  }
-
-  template <typename Function>
-  void need(Function& function, const char* name) const {
-    if (find(function, name)) return;
-    throw DeviceError(fmt::format("the CUDA driver lacks {}; update it to CUDA 12 or later", name));
-  }
-
- private:
-  void* handle_;  // Never closed: the host's runtime shares it.
-};
-
-CudaDriver bind(const Library& library) {
+CudaDriver bind(const SharedLibrary& library) {
   CudaDriver driver;
   library.need(driver.error_name, "cuGetErrorName");
   library.need(driver.device_name, "cuDeviceGetName");
@@ -54,11 +30,19 @@ CudaDriver bind(const Library& library) {
   library.find(driver.function_name, "cuFuncGetName");
   library.need(driver.blocks_per_sm, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
   library.need(driver.resident_clusters, "cuOccupancyMaxActiveClusters");
+  library.need(driver.device_uuid, "cuDeviceGetUuid_v2");
+  library.need(driver.stream_is_capturing, "cuStreamIsCapturing");
+  library.need(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
+  library.need(driver.create_event, "cuEventCreate");
+  library.need(driver.record_event, "cuEventRecord");
+  library.need(driver.query_event, "cuEventQuery");
+  library.need(driver.elapsed_time, "cuEventElapsedTime");
   return driver;
 }
 
 CudaDriver start() {
-  const Library library;
+  const SharedLibrary library{
+      "CUDA driver", {"libcuda.so.1"}, "run on a machine with an NVIDIA GPU and its driver"};
   CudaDriver driver = bind(library);
   decltype(&cuInit) init = nullptr;
   decltype(&cuDeviceGetCount) device_count = nullptr;

@@ -38,6 +38,28 @@ struct CudaDriver {
   decltype(&cuFuncGetName) function_name = nullptr;  ///< Null with drivers older than 12.3.
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) blocks_per_sm = nullptr;
   decltype(&cuOccupancyMaxActiveClusters) resident_clusters = nullptr;
+  decltype(&cuDeviceGetUuid) device_uuid = nullptr;
+  decltype(&cuStreamIsCapturing) stream_is_capturing = nullptr;
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode = nullptr;
+  decltype(&cuEventCreate) create_event = nullptr;
+  decltype(&cuEventRecord) record_event = nullptr;
+  decltype(&cuEventQuery) query_event = nullptr;
+  decltype(&cuEventElapsedTime) elapsed_time = nullptr;
+};
+
+/// Keeps this thread's calls from spoiling another thread's graph capture in global mode.
+class CaptureRelaxed {
+ public:
+  explicit CaptureRelaxed(const CudaDriver& driver) : driver_(driver) {
+    driver_.exchange_capture_mode(&mode_);
+  }
+  CaptureRelaxed(const CaptureRelaxed&) = delete;
+  CaptureRelaxed& operator=(const CaptureRelaxed&) = delete;
+  ~CaptureRelaxed() { driver_.exchange_capture_mode(&mode_); }
+
+ private:
+  const CudaDriver& driver_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 /// Makes a context of `device` current, unless one is already, and undoes that at the end.

@@ -52,6 +52,7 @@ CudaKernel::CudaKernel(const CudaDriver& driver, CUdevice device, const KernelAd
   const char* name = nullptr;
   if (driver.function_name != nullptr && driver.function_name(&name, function_) == CUDA_SUCCESS) {
     resources_.symbol = stable_symbol(name);
+    id_ = kernel_id(name);
   }
   resources_.registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
   resources_.static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);

@@ -11,6 +11,7 @@ class CudaKernel final : public ILoadedKernel {
   CudaKernel(const CudaDriver& driver, CUdevice device, const KernelAddress& address);
 
   [[nodiscard]] const KernelResources& resources() const override { return resources_; }
+  [[nodiscard]] KernelId id() const override { return id_; }
   int resident_blocks(int threads, int dynamic_shared_bytes) override;
 
  private:
@@ -24,6 +25,7 @@ class CudaKernel final : public ILoadedKernel {
   DeviceScope scope_;
   CUkernel kernel_;
   CUfunction function_ = nullptr;
+  KernelId id_ = 0;
   KernelResources resources_;
 };
 

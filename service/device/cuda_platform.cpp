@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "service/device/cuda_driver.hpp"
 #include "service/device/cuda_kernel.hpp"
@@ -69,6 +70,17 @@ class CudaPlatform final : public IPlatform {
     return std::make_unique<CudaKernel>(
         driver, driver.devices.at(static_cast<std::size_t>(ordinal)), kernel);
   }
+
+  std::unique_ptr<ILoadGauge> make_load_gauge(int ordinal) override {
+    const CudaDriver& driver = CudaDriver::get();
+    CUuuid uuid{};
+    driver.check(driver.device_uuid(&uuid, driver.devices.at(static_cast<std::size_t>(ordinal))),
+                 "reading the GPU's UUID");
+    return make_nvml_gauge(std::bit_cast<std::array<unsigned char, 16>>(uuid));
+  }
+
+  std::unique_ptr<ITracer> make_tracer() override { return make_cupti_tracer(); }
+  std::unique_ptr<IStopwatch> make_stopwatch() override { return make_event_stopwatch(); }
 };
 
 }  // namespace

@@ -72,4 +72,12 @@ std::unique_ptr<ILoadedKernel> DescribedPlatform::load(int device, const KernelA
                                            find_resources_(kernel.pointer));
 }
 
+std::unique_ptr<ILoadGauge> DescribedPlatform::make_load_gauge(int /*device*/) {
+  throw DeviceError("a described device has no load");
+}
+
+std::unique_ptr<ITracer> DescribedPlatform::make_tracer() {
+  throw DeviceError("a described device runs nothing");
+}
+
 }  // namespace launchfit::detail

@@ -15,6 +15,7 @@ class DescribedKernel final : public ILoadedKernel {
   DescribedKernel(const DeviceDescription& device, KernelResources resources);
 
   [[nodiscard]] const KernelResources& resources() const override { return resources_; }
+  [[nodiscard]] KernelId id() const override { return kernel_id(resources_.symbol); }
 
   /// For clusters this is an upper bound, since a description does not say how SMs are grouped.
   int resident_blocks(int threads, int dynamic_shared_bytes) override;
@@ -38,6 +39,9 @@ class DescribedPlatform : public IPlatform {
   int current_device() override { return 0; }
   DeviceDescription describe(int device) override;
   std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel) override;
+  std::unique_ptr<ILoadGauge> make_load_gauge(int device) override;
+  std::unique_ptr<ITracer> make_tracer() override;
+  std::unique_ptr<IStopwatch> make_stopwatch() override { return nullptr; }
 
  private:
   std::vector<DeviceDescription> devices_;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <memory>
+#include <set>
 
 #include <launchfit/errors.hpp>
 
@@ -13,10 +14,17 @@ std::mutex tables;
 std::recursive_mutex logs;
 std::atomic<bool> cuda_started{false};
 
+/// Never destroyed, since a service may be a static object. Needs `tables` held.
+std::set<UsageSlots*>& slots_to_clear() {
+  static auto* const all = new std::set<UsageSlots*>;
+  return *all;
+}
+
 void before_fork() { tables.lock(); }
 void in_parent() { tables.unlock(); }
 
 void in_child() {
+  for (UsageSlots* slots : slots_to_clear()) clear(*slots);
   tables.unlock();
   // Whichever thread held it does not exist here.
   std::construct_at(&logs);
@@ -35,6 +43,23 @@ void watch_for_forks() {
 std::mutex& table_mutex() { return tables; }
 std::recursive_mutex& log_mutex() { return logs; }
 void note_cuda_started() { cuda_started = true; }
+
+void clear(UsageSlots& slots) {
+  // Threads are reading these, so lines that hold nothing are left unwritten.
+  for (std::atomic<std::uint8_t>& slot : slots) {
+    if (slot != 0) slot = 0;
+  }
+}
+
+void clear_after_fork(UsageSlots& slots) {
+  const std::lock_guard lock{tables};
+  slots_to_clear().insert(&slots);
+}
+
+void leave_after_fork(UsageSlots& slots) {
+  const std::lock_guard lock{tables};
+  slots_to_clear().erase(&slots);
+}
 
 void throw_fork_error() {
   throw ForkError(

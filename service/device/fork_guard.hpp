@@ -3,6 +3,8 @@
 #include <atomic>
 #include <mutex>
 
+#include <launchfit/detail/kernel_lookup.hpp>
+
 namespace launchfit::detail {
 
 /// Installs the fork handlers behind everything below. Call it before using any of that.
@@ -20,6 +22,13 @@ void note_cuda_started();
 
 /// True in a child that was forked after `note_cuda_started`.
 extern std::atomic<bool> forked_too_late;
+
+void clear(UsageSlots& slots);
+
+/// Between these two calls, a child starts with the slots cleared, so that no inline look-up there
+/// can miss `forked_too_late`.
+void clear_after_fork(UsageSlots& slots);
+void leave_after_fork(UsageSlots& slots);
 
 [[noreturn]] void throw_fork_error();
 

@@ -6,6 +6,8 @@
 
 #include <launchfit/detail/caller_runtime.hpp>
 #include "profiles/src/device_description.hpp"
+#include "service/device/load_gauge.hpp"
+#include "service/device/timing.hpp"
 
 namespace launchfit::detail {
 
@@ -39,6 +41,9 @@ class ILoadedKernel {
 
   [[nodiscard]] virtual const KernelResources& resources() const = 0;
 
+  /// What a tracer calls it.
+  [[nodiscard]] virtual KernelId id() const = 0;
+
   /// How many such blocks the device holds at once; 0 if it cannot run one. If they need more
   /// dynamic shared memory than the kernel is allowed so far, this raises its allowance.
   virtual int resident_blocks(int threads, int dynamic_shared_bytes) = 0;
@@ -56,6 +61,12 @@ class IPlatform {
 
   virtual DeviceDescription describe(int device) = 0;
   virtual std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel) = 0;
+
+  virtual std::unique_ptr<ILoadGauge> make_load_gauge(int device) = 0;
+  virtual std::unique_ptr<ITracer> make_tracer() = 0;
+
+  /// Null where there is nothing to time. Makes no CUDA call.
+  virtual std::unique_ptr<IStopwatch> make_stopwatch() = 0;
 };
 
 /// Makes no CUDA call until one of its members is called.

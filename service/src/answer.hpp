@@ -5,29 +5,57 @@
 #include <optional>
 
 #include <launchfit/kernel_handle.hpp>
-#include "service/src/launch_rules.hpp"
+#include "service/src/plan.hpp"
 
 namespace launchfit::detail {
 
-/// The sizes for one kernel, device and amount of dynamic memory, and how they follow a problem's
-/// size. Immutable; it calls no CUDA, and allocates only to throw.
+/// The arguments of a look-up.
+struct Request {
+  ProblemSize size{};
+  int dynamic_memory = 0;
+};
+
+/// The sizes for one kernel, GPU, cell and amount of dynamic memory, and how they follow a
+/// problem's size. Immutable; it calls no CUDA, and allocates only to throw.
 class Answer {
  public:
-  /// `occupancy` is used for a problem that `preferred` cannot cover. The first three arguments
-  /// must outlive the answer.
-  Answer(const DeviceDescription& device, const Registration& kernel,
-         const KernelResources& resources, const Fit& preferred, const Fit& occupancy);
+  struct Scope {
+    Cell cell{};
+    bool goes_by_size = false;  ///< Other classes of size have answers of their own.
+    bool can_be_learned = false;
+  };
+
+  /// `occupancy` is used for a problem that `preferred` cannot cover.
+  Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Fit& occupancy);
+
+  /// The same, but for other sizes that are legal with this much memory.
+  [[nodiscard]] Answer with(const Fit& preferred) const {
+    return {plan_, scope_, preferred, occupancy_};
+  }
 
   /// Throws ArgumentError for a size that makes no sense, and LaunchLimitError for one too large.
-  [[nodiscard]] Launch launch(const ProblemSize& size, int dynamic_memory) const {
+  [[nodiscard]] Launch launch(const Request& request) const {
+    const auto& [size, dynamic_memory] = request;
     return short_cut_.applies_to(size) ? short_cut_.apply(size.x, dynamic_memory)
                                        : any_launch(size, dynamic_memory);
   }
 
+  [[nodiscard]] bool is_for(const ProblemSize& size) const {
+    return !scope_.goes_by_size || size_class_of(size) == scope_.cell.size_class;
+  }
+
   [[nodiscard]] const ShortCut& short_cut() const { return short_cut_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const Cell& cell() const { return scope_.cell; }
+  [[nodiscard]] bool can_be_learned() const { return scope_.can_be_learned; }
+  [[nodiscard]] Fit fit() const { return {short_cut_.launch, preferred_resident_blocks_}; }
 
  private:
   using Extents = std::array<std::int64_t, 3>;
+
+  [[nodiscard]] const std::array<int, 3>& cluster() const { return plan_.resources.cluster; }
+  [[nodiscard]] const DeviceDescription& device() const { return plan_.gpu->description; }
+  [[nodiscard]] const Registration& kernel() const { return *plan_.kernel; }
 
   [[nodiscard]] Launch any_launch(const ProblemSize& size, int dynamic_memory) const;
   [[nodiscard]] Extents clusters_needed(const Launch& launch, const ProblemSize& size) const;
@@ -39,9 +67,8 @@ class Answer {
   ShortCut short_cut_;  ///< Its launch is the preferred one, even where it never applies.
   int preferred_resident_blocks_;
   Fit occupancy_;
-  const std::array<int, 3>& cluster_;
-  const DeviceDescription& device_;
-  const Registration& kernel_;
+  const Plan& plan_;
+  Scope scope_;
 };
 
 }  // namespace launchfit::detail

@@ -32,8 +32,15 @@ class OutputFile {
 Band as_saved(const AcceptedBand& accepted, const std::string& fingerprint) {
   const Band& band = *accepted.offer.band;
   if (accepted.offer.from_alias) {
-    return {band.usage_start, band.usage_end, accepted.sizes, Origin::Borrowed, true, {},
-            fingerprint};
+    return {band.usage_start,
+            band.usage_end,
+            accepted.sizes,
+            Origin::Borrowed,
+            true,
+            {},
+            fingerprint,
+            {},
+            band.size_class};
   }
   Band copy = band;
   copy.origin = accepted.origin;
@@ -43,48 +50,69 @@ Band as_saved(const AcceptedBand& accepted, const std::string& fingerprint) {
 std::vector<Band> saved_bands(const Plan& plan, OutputFile& output) {
   const std::string fingerprint = fingerprint_of(plan.resources);
   std::deque<Band> bands{{0, max_usage, plan.occupancy, Origin::Occupancy, true, {}, fingerprint}};
-  const Band* const occupancy = &bands.front();
-  BandsByUsage by_usage{};
-  by_usage.fill(occupancy);
+  std::map<SizeClass, BandsByUsage> by_size;
+  by_size[any_size].fill(&bands.front());
   for (std::size_t i = plan.bands.size(); i-- > 0;) {
     const AcceptedBand& accepted = plan.bands[i];
-    const bool left_out = accepted.origin == Origin::Occupancy || output.holds(accepted);
     const Band& offered = *accepted.offer.band;
+    const Band* saved = offered.size_class == any_size ? &bands.front() : nullptr;
+    if (accepted.origin != Origin::Occupancy && !accepted.is_stale && !output.holds(accepted)) {
+      saved = &bands.emplace_back(as_saved(accepted, fingerprint));
+    }
+    BandsByUsage& by_usage = by_size[offered.size_class];
     std::fill(by_usage.begin() + offered.usage_start, by_usage.begin() + offered.usage_end + 1,
-              left_out ? occupancy : &bands.emplace_back(as_saved(accepted, fingerprint)));
+              saved);
   }
-  return to_bands(by_usage);
+  std::vector<Band> all;
+  for (const auto& [size, by_usage] : by_size)
+    std::ranges::move(to_bands(by_usage), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace
 
+KernelRecord& ProfileBuilder::record_of(const Plan& plan) {
+  const Registration& kernel = *plan.kernel;
+  const auto [position, is_new] =
+      positions_.try_emplace({plan.gpu, kernel.key.tool}, profile_.size());
+  if (is_new) profile_.push_back({plan.gpu->description.key(), std::string{kernel.key.tool}});
+
+  std::vector<KernelRecord>& records = profile_[position->second].kernels;
+  const auto index = static_cast<std::size_t>(kernel.key.index);
+  if (index >= records.size()) records.resize(index + 1);
+  KernelRecord& record = records[index];
+  record.symbol = plan.symbol();
+  record.block_hint = kernel.block_hint;
+  record.grid_hint = kernel.grid_hint;
+  return record;
+}
+
 Profile dump_plans(std::span<const Plan* const> plans, const std::set<const Plan*>& used,
                    const fs::path& output) {
   OutputFile output_file{output};
-  Profile profile;
-  std::map<std::pair<const Gpu*, std::string_view>, std::size_t> positions;
+  ProfileBuilder builder;
   for (const Plan* plan : plans) {
-    const Registration& kernel = *plan->kernel;
-    const auto [position, is_new] =
-        positions.try_emplace({plan->gpu, kernel.key.tool}, profile.size());
-    if (is_new) profile.push_back({plan->gpu->description.key(), std::string{kernel.key.tool}});
-
-    std::vector<KernelRecord>& records = profile[position->second].kernels;
-    const auto index = static_cast<std::size_t>(kernel.key.index);
-    if (index >= records.size()) records.resize(index + 1);
-    records[index] = {saved_bands(*plan, output_file), plan->symbol(), used.contains(plan),
-                      kernel.block_hint, kernel.grid_hint};
+    KernelRecord& record = builder.record_of(*plan);
+    record.bands = saved_bands(*plan, output_file);
+    record.used = used.contains(plan);
   }
-  return profile;
+  return std::move(builder).take();
 }
 
-std::string digest_plans(std::span<const Plan* const> plans, int usage) {
+std::string digest_plans(std::span<const Plan* const> plans) {
   std::string table;
   for (const Plan* plan : plans) {
     const KernelKey& key = plan->kernel->key;
     table += fmt::format("{}:{} {}\n", key.tool.size(), key.tool, key.index);
-    for (const AcceptedBand& band : plan->bands) {
-      if (band.offer.band->covers(usage)) table += describe(band.sizes) + "\n";
+    const int usage = plan->gpu->meter->usage();
+    for (const AcceptedBand& accepted : plan->bands) {
+      const Band& band = *accepted.offer.band;
+      if (!band.covers(usage)) continue;
+      // With several sizes, a band's standing decides which of them it serves.
+      if (plan->has_sized_bands()) {
+        table += fmt::format("{} {} ", band.size_class, to_string(accepted.origin));
+      }
+      table += describe(accepted.sizes) + "\n";
     }
     table += describe(plan->occupancy) + "\n";
   }

@@ -31,6 +31,7 @@ const Gpu& Gpus::open(int ordinal) {
   }
   is_only_one_ = count == 1;
   Gpu fresh{ordinal, platform_.describe(ordinal)};
+  fresh.meter = std::make_unique<UsageMeter>(monitor_.first_usage());
   for (const auto& [name, lender] : options_.device_aliases) {
     if (folded(name) == folded(fresh.description.name)) fresh.alias = lender;
   }
@@ -39,6 +40,7 @@ const Gpu& Gpus::open(int ordinal) {
     log_.info(fmt::format("opened GPU {}, {}", ordinal, describe(gpu.description.key())));
     report_coverage(gpu, catalog, log_);
   }
+  if (!monitor_.counts_threads()) watch_usage(gpu);
   return gpu;
 }
 

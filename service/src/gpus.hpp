@@ -8,6 +8,7 @@
 #include "service/device/platform.hpp"
 #include "service/src/concurrent_index.hpp"
 #include "service/src/inputs.hpp"
+#include "service/usage/monitor.hpp"
 
 namespace launchfit::detail {
 
@@ -22,6 +23,7 @@ struct Gpu {
   int ordinal = 0;
   DeviceDescription description{};
   std::string alias{};  ///< The device whose entries it borrows; may be empty.
+  std::unique_ptr<UsageMeter> meter{};
 
   [[nodiscard]] Key key() const { return {ordinal}; }
 };
@@ -48,6 +50,14 @@ class Gpus {
   /// False until a GPU has been opened.
   [[nodiscard]] bool is_only_one() const { return is_only_one_; }
 
+  /// Until this is called, no thread is spent on a usage that nothing depends on.
+  void watch_usage(const Gpu& gpu) { monitor_.watch(gpu.ordinal, *gpu.meter); }
+
+  /// Whether a usage above 0 means that several of this process's threads are launching.
+  [[nodiscard]] bool counts_threads(const Gpu& gpu) const {
+    return monitor_.counts_threads() && !gpu.meter->is_fixed();
+  }
+
   [[nodiscard]] std::vector<const Gpu*> opened() const { return opened_.snapshot(); }
 
  private:
@@ -59,6 +69,7 @@ class Gpus {
   IPlatform& platform_;
   ConcurrentIndex<Gpu> opened_;
   std::atomic<bool> is_only_one_{false};
+  UsageMonitor monitor_{options_, log_, platform_};
 };
 
 }  // namespace launchfit::detail

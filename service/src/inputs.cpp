@@ -13,6 +13,12 @@ const Catalog& Inputs::catalog() {
   auto catalog = std::make_unique<Catalog>();
   Warnings warnings{options_};
   const auto report = [&](const std::string& problem) { warnings.problem(problem); };
+  if (resumes_from_output()) {
+    // What is wrong with it is reported when it is saved to.
+    const auto ignore = [](const std::string& /*problem*/) {};
+    catalog->read(options_.output_file, ignore, ignore);
+    catalog->mark_as_own_output();
+  }
   for (const fs::path& input : options_.kernel_size_input) {
     if (!is_first_run(input)) catalog->read(input, report, report);
   }
@@ -24,6 +30,16 @@ const Catalog& Inputs::catalog() {
   lock.unlock();
   warnings.write_to(log_);
   return *ready_;
+}
+
+/// So that `Learn` alone is enough for one run to go on from the last.
+bool Inputs::resumes_from_output() const {
+  std::error_code unknown;
+  const fs::path& output = options_.output_file;
+  return options_.learn && options_.output_sizes && fs::is_regular_file(output, unknown) &&
+         std::ranges::none_of(options_.kernel_size_input, [&](const fs::path& input) {
+           return same_file(input, output) || same_file(input, output.parent_path());
+         });
 }
 
 /// An input that is also the output is missing until a first run has saved it.

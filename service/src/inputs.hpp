@@ -19,6 +19,7 @@ class Inputs {
   const Catalog& catalog();
 
  private:
+  [[nodiscard]] bool resumes_from_output() const;
   [[nodiscard]] bool is_first_run(const std::filesystem::path& input) const;
 
   const Options& options_;

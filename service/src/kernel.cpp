@@ -8,7 +8,7 @@ namespace launchfit::detail {
 namespace {
 
 /// Enough for a node of eight GPUs. Past it the planner's hash tables are quicker than a list.
-constexpr int most_remembered = 8;
+constexpr int most_remembered = 12;
 
 }  // namespace
 
@@ -18,32 +18,90 @@ Kernel::~Kernel() {
 }
 
 Launch Kernel::look_further(std::int64_t x, std::int64_t y, std::int64_t z, int dynamic_memory,
-                            int device) const {
-  const int ordinal = planner_.gpus().ordinal_of(device);
-  const Remembered* const head = remembered_.load(std::memory_order_acquire);
-  int length = 0;
-  for (const Remembered* link = head; link != nullptr; link = link->next, ++length) {
-    if (link->ordinal == ordinal && link->dynamic_memory == dynamic_memory) {
-      return link->answer.launch({x, y, z}, dynamic_memory);
-    }
-  }
-  const Answer& answer =
-      length < most_remembered
-          ? remember(ordinal, dynamic_memory, head)
-          : planner_.answer(registration_, planner_.gpus().get(ordinal), dynamic_memory);
-  return answer.launch({x, y, z}, dynamic_memory);
+                            int device, std::size_t slot) const {
+  return serve({{x, y, z}, dynamic_memory}, {advisers_.planner.gpus().ordinal_of(device), slot});
 }
 
-const Answer& Kernel::remember(int ordinal, int dynamic_memory, const Remembered* head) const {
-  const Answer& answer =
-      planner_.answer(registration_, planner_.gpus().get(ordinal), dynamic_memory);
-  const bool is_first = head == nullptr;
+Launch Kernel::best(const ProblemSize& size, int dynamic_memory, int device) const {
+  return serve({size, dynamic_memory},
+               {advisers_.planner.gpus().ordinal_of(device), slot_of_this_thread(), false});
+}
+
+void Kernel::launch(CUstream_st* stream, const ProblemSize& size, int dynamic_memory, int device,
+                    const LaunchBody& body) const {
+  Planner& planner = advisers_.planner;
+  Learner* const learner = advisers_.learner;
+  const int ordinal = planner.gpus().ordinal_of(device);
+  const Launch sizes =
+      serve({size, dynamic_memory}, {ordinal, slot_of_this_thread(), true, &stream});
+  // Settled kernels are timed too, since they are part of the throughput that others are judged by.
+  if (learner == nullptr || !learner->is_timing_with_events() || learner->is_capturing(stream)) {
+    body(sizes);
+    return;
+  }
+  learner->time(planner.plan(registration_, planner.gpus().get(ordinal)), stream, sizes, body);
+}
+
+inline Launch Kernel::serve(const Request& request, const Caller& caller) const {
+  for (const Remembered* link = remembered_.load(std::memory_order_acquire); link != nullptr;
+       link = link->next) {
+    if (link->ordinal != caller.ordinal || link->dynamic_memory != request.dynamic_memory) continue;
+    const Answer& answer = link->answer;
+    const auto slot_value = static_cast<unsigned>(answer.plan().gpu->meter->note(caller.slot) + 1);
+    if (!answer.short_cut().holds_for_slot_value(slot_value) || !answer.is_for(request.size))
+      continue;
+
+    // The inline answer follows the usage, but not the size, which threads would fight over.
+    const ShortCut* const usual = usual_for(request.dynamic_memory);
+    if (usual != nullptr && !usual->holds_for_slot_value(slot_value)) {
+      set_usual(answer.short_cut(), request.dynamic_memory);
+    }
+    return answer.launch(request);
+  }
+  return work_out(request, caller);
+}
+
+Launch Kernel::work_out(const Request& request, const Caller& caller) const {
+  Planner& planner = advisers_.planner;
+  const Plan& plan = planner.plan(registration_, planner.gpus().get(caller.ordinal));
+  const Cell cell = planner.cell(plan, plan.gpu->meter->note(caller.slot), request.size);
+  const Answer* answer = &planner.answer(plan, cell, request.dynamic_memory);
+
+  if (answer->can_be_learned()) {
+    const Launch plain = answer->launch(request);  // A request that throws starts no lesson.
+    Learner& learner = *advisers_.learner;
+    const bool has_stream = caller.stream != nullptr;
+    const bool takes_trials =
+        caller.takes_trials && !(has_stream && learner.is_capturing(*caller.stream));
+    Lesson* const lesson =
+        takes_trials ? learner.lesson_for(*answer, request, has_stream) : learner.find(*answer);
+    if (lesson == nullptr) return plain;
+    if (lesson->state != Lesson::State::Settled) {
+      return takes_trials ? learner.hand_out(*lesson, *answer, request, has_stream)
+                          : learner.best(*lesson, *answer, request);
+    }
+    answer = &planner.answer(plan, cell, request.dynamic_memory, &lesson->result.fit.launch);
+  }
+  remember(caller.ordinal, request.dynamic_memory, *answer);
+  return answer->launch(request);
+}
+
+void Kernel::remember(int ordinal, int dynamic_memory, const Answer& answer) const {
+  const Remembered* head = remembered_.load(std::memory_order_acquire);
+  int length = 0;
+  int first_memory = dynamic_memory;
+  for (const Remembered* link = head; link != nullptr; link = link->next, ++length) {
+    if (&link->answer == &answer && link->dynamic_memory == dynamic_memory) return;
+    first_memory = link->dynamic_memory;
+  }
+  if (length == most_remembered) return;
   auto link = std::make_unique<Remembered>(Remembered{ordinal, dynamic_memory, answer, head});
   // If another thread added a link meanwhile, a later look-up will try again.
-  if (!remembered_.compare_exchange_strong(head, link.get())) return answer;
+  if (!remembered_.compare_exchange_strong(head, link.get())) return;
   std::ignore = link.release();
-  if (is_first && planner_.gpus().is_only_one()) set_usual(answer.short_cut(), dynamic_memory);
-  return answer;
+  if (dynamic_memory == first_memory && advisers_.planner.gpus().is_only_one()) {
+    set_usual(answer.short_cut(), dynamic_memory);
+  }
 }
 
 }  // namespace launchfit::detail

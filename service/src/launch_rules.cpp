@@ -11,17 +11,6 @@
 namespace launchfit::detail {
 namespace {
 
-/// A block of `threads` that is a warp wide, for coalescing, and otherwise as square as it can be.
-LaunchConfiguration shaped(int threads, int dimensions, int warp_size) {
-  const int x = dimensions == 1 ? threads : std::gcd(threads, warp_size);
-  const int rest = threads / x;
-  int z = 1;
-  for (int depth = 2; dimensions == 3 && depth * depth <= rest; ++depth) {
-    if (rest % depth == 0) z = depth;
-  }
-  return {1, 1, 1, x, rest / z, z};
-}
-
 int dimensions_of(int y, int z) {
   if (z > 1) return 3;
   return y > 1 ? 2 : 1;
@@ -41,8 +30,7 @@ Fit LaunchRules::occupancy() const {
   }
 
   // Where nothing fits, the smallest block shows which limit is in the way.
-  LaunchConfiguration sizes =
-      shaped(std::max(threads, step), limits_.dimensions, device_.warp_size);
+  LaunchConfiguration sizes = shaped(std::max(threads, step));
   if (!why) why = block_fault(sizes);
   if (!why) {
     const int clusters = cut_to_need(most / threads / resources_.cluster_blocks(), threads);
@@ -53,6 +41,16 @@ Fit LaunchRules::occupancy() const {
   if (!why) return fit(sizes, Origin::Occupancy);
   throw LaunchLimitError(fmt::format("{} cannot be launched on {}: {}", kernel_.key.describe(),
                                      in_quotes(device_.name), *why));
+}
+
+LaunchConfiguration LaunchRules::shaped(int threads) const {
+  const int x = limits_.dimensions == 1 ? threads : std::gcd(threads, device_.warp_size);
+  const int rest = threads / x;
+  int z = 1;
+  for (int depth = 2; limits_.dimensions == 3 && depth * depth <= rest; ++depth) {
+    if (rest % depth == 0) z = depth;
+  }
+  return {1, 1, 1, x, rest / z, z};
 }
 
 std::optional<std::string> LaunchRules::fault(const LaunchConfiguration& sizes) const {

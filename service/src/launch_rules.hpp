@@ -33,6 +33,10 @@ class LaunchRules {
   /// Throws LaunchLimitError if no block fits.
   [[nodiscard]] Fit occupancy() const;
 
+  /// One block of `threads` that is a warp wide, for coalescing, and otherwise as square as it can
+  /// be.
+  [[nodiscard]] LaunchConfiguration shaped(int threads) const;
+
   /// Why `sizes` must not be launched, if that is so.
   [[nodiscard]] std::optional<std::string> fault(const LaunchConfiguration& sizes) const;
 

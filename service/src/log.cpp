@@ -59,12 +59,18 @@ void write(spdlog::logger& logger, LogLevel level, std::string_view message) {
 }  // namespace
 
 Log::Log(const Options& options)
-    : logger_(std::make_shared<spdlog::logger>("launchfit", make_sink(options.log_sink))) {
+    : logger_(std::make_shared<spdlog::logger>("launchfit", make_sink(options.log_sink))),
+      shows_info_(options.log_level == LogLevel::Info) {
   logger_->set_pattern("[%n] %l: %v");
-  logger_->set_level(to_spdlog(options.log_level));
+  logger_->set_level(options.log_level == LogLevel::Warning ? spdlog::level::info
+                                                            : to_spdlog(options.log_level));
 }
 
-void Log::info(std::string_view message) const { write(*logger_, LogLevel::Info, message); }
+void Log::info(std::string_view message) const {
+  if (shows_info_) report(message);
+}
+
+void Log::report(std::string_view message) const { write(*logger_, LogLevel::Info, message); }
 void Log::warning(std::string_view message) const { write(*logger_, LogLevel::Warning, message); }
 void Log::error(std::string_view message) const { write(*logger_, LogLevel::Error, message); }
 

@@ -22,8 +22,12 @@ class Log {
   void warning(std::string_view message) const;
   void error(std::string_view message) const;
 
+  /// Information that the user asked for, and so sees at the default level too.
+  void report(std::string_view message) const;
+
  private:
   std::shared_ptr<spdlog::logger> logger_;
+  bool shows_info_;
 };
 
 /// Warnings held back until their work is kept. Threads may race to do one piece of work, and only

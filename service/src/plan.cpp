@@ -9,7 +9,13 @@
 namespace launchfit::detail {
 namespace {
 
-void report_stale(const Plan& plan, const Offers& offers, Warnings& warnings) {
+/// Another architecture's build always differs, so borrowed bands are not compared.
+bool is_stale(const Offer& offer, const std::string& fingerprint) {
+  return !offer.from_alias && !offer.band->fingerprint.empty() &&
+         offer.band->fingerprint != fingerprint;
+}
+
+void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings& warnings) {
   const std::string kernel = plan.kernel->key.describe();
   if (offers.bands.empty() && !offers.outdated.empty()) {
     const Source& source = *offers.outdated.front();
@@ -20,12 +26,16 @@ void report_stale(const Plan& plan, const Offers& offers, Warnings& warnings) {
         source.place(), index, in_quotes(source.entry.kernels[index].symbol), kernel,
         in_quotes(plan.resources.symbol)));
   }
-  // Another architecture's build always differs, so borrowed bands are not compared.
   const std::string now = fingerprint_of(plan.resources);
-  const auto stale = std::ranges::find_if(offers.bands, [&](const Offer& offer) {
-    return !offer.from_alias && !offer.band->fingerprint.empty() && offer.band->fingerprint != now;
-  });
+  const auto stale =
+      std::ranges::find_if(offers.bands, [&](const Offer& offer) { return is_stale(offer, now); });
   if (stale == offers.bands.end()) return;
+  if (learns && stale->band->origin != Origin::Pinned) {
+    warnings.notice(fmt::format("{}: stale: {} had {} and now has {}, so it is learned again",
+                                stale->place(), kernel, in_quotes(stale->band->fingerprint),
+                                in_quotes(now)));
+    return;
+  }
   warnings.problem(fmt::format(
       "{}: stale: {} had {} and now has {}. A legal band is still served; measure it again, "
       "delete it, or remove its \"fingerprint\" to keep it",
@@ -44,6 +54,30 @@ AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
 
 }  // namespace
 
+bool AcceptedBand::is_final_for(SizeClass size_class) const {
+  const SizeClass own = offer.band->size_class;
+  if (origin == Origin::Pinned) return own == any_size || own == size_class;
+  return is_measured(origin) && !is_stale && own == size_class;
+}
+
+bool Plan::has_sized_bands() const {
+  return std::ranges::any_of(
+      bands, [](const AcceptedBand& band) { return band.offer.band->size_class != any_size; });
+}
+
+Cell Plan::cell_at(int usage) const {
+  int start = usage == unknown_usage ? usage : 0;
+  int end = std::max(usage, max_usage);
+  for (const AcceptedBand& accepted : bands) {
+    const Band& band = *accepted.offer.band;
+    for (const int edge : {band.usage_start, band.usage_end + 1}) {
+      if (edge <= usage) start = std::max(start, edge);
+      if (edge > usage) end = std::min(end, edge - 1);
+    }
+  }
+  return {static_cast<std::uint8_t>(start), static_cast<std::uint8_t>(end)};
+}
+
 const std::string& Plan::symbol() const {
   const bool is_recorded = resources.symbol.empty() && !bands.empty();
   return is_recorded ? bands.front().offer.record().symbol : resources.symbol;
@@ -55,12 +89,12 @@ std::string fingerprint_of(const KernelResources& resources) {
 }
 
 Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded,
-               const Catalog& catalog, Warnings& warnings) {
+               const Catalog& catalog, bool learns, Warnings& warnings) {
   const LaunchRules rules{gpu.description, kernel, loaded, 0};
   Plan plan{&kernel, &gpu, loaded.resources(), rules.occupancy().launch};
   const Offers offers = catalog.offers(
       {gpu.description.key(), gpu.alias, kernel.key.tool, kernel.key.index, plan.resources.symbol});
-  report_stale(plan, offers, warnings);
+  report_stale(plan, offers, learns, warnings);
 
   for (const Offer& offer : offers.bands) {
     // An earlier run's note of this very size adds nothing, and would hide what the occupancy API
@@ -68,7 +102,8 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
     const bool is_note = offer.band->origin == Origin::Occupancy && !offer.from_alias;
     if (is_note && offer.band->sizes == plan.occupancy) continue;
 
-    const AcceptedBand band = adapted(offer, rules);
+    AcceptedBand band = adapted(offer, rules);
+    band.is_stale = is_stale(offer, fingerprint_of(plan.resources));
     const auto fault = rules.fault(band.sizes);
     if (!fault) {
       plan.bands.push_back(band);
@@ -80,6 +115,10 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
                                    offer.place(), kernel.key.describe(), *fault));
     }
   }
+  // What earlier runs learned has already been tried against the inputs' other bands.
+  std::ranges::stable_partition(plan.bands, [](const AcceptedBand& band) {
+    return band.offer.source->is_own_output && band.origin == Origin::Learned && !band.is_stale;
+  });
   if (!plan.bands.empty() && plan.bands.front().offer.record().symbol == plan.resources.symbol) {
     std::string{}.swap(plan.resources.symbol);
   }

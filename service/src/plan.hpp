@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profiles/src/catalog.hpp"
+#include "service/src/cell.hpp"
 #include "service/src/gpus.hpp"
 #include "service/src/launch_rules.hpp"
 #include "service/src/log.hpp"
@@ -16,6 +17,10 @@ struct AcceptedBand {
   Offer offer;
   LaunchConfiguration sizes;  ///< Scaled, if they are borrowed.
   Origin origin;
+  bool is_stale = false;
+
+  /// Whether learning leaves alone what this band is served for.
+  [[nodiscard]] bool is_final_for(SizeClass size_class) const;
 };
 
 /// Everything that is known about one kernel on one GPU.
@@ -37,6 +42,10 @@ struct Plan {
 
   [[nodiscard]] Key key() const { return {kernel, gpu}; }
   [[nodiscard]] const std::string& symbol() const;
+  [[nodiscard]] bool has_sized_bands() const;
+
+  /// The widest cell round `usage` that no band begins or ends in.
+  [[nodiscard]] Cell cell_at(int usage) const;
 };
 
 /// The resources that decide how fast a size is. A band made under another fingerprint is stale.
@@ -45,6 +54,6 @@ std::string fingerprint_of(const KernelResources& resources);
 /// Sizes the kernel and checks the catalog's bands against it. Refused and stale bands go to
 /// `warnings`. Throws LaunchLimitError if the kernel cannot run on this GPU.
 Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded,
-               const Catalog& catalog, Warnings& warnings);
+               const Catalog& catalog, bool learns, Warnings& warnings);
 
 }  // namespace launchfit::detail

@@ -5,93 +5,110 @@
 namespace launchfit::detail {
 namespace {
 
-int fixed_usage(const Usage& usage) {
-  const int* const percent = std::get_if<int>(&usage);
-  return percent == nullptr ? 0 : *percent;
-}
+/// Where learned bands begin: for one busy thread, two, three or four, five to eleven, and more.
+constexpr std::array<std::uint8_t, 4> learned_edges{25, 60, 80, 92};
 
 /// Amounts of dynamic memory in one class take the same shared memory at every legal block, so they
 /// share an answer. That bounds the cache for a client that asks for a new amount each time.
-std::int64_t memory_class(const Plan& plan, int dynamic_memory) {
+int memory_class(const Plan& plan, int dynamic_memory) {
   const KernelLimits& limits = plan.kernel->limits;
   const std::int64_t block_step_bytes =
       std::int64_t{limits.shared_bytes_per_thread} * limits.block_multiple;
   if (block_step_bytes % shared_granule_bytes != 0) return dynamic_memory;
-  return divide_up(std::int64_t{plan.resources.static_shared_bytes} + dynamic_memory,
-                   shared_granule_bytes);
+  return static_cast<int>(divide_up(
+      std::int64_t{plan.resources.static_shared_bytes} + dynamic_memory, shared_granule_bytes));
 }
 
 }  // namespace
-
-Planner::Planner(const Options& options, const Log& log, Inputs& inputs, Gpus& gpus,
-                 IPlatform& platform)
-    : options_(options),
-      log_(log),
-      inputs_(inputs),
-      gpus_(gpus),
-      platform_(platform),
-      usage_(fixed_usage(options.usage)) {}
 
 const Plan& Planner::plan(const Registration& kernel, const Gpu& gpu) {
   const Plan* const known = plans_.find({&kernel, &gpu});
   return known != nullptr ? *known : add_plan(kernel, gpu);
 }
 
-const Answer& Planner::answer(const Registration& kernel, const Gpu& gpu, int dynamic_memory) {
+Cell Planner::cell(const Plan& plan, int usage, const ProblemSize& size) const {
+  Cell cell = plan.cell_at(usage);
+  if (options_.learn || plan.has_sized_bands()) cell.size_class = size_class_of(size);
+  if (!options_.learn) return cell;
+  for (const std::uint8_t edge : learned_edges) {
+    if (edge <= usage) cell.usage_start = std::max(cell.usage_start, edge);
+    if (edge > usage) cell.usage_end = std::min<std::uint8_t>(cell.usage_end, edge - 1);
+  }
+  return cell;
+}
+
+const Answer& Planner::answer(const Plan& plan, const Cell& cell, int dynamic_memory,
+                              const LaunchConfiguration* learned) {
   if (dynamic_memory < 0) [[unlikely]] {
     throw ArgumentError(fmt::format("{}: dynamic_memory is {}; it must not be negative",
-                                    kernel.key.describe(), dynamic_memory));
+                                    plan.kernel->key.describe(), dynamic_memory));
   }
-  const Plan& kernel_plan = plan(kernel, gpu);
-  const CachedAnswer::Key question{&kernel_plan, memory_class(kernel_plan, dynamic_memory)};
+  const CachedAnswer::Key question{&plan, cell, memory_class(plan, dynamic_memory),
+                                   learned != nullptr};
   const CachedAnswer* const known = answers_.find(question);
-  return (known != nullptr ? *known : add_answer(question, dynamic_memory)).answer;
+  return (known != nullptr ? *known : add_answer(question, dynamic_memory, learned)).answer;
 }
 
 std::set<const Plan*> Planner::used_plans() const {
   std::set<const Plan*> used;
-  for (const CachedAnswer* cached : answers_.snapshot()) used.insert(cached->question.plan);
+  for (const CachedAnswer* cached : answers_.snapshot()) used.insert(&cached->answer.plan());
   return used;
 }
 
 const Plan& Planner::add_plan(const Registration& kernel, const Gpu& gpu) {
   Warnings warnings{options_};
-  const auto [kept, is_new] =
-      plans_.keep_first(make_plan(kernel, gpu, *load(kernel, gpu), inputs_.catalog(), warnings));
+  const auto [kept, is_new] = plans_.keep_first(
+      make_plan(kernel, gpu, *load(kernel, gpu), inputs_.catalog(), options_.learn, warnings));
   if (is_new) warnings.write_to(log_);
+  if (options_.learn || kept.cell_at(0).usage_end < max_usage) gpus_.watch_usage(gpu);
   return kept;
 }
 
-const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int dynamic_memory) {
+const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int dynamic_memory,
+                                        const LaunchConfiguration* learned) {
   const Plan& plan = *question.plan;
-  const Registration& kernel = *plan.kernel;
-  const std::unique_ptr<ILoadedKernel> loaded = load(kernel, *plan.gpu);
-  const LaunchRules rules{plan.gpu->description, kernel, *loaded, dynamic_memory};
+  const Cell& cell = question.cell;
+  const std::unique_ptr<ILoadedKernel> loaded = load(*plan.kernel, *plan.gpu);
+  const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, dynamic_memory};
   const Fit occupancy = rules.occupancy();
 
-  Warnings warnings{options_};
-  std::optional<Fit> from_band;
-  for (const AcceptedBand& band : plan.bands) {
-    if (from_band || !band.offer.band->covers(usage_)) continue;
-    const auto fault = rules.fault(band.sizes);
-    if (!fault) {
-      from_band = rules.fit(band.sizes, band.origin);
-    } else if (rank(band.origin) >= rank(Origin::File) && (options_.strict || is_news(&band))) {
-      warnings.problem(
-          fmt::format("{}: refused for {} with {} bytes of dynamic memory: {}; make "
-                      "the band smaller",
-                      band.offer.place(), kernel.key.describe(), dynamic_memory, *fault));
-    }
-  }
-  if (!from_band && options_.frozen && is_news(&plan)) {
+  const auto bands =
+      ranked_for(plan.bands, cell.usage_start, cell.size_class, &AcceptedBand::offer);
+  const std::optional<Fit> chosen = learned != nullptr && !rules.fault(*learned)
+                                        ? rules.fit(*learned, Origin::Learned)
+                                        : first_legal(bands, question, rules, dynamic_memory);
+  if (!chosen && options_.frozen && is_news(&plan)) {
     log_.info(
         fmt::format("Frozen: {} has no band for usage {} on {}, so it gets the occupancy size",
-                    kernel.key.describe(), usage_, describe(plan.gpu->description.key())));
+                    plan.kernel->key.describe(), plan.gpu->meter->usage(),
+                    describe(plan.gpu->description.key())));
   }
-  warnings.write_to(log_);
-  const Answer answer{plan.gpu->description, kernel, plan.resources, from_band.value_or(occupancy),
+  const bool is_final = learned != nullptr || cell.usage_start == unknown_usage ||
+                        (!bands.empty() && bands.front()->is_final_for(cell.size_class));
+  const Answer answer{plan,
+                      {cell, options_.learn || plan.has_sized_bands(), options_.learn && !is_final},
+                      chosen.value_or(occupancy),
                       occupancy};
-  return answers_.keep_first({answer, question}).first;
+  return answers_.keep_first({answer, question.memory_class, question.is_learned}).first;
+}
+
+std::optional<Fit> Planner::first_legal(const std::vector<const AcceptedBand*>& bands,
+                                        const CachedAnswer::Key& question, const LaunchRules& rules,
+                                        int dynamic_memory) {
+  for (const AcceptedBand* band : bands) {
+    const Origin origin = origin_for(*band->offer.band, band->origin, question.cell.size_class);
+    const auto fault = rules.fault(band->sizes);
+    if (!fault) return rules.fit(band->sizes, origin);
+    // A learned band was never meant for more memory than its run asked for.
+    const bool is_mistake = rank(origin) >= rank(Origin::File) && origin != Origin::Learned;
+    if (!is_mistake || (!options_.strict && !is_news(band))) continue;
+    Warnings warnings{options_};
+    warnings.problem(fmt::format(
+        "{}: refused for {} with {} bytes of dynamic memory: {}; make the band smaller",
+        band->offer.place(), question.plan->kernel->key.describe(), dynamic_memory, *fault));
+    warnings.write_to(log_);
+  }
+  return std::nullopt;
 }
 
 std::unique_ptr<ILoadedKernel> Planner::load(const Registration& kernel, const Gpu& gpu) {

@@ -1,10 +1,7 @@
 #include "service/src/registration.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <spdlog/fmt/fmt.h>
 
-#include <atomic>
 #include <tuple>
 
 #include "config/src/text.hpp"
@@ -105,21 +102,6 @@ Registration registration_of(const KernelBatch& batch, int i) {
     kernel.grid_hint = 0;
   }
   return kernel;
-}
-
-void keep_loaded(const CallerRuntime& runtime) {
-  // The loader's search is slow, and a module tends to register many kernels in a row.
-  static std::atomic<void*> last{nullptr};
-  void* const entry_point = reinterpret_cast<void*>(runtime.get_kernel);
-  if (entry_point == nullptr || last.exchange(entry_point) == entry_point) return;
-
-  Dl_info info{};
-  link_map* module = nullptr;
-  if (::dladdr1(entry_point, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
-    return;
-  if (void* const handle = ::dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) {
-    ::dlclose(handle);
-  }
 }
 
 }  // namespace launchfit::detail

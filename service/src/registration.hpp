@@ -25,7 +25,4 @@ void check_batch(const KernelBatch& batch);
 /// Kernel `i` of a checked batch. Its key borrows the batch's name.
 Registration registration_of(const KernelBatch& batch, int i);
 
-/// Stops the module that holds this runtime from being unloaded, since it is called later.
-void keep_loaded(const CallerRuntime& runtime);
-
 }  // namespace launchfit::detail

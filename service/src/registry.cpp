@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/src/text.hpp"
+#include "service/device/shared_library.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -42,7 +43,7 @@ void check_name(const KernelKey& key) {
 void Registry::add(const KernelBatch& batch) {
   check_batch(batch);
   if (batch.number == 0) return;
-  keep_loaded(batch.runtime);
+  keep_loaded(reinterpret_cast<void*>(batch.runtime.get_kernel));
 
   std::unique_lock lock{table_mutex()};
   std::string clash;
@@ -57,7 +58,7 @@ void Registry::add(const KernelBatch& batch) {
     registration.key.tool = tool;
     const Kernel* const known = find(registration.key);
     if (known == nullptr || !known->registration().declares_the_same(registration)) {
-      kernels_.put(registration, planner_);
+      kernels_.put(registration, advisers_);
     }
   }
   lock.unlock();

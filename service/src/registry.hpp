@@ -12,8 +12,8 @@ namespace launchfit::detail {
 /// The kernels, by tool and index.
 class Registry {
  public:
-  Registry(const Options& options, const Log& log, Planner& planner)
-      : options_(options), log_(log), planner_(planner) {}
+  Registry(const Options& options, const Log& log, const Advisers& advisers)
+      : options_(options), log_(log), advisers_(advisers) {}
 
   /// Registers all of the batch or none. An index that is taken is given to the new kernel; if that
   /// is another function it logs a warning, or throws ArgumentError under `Strict`.
@@ -41,7 +41,7 @@ class Registry {
   std::set<std::pair<std::string, int>> reported_;
   const Options& options_;
   const Log& log_;
-  Planner& planner_;
+  const Advisers& advisers_;
 };
 
 }  // namespace launchfit::detail

@@ -4,6 +4,7 @@
 
 #include <launchfit/service.hpp>
 #include "config/src/option_sources.hpp"
+#include "profiles/src/merge.hpp"
 #include "profiles/src/save.hpp"
 #include "service/src/dump.hpp"
 #include "service/src/registry.hpp"
@@ -30,6 +31,7 @@ Options settled(Options options) {
   if (options.output_sizes && options.output_file.empty()) {
     throw InputError("OutputFile is empty; name a file, or set OutputSizes to false");
   }
+  if (options.frozen) options.learn = false;
   anchor(options.output_file);
   std::ranges::for_each(options.kernel_size_input, anchor);
   return options;
@@ -69,7 +71,10 @@ struct Service::Parts {
   Inputs inputs{options, log};
   Gpus gpus{options, log, inputs, *platform};
   Planner planner{options, log, inputs, gpus, *platform};
-  Registry registry{options, log, planner};
+  const std::unique_ptr<Learner> learner =
+      options.learn ? std::make_unique<Learner>(options, log, planner, *platform) : nullptr;
+  const Advisers advisers{planner, learner.get()};
+  Registry registry{options, log, advisers};
 };
 
 Service::Service(Options options) : Service(std::move(options), make_cuda_platform()) {}
@@ -77,15 +82,12 @@ Service::Service(Options options) : Service(std::move(options), make_cuda_platfo
 Service::Service(Options options, std::unique_ptr<IPlatform> platform)
     : parts_(std::make_unique<Parts>(std::move(options), std::move(platform))) {
   watch_for_forks();
-  const Options& settings = parts_->options;
-  if (settings.frozen) return;
-  if (settings.learn) parts_->log.warning("Learn has no effect: this release does not learn sizes");
-  if (settings.usage == Usage{UsageSource::Nvml}) {
-    parts_->log.warning("Usage: nvml reads as 0 in this release; set a fixed percentage instead");
-  }
 }
 
-Service::~Service() = default;
+Service::~Service() {
+  // Its threads read the kernels, which are destroyed before it is.
+  if (parts_->learner) parts_->learner->stop();
+}
 
 void Service::initialize() { parts_->inputs.catalog(); }
 
@@ -93,12 +95,15 @@ void Service::initialize_CUDA() {
   const std::vector<const Plan*> plans = parts_->plan_current_gpu();
   if (!parts_->options.frozen) return;
   parts_->log.info(fmt::format("Frozen: the digest of {} kernels' sizes is {}", plans.size(),
-                               digest_plans(plans, parts_->planner.usage())));
+                               digest_plans(plans)));
 }
 
 bool Service::finalize() {
   const Options& options = parts_->options;
   const Log& log = parts_->log;
+  const std::vector<Outcome> outcomes =
+      parts_->learner ? parts_->learner->conclude() : std::vector<Outcome>{};
+  if (!outcomes.empty()) log.report("what this run learned:\n" + outcome_table(outcomes));
   if (!options.output_sizes || options.frozen) return true;
 
   std::vector<const Plan*> plans;
@@ -113,7 +118,9 @@ bool Service::finalize() {
   }
   try {
     const std::filesystem::path& file = options.output_file;
-    save_or_set_aside(dump_plans(plans, parts_->planner.used_plans(), file), file);
+    Profile profile = dump_plans(plans, parts_->planner.used_plans(), file);
+    if (!outcomes.empty()) merge_into(profile, learned_profile(outcomes));
+    save_or_set_aside(profile, file);
     log.info(fmt::format("saved {} kernels' sizes in {}", plans.size(), file.string()));
     return true;
   } catch (const SaveError& error) {
@@ -123,8 +130,21 @@ bool Service::finalize() {
   }
 }
 
-std::string Service::digest() const {
-  return digest_plans(parts_->plan_current_gpu(), parts_->planner.usage());
+std::string Service::digest() const { return digest_plans(parts_->plan_current_gpu()); }
+
+std::optional<int> Service::usage() const {
+  const Gpu& gpu = parts_->gpus.get(current_device);
+  parts_->gpus.watch_usage(gpu);
+  const int percent = gpu.meter->usage();
+  return percent == unknown_usage ? std::nullopt : std::optional{percent};
+}
+
+void Service::set_usage(int percent) {
+  if (percent < 0 || percent > max_usage) {
+    throw ArgumentError(
+        fmt::format("set_usage got {}; it must be from 0 to {}", percent, max_usage));
+  }
+  if (!parts_->options.frozen) parts_->gpus.get(current_device).meter->fix(percent);
 }
 
 KernelHandle Service::find_kernel(ToolName name, int index) const {

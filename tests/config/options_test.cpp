@@ -58,9 +58,9 @@ TEST_F(OptionsFile, TheShippedFileAndTheManualHaveEveryKey) {
 TEST_F(OptionsFile, ReadsAsPeopleSaveIt) {
   using namespace std::string_literals;
   for (const std::string& yaml :
-       {"Strict: yes"s, "# old line ends\rStrict: yes\r"s, "Strict: On  # why\n"s, "\xef\xbb\xbfStrict: TRUE\r\nLearn: no\r\n"s,
-        "---\n\"Strict\": '1'\n...\n"s, "{\"Strict\": true}"s,
-        "\xff\xfeS\0t\0r\0i\0c\0t\0:\0 \0o\0n\0"s}) {
+       {"Strict: yes"s, "# old line ends\rStrict: yes\r"s, "Strict: On  # why\n"s,
+        "\xef\xbb\xbfStrict: TRUE\r\nLearn: no\r\n"s, "---\n\"Strict\": '1'\n...\n"s,
+        "{\"Strict\": true}"s, "\xff\xfeS\0t\0r\0i\0c\0t\0:\0 \0o\0n\0"s}) {
     EXPECT_TRUE(load(yaml).strict) << yaml;
   }
   for (const char* yaml : {"", "# nothing\n", "Strict: off", "Strict: No"}) {

@@ -43,8 +43,26 @@ __global__ void synchronising_kernel(Tally* tally) {
   count(tally);
 }
 
+__global__ void increment_kernel(Counters counters) {
+  const int stride = static_cast<int>(gridDim.x * blockDim.x);
+  for (int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < counters.count;
+       i += stride) {
+    counters.values[i] += 1;
+  }
+}
+
+__global__ void waiting_kernel(Counters flag) {
+  constexpr long long give_up_cycles = 20'000'000'000;
+  const volatile int* const raised = flag.values;
+  for (const long long start = clock64(); *raised == 0 && clock64() - start < give_up_cycles;) {
+    __nanosleep(1000);
+  }
+}
+
 }  // namespace
 
+CountersKernel increment() { return increment_kernel; }
+CountersKernel wait_for_flag() { return waiting_kernel; }
 Kernel plain() { return plain_kernel; }
 Kernel bounded_to_256() { return bounded_kernel; }
 Kernel many_registers() { return register_kernel; }

@@ -21,4 +21,16 @@ Kernel grid_synchronising();
 Kernel clusters_of_4();
 Kernel clusters_of_16();
 
+struct Counters {
+  int* values;
+  int count;
+};
+using CountersKernel = void (*)(Counters);
+
+/// Adds 1 to each value.
+CountersKernel increment();
+
+/// Runs until the first value is not 0, or for about ten seconds.
+CountersKernel wait_for_flag();
+
 }  // namespace launchfit::test::gpu

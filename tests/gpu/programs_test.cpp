@@ -27,15 +27,24 @@ TEST_F(GpuPrograms, TheDemoMatchesTheReferenceOnBothPaths) {
     variables = {cooperative ? "LAUNCHFIT_OVERRIDE_COOPERATIVE_GROUPS=0"
                              : "LAUNCHFIT_OVERRIDE_COOPERATIVE_GROUPS=1"};
     for (const char* threads : {"1", "8"}) {
-      const auto report = run_for_json({"demo", "--events", "200", "--threads", threads});
+      const auto report =
+          run_for_json({"demo", "--events", "100", "--threads", threads, "--no-learn"});
       EXPECT_EQ(report["matches_reference"], true);
       EXPECT_EQ(report["kernels"][2]["kernel"], cooperative ? "grow_cooperatively" : "grow_once");
     }
   }
 }
 
+TEST_F(GpuPrograms, TheDemoLearnsAProfileAndServesIt) {
+  const auto report = run_for_json({"demo", "--events", "32"});
+  EXPECT_EQ(report["matches_reference"], true);
+  for (const auto& kernel : report["with_occupancy_sizes"]["kernels"])
+    EXPECT_EQ(kernel["origin"], "occupancy");
+  EXPECT_THAT(report["kernels"].dump(), says("learned"));
+}
+
 TEST_F(GpuPrograms, AnEditedSizeIsWhatTheGpuSees) {
-  run({"demo", "--events", "1"});
+  run({"demo", "--events", "1", "--no-learn"});
   detail::Profile profile = detail::read_profile(folder / "sizes.json");
   const int block = profile.at(0).kernels.at(0).bands.at(0).sizes.block_x;
   folder.write("sizes.json", replaced(contents(folder / "sizes.json"),
@@ -51,16 +60,18 @@ TEST_F(GpuPrograms, ThePlanForADescribedH100IsWhatARealOneGets) {
   if (device.name != h100_name) GTEST_SKIP() << "this GPU is not the described one";
   device.memory_bytes = detail::described_h100().memory_bytes;  // It varies with the driver.
   EXPECT_EQ(device, detail::described_h100());
-  run({"demo", "--events", "1", "-o", "real.json"});
+  run({"demo", "--events", "1", "--no-learn", "-o", "real.json"});
   variables = {"CUDA_VISIBLE_DEVICES="};
   run({"demo", "-o", "planned.json"});
   EXPECT_EQ(contents(folder / "planned.json"), contents(folder / "real.json"));
 }
 
 TEST_F(GpuPrograms, TheFirstExampleRuns) {
-  const Outcome outcome = run_program(folder, {built("example_first_kernel")});
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, says("(occupancy): correct"));
+  for (const char* learn : {"LAUNCHFIT_LEARN=0", "LAUNCHFIT_LEARN=1"}) {
+    const Outcome outcome = run_program(folder, {built("example_first_kernel")}, {learn});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.out, says("(occupancy): correct"));
+  }
 }
 
 TEST_F(GpuPrograms, ForkedWorkersRunAPluginWithItsOwnRuntime) {
@@ -69,6 +80,13 @@ TEST_F(GpuPrograms, ForkedWorkersRunAPluginWithItsOwnRuntime) {
   EXPECT_EQ(outcome.out, "3 of 3 workers succeeded\n");
   EXPECT_EQ(outcome.err, "");
   EXPECT_EQ(detail::read_profile(folder / "sizes.json").at(0).kernels.at(0).used, true);
+}
+
+TEST_F(GpuPrograms, ForkedWorkersEachTraceTheirOwnPlugin) {
+  const Outcome outcome = run_program(
+      folder, {built("example_framework"), built("libexample_sum_tool.so")}, {"LAUNCHFIT_LEARN=1"});
+  EXPECT_EQ(outcome.out, "3 of 3 workers succeeded\n");
+  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("(Sum.0.[^\n]* 4\n.*){3}"));
 }
 
 }  // namespace

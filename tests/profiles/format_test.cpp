@@ -19,6 +19,7 @@ AtlasSizes sizes_in(const Profile& profile) {
     kernels.assign(entry.kernels.size(), {});
     for (std::size_t i = 0; i < kernels.size(); ++i) {
       for (const Band& band : entry.kernels[i].bands) {
+        if (band.size_class != any_size) continue;
         const auto& [gx, gy, gz, bx, by, bz] = band.sizes;
         kernels[i].push_back({band.usage_start, band.usage_end, gx, gy, gz, bx, by, bz});
       }

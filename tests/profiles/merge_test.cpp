@@ -109,7 +109,7 @@ TEST(Merge, IsIdempotentAndAddsNoFindings) {
 /// Whether, at each usage, `result` serves that measurement or something that may replace it.
 bool still_served(const Band& measured, const Offers& result) {
   for (int usage = measured.usage_start; usage <= measured.usage_end; ++usage) {
-    const Band* const now = result.best_at(usage);
+    const Band* const now = result.best_at(usage, measured.size_class);
     if (now == nullptr || rank(now->origin) < rank(measured.origin)) return false;
     const bool comparable = is_measured(now->origin) && now->fingerprint == measured.fingerprint;
     if (comparable && now->time_us.value_or(1e9) > measured.time_us.value_or(1e9)) return false;

@@ -31,6 +31,15 @@ std::vector<Band> random_bands(Dice& dice) {
   return bands;
 }
 
+std::vector<Band> random_bands_by_size(Dice& dice) {
+  std::vector<Band> bands = random_bands(dice);
+  for (const SizeClass size_class : {SizeClass{0}, SizeClass{20}}) {
+    if (!dice.one_in(4)) continue;
+    for (const Band& sized : random_bands(dice)) bands.emplace_back(sized).size_class = size_class;
+  }
+  return bands;
+}
+
 std::vector<KernelRecord> random_kernels(Dice& dice) {
   std::vector<std::string> symbols{"a()", "b<int, 2>(float*)", "c()", "d()"};
   std::ranges::rotate(symbols, symbols.begin() + dice.between(0, 3));
@@ -38,7 +47,7 @@ std::vector<KernelRecord> random_kernels(Dice& dice) {
   const bool has_symbols = !dice.one_in(4);
   std::vector<KernelRecord> kernels(symbols.size());
   std::ranges::transform(symbols, kernels.begin(), [&](const std::string& symbol) {
-    return KernelRecord{random_bands(dice),
+    return KernelRecord{random_bands_by_size(dice),
                         has_symbols ? symbol : "",
                         dice.pick<std::optional<bool>>({{}, false, true}),
                         dice.pick<int>({0, 256}),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct DemoArguments {
   std::string config;
   std::string output;
   std::string description;
+  bool no_learn = false;
   bool json = false;
 };
 ExitStatus demo(const DemoArguments& arguments);
@@ -32,6 +34,7 @@ struct LookupArguments {
   std::string tool;
   int index = 0;
   int usage = 0;
+  std::int64_t items = -1;  ///< Negative for a look-up that gives no size.
   bool json = false;
 };
 ExitStatus lookup(const LookupArguments& arguments);

@@ -1,14 +1,14 @@
 #include "tools/demo/demo.hpp"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
+#include <chrono>
 
 #include <nlohmann/json.hpp>
 
 #include <launchfit/service.hpp>
+#include "profiles/src/profile.hpp"
 #include "tools/command/commands.hpp"
-#include "tools/command/output.hpp"
+#include "tools/command/demo_report.hpp"
 
 namespace launchfit::tools {
 namespace {
@@ -43,101 +43,122 @@ Options demo_options(const DemoArguments& arguments) {
   return options;
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
-/// The kernels that an event takes. After a run their sizes are those that the GPU saw.
-Json describe_kernels(const Service& service, const std::optional<DemoRun>& run) {
-  const auto unused =
-      service.can_use_cooperative_groups() ? clustering::GrowOnce : clustering::GrowCooperatively;
-  Json kernels = Json::array();
-  for (std::size_t step = 0; step < clustering::StepCount; ++step) {
-    if (step == unused) continue;
-    const clustering::KernelInfo& kernel = clustering::kernels()[step];
-    Launch launch = service.find_kernel(kernel.tool, kernel.index).lookup();
-    if (run) {
-      launch.grid_x = run->seen[step].grid;
-      launch.block_x = run->seen[step].block;
+bool serves_an_edit(Service& service) {
+  for (int usage = 0; usage <= detail::max_usage; ++usage) {
+    service.set_usage(usage);
+    for (const clustering::KernelInfo& kernel : clustering::kernels()) {
+      if (service.find_kernel(kernel.tool, kernel.index).best().origin == Origin::File) return true;
     }
-    Json item{{"tool", kernel.tool}, {"index", kernel.index}, {"kernel", kernel.name}};
-    item.update(to_json(launch, launch.origin));
-    if (run) item["time_us"] = median(run->times_us[step]);
-    kernels.push_back(std::move(item));
   }
-  return kernels;
+  return false;
 }
 
-void print_kernels(const Json& kernels) {
-  std::vector<Row> rows{{"tool", "index", "kernel", "grid", "block", "origin", "us per launch"}};
-  for (const Json& kernel : kernels) {
-    rows.push_back({kernel["tool"], kernel["index"].dump(), kernel["kernel"],
-                    kernel["grid_x"].dump(), kernel["block_x"].dump(), kernel["origin"],
-                    kernel.contains("time_us")
-                        ? fmt::format("{:.1f}", kernel["time_us"].get<double>())
-                        : "not run"});
-  }
-  print_table(rows);
-}
+class Demo {
+ public:
+  explicit Demo(const DemoArguments& arguments)
+      : arguments_(arguments), options_(demo_options(arguments)) {}
 
-void print_report(const Json& report) {
-  const std::string device = report["device"];
-  if (report["launched"]) {
-    fmt::print("Clustering on {}\n\n", device);
-  } else {
-    fmt::print(
-        "Nothing was launched: {}.\nSizes planned for a described {}, from the compiler's "
-        "report for sm_90:\n\n",
-        report["reason"].get<std::string>(), device);
+  /// Sizes the kernels for a device that is only described.
+  void plan(std::unique_ptr<detail::IPlatform> platform) {
+    Options serving = options_;
+    serving.learn = false;
+    const std::unique_ptr<Service> service = start(serving, std::move(platform));
+    report["kernels"] = describe_kernels(*service, nullptr);
+    finish(*service);
   }
-  print_kernels(report["kernels"]);
-  fmt::print("\n");
-  if (report.value("matches_reference", false)) {
-    fmt::print("{} events on {} thread(s) match the CPU reference: {:.0f} events per second.\n",
-               report["events"].dump(), report["threads"].dump(),
-               report["events_per_second"].get<double>());
+
+  /// Occupancy sizes, then learning, then the profile.
+  void run() {
+    samples_ = make_samples(calorimeter_, arguments_.events);
+    report.update({{"events", arguments_.events}, {"threads", arguments_.threads}});
+    const Json before =
+        measure(*start({.override_cooperative_groups = options_.override_cooperative_groups,
+                        .frozen = true,
+                        .use_environment = false}));
+    Options serving = options_;
+    serving.learn = false;
+    if (should_learn()) {
+      learn();
+      std::vector<std::filesystem::path>& inputs = serving.kernel_size_input;
+      if (std::ranges::find(inputs, serving.output_file) == inputs.end())
+        inputs.push_back(serving.output_file);
+    }
+    const std::unique_ptr<Service> service = start(serving);
+    report.update(measure(*service));
+    report["with_occupancy_sizes"] = before;
+    report["matches_reference"] = true;
+    finish(*service);
   }
-  if (report.contains("saved_to")) {
-    fmt::print("Saved in {}. Edit a size there and run again to see it served.\n",
-               report["saved_to"].get<std::string>());
+
+  Json report;
+  bool saved = true;
+
+ private:
+  [[nodiscard]] std::unique_ptr<Service> start(
+      const Options& options,
+      std::unique_ptr<detail::IPlatform> platform = detail::make_cuda_platform()) const {
+    auto service = std::make_unique<Service>(options, std::move(platform));
+    clustering::register_kernels(*service, calorimeter_);
+    service->initialize_CUDA();
+    return service;
   }
-}
+
+  /// Unless it is asked for, learning leaves the demo to show sizes that someone has edited.
+  [[nodiscard]] bool should_learn() const {
+    if (arguments_.no_learn || options_.frozen || !options_.output_sizes) return false;
+    Options quiet = options_;
+    quiet.log_level = LogLevel::Off;
+    return options_.learn || !serves_an_edit(*start(quiet));
+  }
+
+  void learn() {
+    Options learning = options_;
+    learning.learn = true;
+    const std::unique_ptr<Service> service = start(learning);
+    Crew crew{*service, calorimeter_, samples_, arguments_.threads};
+    const auto begun = std::chrono::steady_clock::now();
+    const std::int64_t events =
+        crew.learn(std::int64_t{100} * arguments_.events * arguments_.threads);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - begun;
+    report["learning"] = {{"events", events}, {"seconds", elapsed.count()}};
+    saved = service->finalize();
+  }
+
+  Json measure(Service& service) const {
+    Crew crew{service, calorimeter_, samples_, arguments_.threads};
+    crew.check(arguments_.events);
+    const double rate = crew.events_per_second(arguments_.events);
+    const Crew::Timing timing = crew.time_kernels();
+    return {{"events_per_second", rate}, {"kernels", describe_kernels(service, &timing)}};
+  }
+
+  void finish(Service& service) {
+    report["digest"] = service.digest();
+    saved = saved && service.finalize();
+    if (saved && options_.output_sizes && !options_.frozen)
+      report["saved_to"] = options_.output_file.string();
+  }
+
+  const DemoArguments& arguments_;
+  const Options options_;
+  const clustering::Calorimeter calorimeter_ = clustering::make_calorimeter();
+  std::vector<Sample> samples_;
+};
 
 }  // namespace
 
 ExitStatus demo(const DemoArguments& arguments) {
-  const Options options = demo_options(arguments);
+  Demo demo{arguments};
   auto [platform, why_not_launching] = choose_target(arguments);
-  Json report{{"device", platform->describe(0).name}, {"launched", !why_not_launching}};
-
-  const clustering::Calorimeter calorimeter = clustering::make_calorimeter();
-  Service service{options, std::move(platform)};
-  service.initialize();
-  clustering::register_kernels(service, calorimeter);
-  service.initialize_CUDA();
-
-  std::optional<DemoRun> run;
+  demo.report = {{"device", platform->describe(0).name}, {"launched", !why_not_launching}};
   if (why_not_launching) {
-    report["reason"] = *why_not_launching;
+    demo.report["reason"] = *why_not_launching;
+    demo.plan(std::move(platform));
   } else {
-    run = run_clustering(service, calorimeter, arguments.events, arguments.threads);
-    report.update({{"events", arguments.events},
-                   {"threads", arguments.threads},
-                   {"matches_reference", !run->mismatch}});
-    if (!run->mismatch) report["events_per_second"] = run->events_per_second;
+    demo.run();
   }
-  report["kernels"] = describe_kernels(service, run);
-  report["digest"] = service.digest();
-  const bool saved = service.finalize();
-  if (saved && options.output_sizes && !options.frozen) {
-    report["saved_to"] = options.output_file.string();
-  }
-
-  arguments.json ? print_json(report) : print_report(report);
-  if (run && run->mismatch)
-    throw Error("the GPU differs from the CPU reference: " + *run->mismatch);
-  return saved ? Done : No;
+  arguments.json ? print_json(demo.report) : print_demo_report(demo.report);
+  return demo.saved ? Done : No;
 }
 
 }  // namespace launchfit::tools

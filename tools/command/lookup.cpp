@@ -23,17 +23,20 @@ ExitStatus lookup(const LookupArguments& arguments) {
                             describe(device), catalog.describe_devices()));
   }
   const detail::Offers offers = catalog.offers({device, {}, arguments.tool, arguments.index});
-  const detail::Band* const band = offers.best_at(arguments.usage);
+  const detail::SizeClass size_class =
+      arguments.items < 0 ? detail::any_size : detail::size_class_of(arguments.items);
+  const detail::Band* const band = offers.best_at(arguments.usage, size_class);
   if (band == nullptr) {
     throw Error(fmt::format(
         "kernel {} of {} has no band for usage {} on {}, so it gets the occupancy "
         "size; `launchfit profile show` lists the bands",
         arguments.index, detail::in_quotes(arguments.tool), arguments.usage, describe(device)));
   }
+  const Origin origin = origin_for(*band, band->origin, size_class);
   if (arguments.json) {
-    print_json(to_json(band->sizes, band->origin));
+    print_json(to_json(band->sizes, origin));
   } else {
-    fmt::print("{} ({})\n", detail::describe(band->sizes), to_string(band->origin));
+    fmt::print("{} ({})\n", detail::describe(band->sizes), to_string(origin));
   }
   return Done;
 }

@@ -51,20 +51,22 @@ class CommandLine {
   }
 
   /// Decimal, where the parser would take `010` for octal.
-  static CLI::Option* add_number(CLI::App& command, const char* name, int& value, const char* help,
-                                 int least, int most = std::numeric_limits<int>::max()) {
+  template <typename Number>
+  static CLI::Option* add_number(CLI::App& command, const char* name, Number& value,
+                                 const char* help, int least,
+                                 Number most = std::numeric_limits<Number>::max()) {
     const auto without_leading_zeros = [](const std::string& text) {
       return text.empty() ? "nothing"
                           : text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
     };
     return command.add_option(name, value, help)
         ->transform(without_leading_zeros)
-        ->check(CLI::Range(least, most).description(""));
+        ->check(CLI::Range(Number{least}, most).description(""));
   }
 
   void add_demo() {
     CLI::App& command =
-        add(app_, "demo", "Run the bundled clustering workload; with no GPU, plan its sizes",
+        add(app_, "demo", "Learn sizes for the bundled clustering workload; with no GPU, plan them",
             "demo --events 2000 --threads 8", demo, demo_);
     add_number(command, "--events", demo_.events, "Events to cluster", 1)->capture_default_str();
     add_number(command, "--threads", demo_.threads, "Threads, each with a stream", 1, 256)
@@ -74,6 +76,7 @@ class CommandLine {
                        "The profile to serve and save, in place of OutputFile");
     command.add_option("--description", demo_.description,
                        "Launch nothing, and plan for the device that this file describes");
+    command.add_flag("--no-learn", demo_.no_learn, "Only serve what the profile holds");
     command.add_flag("--json", demo_.json, json_help);
   }
 
@@ -98,6 +101,7 @@ class CommandLine {
     add_number(command, "--index", lookup_.index, "The kernel's index", 0)->capture_default_str();
     add_number(command, "--usage", lookup_.usage, "GPU usage in percent", 0, 100)
         ->capture_default_str();
+    add_number(command, "--items", lookup_.items, "The problem size, as given to a handle", 0);
     command.add_flag("--json", lookup_.json, json_help);
   }
 

@@ -7,11 +7,12 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <launchfit/launch_configuration.hpp>
+#include "config/src/table.hpp"
 
 namespace launchfit::tools {
 
 using Json = nlohmann::ordered_json;
-using Row = std::vector<std::string>;
+using detail::Row;
 
 /// To standard output, in aligned columns, with control characters made harmless.
 void print_table(const std::vector<Row>& rows);
@@ -23,8 +24,5 @@ void print_message(std::string_view kind, std::string_view message);
 
 /// The six sizes and the origin.
 Json to_json(const LaunchConfiguration& sizes, Origin origin);
-
-/// As `264`, or `32x8` where y or z is not 1.
-std::string extent_text(int x, int y, int z);
 
 }  // namespace launchfit::tools

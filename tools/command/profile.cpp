@@ -29,9 +29,13 @@ std::vector<std::filesystem::path> files_of(const ProfileArguments& arguments) {
   return files;
 }
 
+std::string size_text(SizeClass size_class) {
+  return size_class == any_size ? "" : fmt::format(" ({})", describe_size_class(size_class));
+}
+
 Row band_cells(const Band& band) {
   const LaunchConfiguration& sizes = band.sizes;
-  return {fmt::format("{}-{}", band.usage_start, band.usage_end),
+  return {fmt::format("{}-{}{}", band.usage_start, band.usage_end, size_text(band.size_class)),
           extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z),
           extent_text(sizes.block_x, sizes.block_y, sizes.block_z), to_string(band.origin),
           band.time_us ? fmt::format("{:.4g}", *band.time_us) : "-"};
@@ -114,10 +118,11 @@ ExitStatus profile_diff(const ProfileArguments& arguments) {
                         {"usage_end", change.usage_end},
                         {"before", band_json(change.before)},
                         {"after", band_json(change.after)}});
+      if (change.size_class != any_size) listed.back()["size_class"] = change.size_class;
     } else {
-      fmt::print("{} on {}, kernel {}, usage {}-{}: {} -> {}\n", in_quotes(change.tool),
+      fmt::print("{} on {}, kernel {}, usage {}-{}{}: {} -> {}\n", in_quotes(change.tool),
                  describe(change.device), change.index, change.usage_start, change.usage_end,
-                 band_text(change.before), band_text(change.after));
+                 size_text(change.size_class), band_text(change.before), band_text(change.after));
     }
   }
   if (arguments.json) print_json({{"differences", listed}});

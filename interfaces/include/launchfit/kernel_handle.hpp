@@ -11,15 +11,28 @@ class KernelHandle {
   KernelHandle() = default;
   explicit KernelHandle(const detail::KernelLookup& kernel) : kernel_(&kernel) {}
 
-  /// A legal launch for `size` with `dynamic_memory` bytes of shared memory per block.
+  /// A legal launch for `size` with `dynamic_memory` bytes of shared memory per block. While the
+  /// kernel is being learned, it may be a trial.
   ///
-  /// The first call for a device and an amount of memory asks CUDA. Later ones take no lock and
-  /// allocate nothing. Throws LaunchLimitError where no launch is legal.
+  /// The first call for a device, an amount of memory and a band asks CUDA. Later ones take no lock
+  /// and allocate nothing, except while learning. Throws LaunchLimitError where no launch is legal.
   [[nodiscard]] Launch lookup(const ProblemSize& size = {}, int dynamic_memory = 0) const {
-    if (kernel_ == nullptr) {
-      throw ArgumentError("this KernelHandle is empty; get one from add_kernel or find_kernel");
-    }
-    return kernel_->lookup(size, dynamic_memory, device_);
+    return kernel().lookup(size, dynamic_memory, device_);
+  }
+
+  /// The same, but never a trial. For sizes that will be kept, as in a CUDA graph.
+  [[nodiscard]] Launch best(const ProblemSize& size = {}, int dynamic_memory = 0) const {
+    return kernel().best(size, dynamic_memory, device_);
+  }
+
+  /// Looks up, and calls `body(const Launch&)` once, to launch the kernel on `stream`. This learns
+  /// even without CUPTI, by timing with events. A capturing stream gets `best` and nothing else.
+  template <typename Body>
+  void launch(CUstream_st* stream, const ProblemSize& size, int dynamic_memory, Body body) const {
+    const auto call = [](void* erased, const Launch& sizes) {
+      (*static_cast<Body*>(erased))(sizes);
+    };
+    kernel().launch(stream, size, dynamic_memory, device_, {call, &body});
   }
 
   /// A handle that answers for one CUDA device. Where several GPUs are visible, it saves asking
@@ -32,6 +45,13 @@ class KernelHandle {
   }
 
  private:
+  [[nodiscard]] const detail::KernelLookup& kernel() const {
+    if (kernel_ == nullptr) {
+      throw ArgumentError("this KernelHandle is empty; get one from add_kernel or find_kernel");
+    }
+    return *kernel_;
+  }
+
   const detail::KernelLookup* kernel_ = nullptr;
   int device_ = detail::current_device;
 };

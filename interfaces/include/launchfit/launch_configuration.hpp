@@ -24,11 +24,12 @@ constexpr bool operator!=(const LaunchConfiguration& a, const LaunchConfiguratio
 /// Where a size came from.
 enum class Origin {
   Occupancy,  ///< The occupancy API.
-  Borrowed,   ///< Another device's profile.
+  Borrowed,   ///< Another device's profile, or the band of the nearest problem size.
   File,       ///< A profile written by hand or by another program.
   Learned,    ///< Measured on a running program.
   Tuned,      ///< Measured by a tuner.
   Pinned,     ///< Fixed by the user.
+  Trial,      ///< A candidate that learning wants timed. Never in a profile.
 };
 
 /// The spelling used in profiles.
@@ -40,6 +41,7 @@ constexpr const char* to_string(Origin origin) {
     case Origin::Learned: return "learned";
     case Origin::Tuned: return "tuned";
     case Origin::Pinned: return "pinned";
+    case Origin::Trial: return "trial";
   }
   return "unknown";
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <launchfit/optimizer.hpp>
@@ -34,14 +35,20 @@ class Service : public IKernelSizeOptimizer {
   /// faults show now and not at a first launch. Throws DeviceError or ForkError.
   virtual void initialize_CUDA();
 
-  /// Merges the sizes for each GPU that this process opened into the output file. Look-ups may go
-  /// on, and it may be called again. If saving fails it logs one warning and returns false, or
-  /// throws SaveError under `Strict`.
+  /// Ends the learning in progress and logs its results. Merges the sizes for each GPU that this
+  /// process opened into the output file. Look-ups may go on, and it may be called again. If saving
+  /// fails it logs one warning and returns false, or throws SaveError under `Strict`.
   virtual bool finalize();
 
   /// A hash of the sizes that the current GPU serves for the kernels registered so far. Under
   /// `Frozen`, ranks that run one build and have equal digests get equal answers.
   [[nodiscard]] virtual std::string digest() const;
+
+  /// The share of the current GPU that other work is taking, in percent; nothing if it is unknown.
+  [[nodiscard]] virtual std::optional<int> usage() const;
+
+  /// Sets it, in place of the `Usage` option's source from now on. `Frozen` ignores it.
+  virtual void set_usage(int percent);
 
   [[nodiscard]] KernelHandle find_kernel(ToolName name, int index = 0) const override;
   // NOLINTNEXTLINE(modernize-use-nodiscard)

@@ -160,6 +160,27 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction fun
   return count_call_in_context();
 }
 
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  *uuid = {};
+  uuid->bytes[0] = static_cast<char>(0xa0 + device);
+  return count_call();
+}
+
+// Nothing is launched here, so nothing is timed.
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* /*status*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuEventCreate(CUevent* /*event*/, unsigned /*flags*/) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuEventQuery(CUevent /*event*/) { return CUDA_ERROR_NOT_SUPPORTED; }
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float* /*time*/, CUevent /*from*/, CUevent /*to*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuOccupancyMaxActiveClusters(int* /*clusters*/, CUfunction /*function*/,
                                       const CUlaunchConfig* /*launch*/) {
   return CUDA_ERROR_NOT_SUPPORTED;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace launchfit::detail {
+
+using Row = std::vector<std::string>;
+
+/// Aligned columns, with no line end after the last row. Control characters show as `?`.
+std::string format_table(const std::vector<Row>& rows);
+
+/// As `256`, `32x8` or `8x8x4`.
+std::string extent_text(int x, int y, int z);
+
+}  // namespace launchfit::detail

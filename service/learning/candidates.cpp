@@ -1,0 +1,149 @@
+#include "service/learning/candidates.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <tuple>
+
+namespace launchfit::detail {
+namespace {
+
+/// A wave is as many blocks as are resident at once.
+struct Point {
+  int block;
+  double waves;
+};
+
+constexpr double every_item = std::numeric_limits<double>::infinity();
+constexpr std::array blocks{32, 64, 96, 128, 192, 256, 384, 512, 640, 768, 1024};
+constexpr std::array wave_counts{1 / 32., 1 / 16., .125, .25, .5, .75, 1., 2., 4., 8., 16., 32.};
+
+/// Each is at most a step further from the occupancy size than an earlier one, so that a slow
+/// result rules out what lies beyond it.
+constexpr auto seeds = std::to_array<Point>(
+    {{512, 1},   {256, 1}, {1024, .5},  {1024, 2},    {128, 1},  {256, .5},     {1024, 1},
+     {768, 1},   {256, 2}, {512, .25},  {512, 4},     {128, .5}, {128, 2},      {64, 1},
+     {128, .25}, {256, 4}, {256, .125}, {1024, .125}, {1024, 8}, {128, 1 / 16.}});
+
+float log2_of(double value) { return static_cast<float>(std::log2(value)); }
+
+class Builder {
+ public:
+  Builder(const LaunchRules& rules, const Registration& kernel, const KernelResources& resources,
+          std::int64_t items)
+      : rules_(rules),
+        limits_(kernel.limits),
+        cluster_(resources.cluster),
+        cluster_blocks_(resources.cluster_blocks()),
+        is_sized_(items != unspecified_size),
+        items_(is_sized_ || kernel.max_total_threads == 0 ? items : kernel.max_total_threads) {}
+
+  void add(const Fit& fit, bool is_seed) {
+    const Launch& launch = fit.launch;
+    const int threads = threads_of(launch);
+    const double given = 1.0 * launch.grid_x * launch.grid_y * launch.grid_z;
+    double grid = given;
+    if (is_sized_) grid = std::min(grid, blocks_needed(threads));
+    if (limits_.coverage == Coverage::ThreadPerItem) grid = blocks_needed(threads);
+    const std::array<double, 4> effect{grid, 1.0 * launch.block_x, 1.0 * launch.block_y,
+                                       1.0 * launch.block_z};
+    if (std::ranges::find(effects_, effect) != effects_.end()) return;
+    effects_.push_back(effect);
+    // Grids past the ladder's end count as its next rung, so that they have neighbours.
+    grid = std::min(grid, 2 * wave_counts.back() * fit.resident_blocks);
+    candidates_.push_back({fit,
+                           {log2_of(threads), log2_of(grid * threads),
+                            limits_.dimensions == 1 ? 0 : log2_of(launch.block_x)},
+                           is_seed});
+  }
+
+  /// A seed takes only the usual shape of block.
+  void add(const Point& point, bool is_seed) {
+    for (const LaunchConfiguration& block : shapes(point.block, is_seed)) {
+      if (rules_.fault(block)) continue;
+      const double wave = rules_.fit(block, Origin::Trial).resident_blocks;
+      add_grid(block, point.waves * wave, wave, is_seed);
+    }
+  }
+
+  void add_hints(int block_hint, int grid_hint, int usual_block) {
+    const int threads = block_hint == 0 ? usual_block : std::min(block_hint, blocks.back());
+    if (grid_hint == 0) return add(Point{threads, 1}, true);
+    for (const LaunchConfiguration& block : shapes(threads, true)) {
+      if (rules_.fault(block)) continue;
+      add_grid(block, grid_hint, rules_.fit(block, Origin::Trial).resident_blocks, true);
+    }
+  }
+
+  std::vector<Candidate> take() && { return std::move(candidates_); }
+
+ private:
+  [[nodiscard]] double blocks_needed(int threads) const {
+    if (items_ == unspecified_size) return every_item;
+    return static_cast<double>(std::max<std::int64_t>(1, divide_up(items_, threads)));
+  }
+
+  /// Allowed blocks of about `wanted` threads, each in a grid of one cluster.
+  [[nodiscard]] std::vector<LaunchConfiguration> shapes(int wanted, bool usual_only) const {
+    const int threads = std::max(1, wanted / limits_.block_multiple) * limits_.block_multiple;
+    std::vector found{rules_.shaped(threads)};
+    if (limits_.dimensions > 1 && !usual_only &&
+        std::has_single_bit(static_cast<unsigned>(wanted))) {
+      for (int x = 16; x <= threads; x *= 2) {
+        if (threads % x == 0) found.push_back({1, 1, 1, x, threads / x, 1});
+      }
+    }
+    for (LaunchConfiguration& sizes : found) {
+      std::tie(sizes.grid_x, sizes.grid_y, sizes.grid_z) = std::tuple_cat(cluster_);
+    }
+    return found;
+  }
+
+  void add_grid(LaunchConfiguration sizes, double grid, double wave, bool is_seed) {
+    // A look-up cuts a grid to its problem, which may be up to twice this one in its size class.
+    const double needed = blocks_needed(threads_of(sizes));
+    if (grid >= needed) grid = is_sized_ ? 2 * needed : needed;
+    if (limits_.cooperative || limits_.coverage == Coverage::ThreadPerItem) {
+      grid = std::min(grid, wave);
+    }
+    const double clusters = std::max(1.0, std::ceil(std::floor(grid) / cluster_blocks_));
+    if (clusters * cluster_[0] > std::numeric_limits<int>::max()) return;
+    sizes.grid_x = static_cast<int>(clusters) * cluster_[0];
+    if (!rules_.fault(sizes)) add(rules_.fit(sizes, Origin::Trial), is_seed);
+  }
+
+  const LaunchRules& rules_;
+  const KernelLimits& limits_;
+  std::array<int, 3> cluster_;
+  int cluster_blocks_;
+  bool is_sized_;
+  std::int64_t items_;
+  std::vector<std::array<double, 4>> effects_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+std::vector<Candidate> make_candidates(const LaunchRules& rules, const Registration& kernel,
+                                       const KernelResources& resources, const Fit& incumbent,
+                                       std::int64_t items) {
+  Builder builder{rules, kernel, resources, items};
+  const Fit occupancy = rules.occupancy();
+  const int usual_block = threads_of(occupancy.launch);
+  builder.add(incumbent, true);
+  builder.add(occupancy, true);
+  builder.add_hints(kernel.block_hint, kernel.grid_hint, usual_block);
+  for (const Point& seed : seeds) builder.add(seed, true);
+
+  std::vector<int> all_blocks{blocks.begin(), blocks.end()};
+  all_blocks.push_back(usual_block);
+  for (const int block : all_blocks) {
+    for (const double waves : wave_counts) builder.add(Point{block, waves}, false);
+    builder.add(Point{block, every_item}, false);
+  }
+  return std::move(builder).take();
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "service/src/launch_rules.hpp"
+
+namespace launchfit::detail {
+
+/// Where a size lies among the others. Near ones tend to be about as fast.
+struct Position {
+  float block = 0;    ///< log2 of the threads in a block.
+  float threads = 0;  ///< log2 of the threads in the grid.
+  float width = 0;    ///< log2 of `block_x`, for a kernel of several dimensions.
+};
+
+struct Candidate {
+  Fit fit{};
+  Position position{};
+  bool is_seed = false;  ///< Worth trying before anything is known.
+};
+
+/// Legal sizes that differ in effect on a problem of `items`, which may be `unspecified_size`. The
+/// incumbent comes first, and then the seeds, safest first.
+std::vector<Candidate> make_candidates(const LaunchRules& rules, const Registration& kernel,
+                                       const KernelResources& resources, const Fit& incumbent,
+                                       std::int64_t items);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,304 @@
+#include "service/learning/contest.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace launchfit::detail {
+namespace {
+
+// Differences of cost, which read as fractions of the time.
+constexpr double worthwhile = 0.007;
+constexpr double promising = 0.08;
+constexpr double hopeless = 0.2;
+
+// Standard errors. The first allows for the choice among many candidates and for repeated looks.
+constexpr double beyond_doubt = 4;
+constexpr double confirmed = 2;
+constexpr double plausible = 2;
+
+/// The search stops when its trials have cost this many of the incumbent's launches extra.
+constexpr double most_launches_lost = 60;
+
+bool are_neighbours(const Position& a, const Position& b) {
+  constexpr float step = 1.05F;
+  return std::abs(a.block - b.block) < step && std::abs(a.threads - b.threads) < step &&
+         std::abs(a.width - b.width) < step;
+}
+
+float distance(const Position& a, const Position& b) {
+  return std::abs(a.block - b.block) + std::abs(a.threads - b.threads) +
+         std::abs(a.width - b.width);
+}
+
+bool lies_between(const Position& middle, const Position& a, const Position& b) {
+  constexpr float slack = 0.2F;
+  return distance(a, middle) + distance(middle, b) < distance(a, b) + slack;
+}
+
+/// Whether `challenger` beats the incumbent by enough, with so many standard errors to spare.
+bool beats_incumbent(const Estimates& estimates, std::size_t challenger, double errors) {
+  if (estimates.count(Contest::incumbent) == 0 || estimates.count(challenger) == 0) return false;
+  const double gain = estimates.cost(Contest::incumbent) - estimates.cost(challenger);
+  return gain > std::max(worthwhile, errors * estimates.error(challenger, Contest::incumbent));
+}
+
+}  // namespace
+
+Contest::Contest(std::vector<Candidate> candidates, Budget budget, unsigned seed)
+    : candidates_(std::move(candidates)),
+      records_(candidates_.size()),
+      budget_(budget),
+      random_(seed) {
+  review();
+}
+
+std::size_t Contest::next() {
+  std::size_t candidate = best_;
+  if (!queue_.empty()) {
+    candidate = queue_.back();
+    queue_.pop_back();
+    ++asked_;
+    ++records_[candidate].awaited;
+    records_[candidate].handed_out_at = handed_out_;
+  }
+  ++handed_out_;
+  return candidate;
+}
+
+void Contest::add(std::size_t candidate, double time) {
+  Record& record = records_[candidate];
+  record.awaited = std::max(0, record.awaited - 1);
+  // The first launch finds cold caches, and may have to load the kernel.
+  const bool is_cold = answered_++ == 0;
+  const int most_kept = phase_ == Phase::Search ? budget_.search / 3 : budget_.search;
+  if (is_cold || is_over() || record.kept >= most_kept) return;
+  ++record.kept;
+  samples_.push_back({candidate, std::log(time)});
+}
+
+void Contest::discard(std::size_t candidate) {
+  Record& record = records_[candidate];
+  record.awaited = std::max(0, record.awaited - 1);
+  ++record.discarded;
+  ++answered_;
+}
+
+void Contest::defer(std::size_t candidate) {
+  Record& record = records_[candidate];
+  if (record.awaited > 0) {
+    --record.awaited;
+    --asked_;
+  }
+  ++answered_;
+}
+
+void Contest::review() {
+  if (is_over()) return;
+  queue_.clear();
+  forget_lost_times();
+  estimates_ = {samples_, candidates_.size()};
+  if (phase_ == Phase::Search) review_search();
+  if (phase_ == Phase::Confirmation) review_confirmation();
+}
+
+bool Contest::has_result() const {
+  if (is_over()) return estimates_.count(best_) > 0;
+  return best_ != incumbent;
+}
+
+double Contest::time(std::size_t candidate) const { return std::exp(estimates_.cost(candidate)); }
+
+void Contest::forget_lost_times() {
+  constexpr int reordering = 32;
+  for (Record& record : records_) {
+    if (record.awaited == 0 || answered_ < record.handed_out_at + reordering) continue;
+    record.awaited = 0;
+    ++record.discarded;
+  }
+}
+
+void Contest::review_search() {
+  const std::vector<std::size_t> ranked = ranking();
+  if (!ranked.empty()) leader_ = ranked.front();
+  const auto proven = std::ranges::find_if(ranked, [&](std::size_t candidate) {
+    return beats_incumbent(estimates_, candidate, beyond_doubt);
+  });
+  best_ = proven == ranked.end() ? incumbent : *proven;
+  if (asked_ >= budget_.search || launches_lost() > most_launches_lost) {
+    if (!awaits_a_trial()) end_search();
+    return;
+  }
+
+  std::vector<std::size_t> trials = newcomers(ranked);
+  std::vector<std::size_t> again = rivals(ranked);
+  if (trials.empty() && again.empty() && !awaits_a_trial()) return end_search();
+  std::ranges::shuffle(again, random_);
+  // Repeats wait for the newcomers, unless noise makes one sample of each mean little.
+  const bool is_noisy = samples_.size() > 20 && estimates_.noise() > promising / 2;
+  trials.insert(is_noisy && trials.size() > 2 ? trials.begin() + 2 : trials.end(), again.begin(),
+                again.end());
+  ask(trials);
+}
+
+/// Puts the incumbent and the best known size among the trials, to show the noise and the drift.
+void Contest::ask(const std::vector<std::size_t>& trials) {
+  constexpr int trials_to_an_anchor = 6;
+  constexpr int first_anchors = 4;
+  int place = asked_;
+  for (; place < first_anchors; ++place) queue_.push_back(incumbent);
+  for (const std::size_t trial : trials) {
+    if (place % trials_to_an_anchor == 0) {
+      queue_.push_back(place++ % (2 * trials_to_an_anchor) == 0 ? incumbent : best_);
+    }
+    queue_.push_back(trial);
+    ++place;
+  }
+  std::ranges::reverse(queue_);
+}
+
+void Contest::end_search() {
+  if (estimates_.count(incumbent) == 0) return;
+  if (!beats_incumbent(estimates_, leader_, 0)) {
+    best_ = incumbent;
+    phase_ = Phase::Over;
+    return;
+  }
+  // Enough for a gain of this size to stand out by well over `confirmed` errors.
+  const double gain = estimates_.cost(incumbent) - estimates_.cost(leader_);
+  const double samples = 80 * std::pow(estimates_.noise() / gain, 2);
+  fresh_wanted_ = static_cast<int>(std::clamp<double>(samples, 4, budget_.confirmation));
+  fresh_from_ = samples_.size();
+  phase_ = Phase::Confirmation;
+}
+
+void Contest::review_confirmation() {
+  const Estimates fresh{std::span{samples_}.subspan(fresh_from_), candidates_.size()};
+  const int pairs = std::min(fresh.count(incumbent), fresh.count(leader_));
+  const bool is_complete = pairs >= fresh_wanted_ || !is_askable(leader_) || !is_askable(incumbent);
+  const bool holds =
+      pairs >= 3 && beats_incumbent(fresh, leader_, is_complete ? confirmed : beyond_doubt);
+  if (holds || is_complete) {
+    best_ = holds ? leader_ : incumbent;
+    phase_ = Phase::Over;
+    return;
+  }
+  const auto due = [&](std::size_t i) { return fresh.count(i) + records_[i].awaited; };
+  for (int i = std::min(due(incumbent), due(leader_)); i < fresh_wanted_; ++i) {
+    // In random order, or work that alternates from launch to launch would favour one of them.
+    const bool swap = random_() % 2 == 0;
+    queue_.insert(queue_.end(), {swap ? leader_ : incumbent, swap ? incumbent : leader_});
+  }
+  // The queue is made again after each batch, which may be after every launch.
+  if (!queue_.empty() && due(incumbent) != due(leader_)) {
+    queue_.back() = due(incumbent) < due(leader_) ? incumbent : leader_;
+  }
+}
+
+/// Those with samples, best first. One lucky sample does not outrank many good ones.
+std::vector<std::size_t> Contest::ranking() const {
+  std::vector<std::size_t> ranked;
+  for (std::size_t i = 0; i < candidates_.size(); ++i) {
+    if (estimates_.count(i) > 0) ranked.push_back(i);
+  }
+  std::ranges::sort(ranked, {}, [&](std::size_t i) {
+    return estimates_.cost(i) + estimates_.noise() / std::sqrt(estimates_.count(i));
+  });
+  return ranked;
+}
+
+std::vector<std::size_t> Contest::newcomers(const std::vector<std::size_t>& ranked) const {
+  // Each newcomer needs many samples when they are noisy, so fewer can be afforded.
+  const bool is_noisy = estimates_.noise() > promising / 2;
+  const std::ptrdiff_t most_tried = std::min(budget_.search / 3, is_noisy ? 44 : 72);
+  const auto is_new = [&](std::size_t i) {
+    return i != incumbent && estimates_.count(i) == 0 && records_[i].awaited == 0 &&
+           is_askable(i) && !is_beyond_a_loser(i, ranked);
+  };
+  std::vector<std::size_t> found;
+  std::vector<std::pair<double, std::size_t>> near;
+  for (std::size_t i = 0; i < candidates_.size(); ++i) {
+    if (!is_new(i)) continue;
+    if (candidates_[i].is_seed) {
+      found.push_back(i);
+      continue;
+    }
+    for (std::size_t place = 0; place < std::min<std::size_t>(ranked.size(), 3); ++place) {
+      const Position& good = candidates_[ranked[place]].position;
+      const bool is_known = !is_noisy || estimates_.count(ranked[place]) >= 6;
+      if (!is_known || !are_neighbours(good, candidates_[i].position)) continue;
+      if (estimates_.cost(ranked[place]) > estimates_.cost(leader_) + promising) continue;
+      near.emplace_back(distance(good, candidates_[i].position) + 0.6 * static_cast<double>(place),
+                        i);
+      break;
+    }
+  }
+  std::ranges::sort(near);
+  const auto awaited = std::ranges::count_if(
+      records_, [](const Record& record) { return record.kept == 0 && record.awaited > 0; });
+  for (const auto& [remoteness, candidate] : near) {
+    if (std::ssize(ranked) + awaited + std::ssize(found) < most_tried) found.push_back(candidate);
+  }
+  return found;
+}
+
+/// Those that could still be worthwhile against the leader, likeliest first, and the leader.
+std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked) const {
+  constexpr std::size_t most_rivals = 16;
+  const auto doubt = [&](std::size_t i, int more) {
+    return estimates_.noise() / std::sqrt(estimates_.count(i) + records_[i].awaited + more);
+  };
+  std::vector<std::pair<double, std::size_t>> hopes;
+  for (const std::size_t i : ranked) {
+    for (int more = 0; more < 4 && i != leader_ && is_askable(i); ++more) {
+      const double error = std::hypot(doubt(i, more), doubt(leader_, 0));
+      const double at_best = estimates_.cost(i) - plausible * error;
+      if (at_best < estimates_.cost(leader_) - worthwhile) {
+        hopes.emplace_back(estimates_.cost(i) - plausible * doubt(i, more), i);
+      }
+    }
+  }
+  std::ranges::sort(hopes);
+  hopes.resize(std::min(hopes.size(), most_rivals));
+  std::vector<std::size_t> again;
+  for (const auto& [hope, candidate] : hopes) again.push_back(candidate);
+
+  const bool rests_on_one =
+      !ranked.empty() && estimates_.count(leader_) + records_[leader_].awaited < 2;
+  if ((!again.empty() || rests_on_one) && is_askable(leader_)) again.push_back(leader_);
+  return again;
+}
+
+/// Times seldom turn back down along a line from the best size through a much slower one.
+bool Contest::is_beyond_a_loser(std::size_t candidate,
+                                const std::vector<std::size_t>& ranked) const {
+  const Position& here = candidates_[candidate].position;
+  return std::ranges::any_of(ranked, [&](std::size_t loser) {
+    const double behind = estimates_.cost(loser) - estimates_.cost(leader_);
+    return behind > hopeless + estimates_.error(loser, leader_) &&
+           lies_between(candidates_[loser].position, candidates_[leader_].position, here);
+  });
+}
+
+/// A client may never launch some sizes as they were given, such as grids above its own limit.
+bool Contest::is_askable(std::size_t candidate) const {
+  return records_[candidate].discarded < 3 + 4 * records_[candidate].kept;
+}
+
+bool Contest::awaits_a_trial() const {
+  for (std::size_t i = 0; i < records_.size(); ++i) {
+    if (i != best_ && records_[i].awaited > 0) return true;
+  }
+  return false;
+}
+
+double Contest::launches_lost() const {
+  double lost = 0;
+  for (std::size_t i = 0; i < candidates_.size() && estimates_.count(incumbent) > 0; ++i) {
+    if (estimates_.count(i) == 0) continue;
+    const double behind = estimates_.cost(i) - estimates_.cost(incumbent);
+    lost += estimates_.count(i) * std::expm1(behind);
+  }
+  return lost;
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <random>
+#include <vector>
+
+#include "service/learning/candidates.hpp"
+#include "service/learning/estimates.hpp"
+
+namespace launchfit::detail {
+
+/// How many samples a contest may take.
+struct Budget {
+  int search = 0;
+  int confirmation = 0;  ///< For each of the two finalists.
+};
+
+inline constexpr Budget budget_in_launches{640, 150};
+inline constexpr Budget budget_in_windows{140, 20};
+
+/// Finds the fastest candidate from noisy times that arrive late or never. It reads no clock and
+/// calls no CUDA, and is for one thread at a time.
+///
+/// The search tries the seeds, then the neighbours of whatever leads, and repeats those that could
+/// still be best. The leader replaces the incumbent only if its lead holds in fresh pairs of
+/// samples, which neither its own selection nor drift can have biased.
+class Contest {
+ public:
+  static constexpr std::size_t incumbent = 0;
+
+  Contest(std::vector<Candidate> candidates, Budget budget, unsigned seed);
+
+  /// What to run next. While there is nothing to ask until more times arrive, that is `best()`.
+  std::size_t next();
+
+  void add(std::size_t candidate, double time);
+
+  /// The candidate was handed out but not run. After a few of these it is no longer asked for.
+  void discard(std::size_t candidate);
+
+  /// It ran, but its time says nothing. It will be asked for again.
+  void defer(std::size_t candidate);
+
+  /// Decides what to ask next. Call it after each batch of times.
+  void review();
+
+  [[nodiscard]] bool is_over() const { return phase_ == Phase::Over; }
+
+  /// The incumbent, unless another is faster beyond doubt.
+  [[nodiscard]] std::size_t best() const { return best_; }
+
+  /// Whether a job that ends now should keep `best()`.
+  [[nodiscard]] bool has_result() const;
+
+  /// For a candidate that has samples, as `best()` and the incumbent do when there is a result.
+  [[nodiscard]] double time(std::size_t candidate) const;
+
+  [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
+
+ private:
+  enum class Phase { Search, Confirmation, Over };
+
+  struct Record {
+    int kept = 0;
+    int awaited = 0;
+    int discarded = 0;
+    int handed_out_at = 0;  ///< Its latest place among all that were handed out.
+  };
+
+  void review_search();
+  void review_confirmation();
+  void end_search();
+  void forget_lost_times();
+  [[nodiscard]] std::vector<std::size_t> ranking() const;
+  [[nodiscard]] std::vector<std::size_t> newcomers(const std::vector<std::size_t>& ranked) const;
+  [[nodiscard]] std::vector<std::size_t> rivals(const std::vector<std::size_t>& ranked) const;
+  [[nodiscard]] bool is_beyond_a_loser(std::size_t candidate,
+                                       const std::vector<std::size_t>& ranked) const;
+  [[nodiscard]] bool is_askable(std::size_t candidate) const;
+  [[nodiscard]] bool awaits_a_trial() const;
+  [[nodiscard]] double launches_lost() const;
+  void ask(const std::vector<std::size_t>& trials);
+
+  std::vector<Candidate> candidates_;
+  std::vector<Record> records_;
+  std::vector<Sample> samples_;
+  std::vector<std::size_t> queue_;  ///< The next is at the back.
+  Estimates estimates_;
+  Budget budget_;
+  std::minstd_rand random_;
+  Phase phase_ = Phase::Search;
+  std::size_t leader_ = incumbent;
+  std::size_t best_ = incumbent;
+  std::size_t fresh_from_ = 0;  ///< The confirmation's first sample.
+  int fresh_wanted_ = 0;
+  int asked_ = 0;
+  int handed_out_ = 0;
+  int answered_ = 0;
+};
+
+}  // namespace launchfit::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace launchfit::detail {
+
+/// One measurement of a candidate. Costs are logarithms, since noise and drift scale with the time.
+struct Sample {
+  std::size_t candidate = 0;
+  double cost = 0;
+};
+
+/// Each candidate's cost, with slow drift and outliers taken out.
+class Estimates {
+ public:
+  Estimates() = default;
+
+  /// `samples` are in the order in which they were measured.
+  Estimates(std::span<const Sample> samples, std::size_t candidates);
+
+  [[nodiscard]] int count(std::size_t candidate) const { return counts_[candidate]; }
+
+  /// Needs a count above 0.
+  [[nodiscard]] double cost(std::size_t candidate) const { return costs_[candidate]; }
+
+  /// The deviation of one sample. It errs on the high side while few samples repeat a candidate.
+  [[nodiscard]] double noise() const { return noise_; }
+
+  /// The standard error of the difference between two costs.
+  [[nodiscard]] double error(std::size_t a, std::size_t b) const;
+
+ private:
+  std::vector<int> counts_;
+  std::vector<double> costs_;
+  double noise_ = 0;
+};
+
+}  // namespace launchfit::detail

@@ -1,0 +1,77 @@
+#include "service/learning/ledger.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace launchfit::detail {
+namespace {
+
+constexpr std::size_t most_tickets_of_a_kernel = 256;
+constexpr std::size_t most_notes = 32'768;
+
+}  // namespace
+
+template <typename Test>
+Ticket* Ledger::oldest(KernelId kernel, const Test& test) {
+  const auto tickets = tickets_.find(kernel);
+  if (tickets == tickets_.end()) return nullptr;
+  const auto found = std::ranges::find_if(tickets->second, test);
+  return found == tickets->second.end() ? nullptr : &*found;
+}
+
+Ticket* Ledger::unused(KernelId kernel, const Lesson& lesson, std::thread::id thread) {
+  return oldest(kernel, [&](const Ticket& ticket) {
+    return ticket.thread == thread && ticket.lesson == &lesson && ticket.launches == 0;
+  });
+}
+
+void Ledger::issue(KernelId kernel, const Ticket& ticket) {
+  std::vector<Ticket>& tickets = tickets_[kernel];
+  std::erase_if(tickets, [&](const Ticket& old) {
+    return old.thread == ticket.thread && old.lesson == ticket.lesson;
+  });
+  if (tickets.size() == most_tickets_of_a_kernel) tickets.erase(tickets.begin());
+  tickets.push_back(ticket);
+}
+
+Ticket* Ledger::used_by(KernelId kernel, const LaunchConfiguration& sizes, std::thread::id thread) {
+  const auto find = [&](bool own, bool unused) {
+    return oldest(kernel, [&](const Ticket& ticket) {
+      return (ticket.thread == thread) == own && (ticket.launches == 0) == unused &&
+             ticket.sizes == sizes;
+    });
+  };
+  if (Ticket* const ticket = find(true, true)) return ticket;
+  if (Ticket* const ticket = find(true, false)) return ticket;
+  const bool has_own =
+      oldest(kernel, [&](const Ticket& ticket) { return ticket.thread == thread; }) != nullptr;
+  return has_own ? nullptr : find(false, true);
+}
+
+Ticket* Ledger::ignored_by(KernelId kernel, std::thread::id thread) {
+  return oldest(kernel, [&](const Ticket& ticket) {
+    return ticket.thread == thread && ticket.launches == 0;
+  });
+}
+
+void Ledger::note(const Note& note) {
+  notes_.resize(most_notes);
+  notes_[note.id % most_notes] = note;
+}
+
+std::optional<Note> Ledger::take_note(std::uint32_t id) {
+  if (notes_.empty()) return std::nullopt;
+  Note& note = notes_[id % most_notes];
+  if (!note.is_awaited || note.id != id) return std::nullopt;
+  return std::exchange(note, {});
+}
+
+void Ledger::forget(KernelId kernel, const Lesson& lesson) {
+  std::erase_if(tickets_[kernel], [&](const Ticket& ticket) { return ticket.lesson == &lesson; });
+  if (tickets_[kernel].empty()) tickets_.erase(kernel);
+  for (Note& note : notes_) {
+    if (note.lesson == &lesson) note.lesson = nullptr;
+  }
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,69 @@
+#include "service/learning/results.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <cmath>
+
+#include "config/src/table.hpp"
+#include "service/src/dump.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+std::string sizes_text(const LaunchConfiguration& sizes) {
+  return fmt::format("<<<{}, {}>>>", extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z),
+                     extent_text(sizes.block_x, sizes.block_y, sizes.block_z));
+}
+
+Row row_of(const Outcome& outcome) {
+  const auto& [plan, cell] = outcome.subject;
+  const std::optional<Lesson::Result>& result = outcome.result;
+  return {fmt::format("{}[{}]", plan->kernel->key.tool, plan->kernel->key.index),
+          std::to_string(plan->gpu->ordinal),
+          fmt::format("{}-{}", cell.usage_start, cell.usage_end),
+          describe_size_class(cell.size_class),
+          sizes_text(outcome.before),
+          result ? sizes_text(result->fit.launch) : "unfinished",
+          result ? fmt::format("{:.2f}x", result->time_before_us / result->time_us) : "-",
+          std::to_string(outcome.launches)};
+}
+
+}  // namespace
+
+Outcome outcome_of(const Lesson& lesson) {
+  const Lesson::State state = lesson.state;
+  const bool has_result = state == Lesson::State::Saving || state == Lesson::State::Settled;
+  return {lesson.subject, lesson.before, lesson.launches,
+          has_result ? std::optional{lesson.result} : std::nullopt};
+}
+
+Profile learned_profile(std::span<const Outcome> outcomes) {
+  ProfileBuilder builder;
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.result) continue;
+    const auto& [plan, cell] = outcome.subject;
+    const double time_us = std::max(1.0, std::round(1e3 * outcome.result->time_us)) / 1e3;
+    KernelRecord& record = builder.record_of(*plan);
+    record.used = true;
+    record.bands.push_back({cell.usage_start,
+                            cell.usage_end,
+                            outcome.result->fit.launch,
+                            Origin::Learned,
+                            true,
+                            time_us,
+                            fingerprint_of(plan->resources),
+                            {},
+                            cell.size_class});
+    std::ranges::stable_sort(record.bands, {}, &Band::size_class);
+  }
+  return std::move(builder).take();
+}
+
+std::string outcome_table(std::span<const Outcome> outcomes) {
+  std::vector<Row> rows{
+      {"kernel", "GPU", "usage", "problem", "before", "after", "gain", "launches"}};
+  std::ranges::transform(outcomes, std::back_inserter(rows), row_of);
+  return format_table(rows);
+}
+
+}  // namespace launchfit::detail

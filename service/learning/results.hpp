@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "service/learning/lesson.hpp"
+
+namespace launchfit::detail {
+
+/// How far a lesson has got, as a plain value.
+struct Outcome {
+  Lesson::Key subject{};
+  LaunchConfiguration before{};
+  std::int64_t launches = 0;
+  std::optional<Lesson::Result> result{};
+};
+
+/// Needs the learner's lock held.
+Outcome outcome_of(const Lesson& lesson);
+
+/// A `learned` band for each outcome that has a result.
+Profile learned_profile(std::span<const Outcome> outcomes);
+
+/// A row for each outcome: the kernel, its size before and after, the gain and the launches spent.
+std::string outcome_table(std::span<const Outcome> outcomes);
+
+}  // namespace launchfit::detail

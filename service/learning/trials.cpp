@@ -1,0 +1,252 @@
+#include "service/learning/trials.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace launchfit::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_open = 256;
+constexpr std::int64_t look_ups_to_reopen = 256;
+
+/// Timing costs each launch about a microsecond, so this much is some 20 ms.
+constexpr double full_allowance = 20'000;
+
+/// Above this many overlaps, trials would be spent on times that must be thrown away.
+constexpr int overlaps_to_pause = 16;
+
+bool shares_the_gpu(const LaunchRecord& record, std::span<const LaunchRecord> nearby) {
+  const std::int64_t slight_ns = (record.end_ns - record.start_ns) / 10;
+  return std::ranges::any_of(nearby, [&](const LaunchRecord& other) {
+    return other.stream != record.stream && other.device == record.device &&
+           std::min(other.end_ns, record.end_ns) - std::max(other.start_ns, record.start_ns) >
+               slight_ns;
+  });
+}
+
+Launch launch_of(const Study& study, std::size_t candidate, const Answer& start,
+                 const Request& request) {
+  if (candidate == Contest::incumbent || request.dynamic_memory > study.dynamic_memory) {
+    return start.launch(request);
+  }
+  return start.with(study.contest.candidates()[candidate].fit).launch(request);
+}
+
+}  // namespace
+
+void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now) {
+  if (lesson.state != Lesson::State::Parked) return;
+  if (open_.size() == most_open) {
+    Lesson& stalest =
+        **std::ranges::min_element(open_, {}, [](const Lesson* a) { return a->study->last_asked; });
+    if (now - stalest.study->last_asked < 1s) {
+      lesson.look_ups_to_open = look_ups_to_reopen;
+      return;
+    }
+    close(stalest);
+  }
+  study->last_asked = now;
+  lesson.study = std::move(study);
+  lesson.state = Lesson::State::Open;
+  open_.push_back(&lesson);
+  allowance_ = std::max(allowance_, full_allowance);
+  last_gain_ = now;
+}
+
+Launch Trials::best(const Lesson& lesson, const Answer& start, const Request& request) {
+  return launch_of(*lesson.study, lesson.study->contest.best(), start, request);
+}
+
+Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& request,
+                        std::thread::id thread, Clock::time_point now) {
+  Study& study = *lesson.study;
+  if (request.dynamic_memory > study.dynamic_memory) return start.launch(request);
+  study.last_asked = now;
+  const std::size_t candidate = choose(lesson, thread);
+  const Launch launch = launch_of(study, candidate, start, request);
+  ledger_.issue(study.kernel, {thread, &lesson, candidate, launch});
+  // A block that cannot cover this problem has given way to the occupancy size.
+  if (candidate != Contest::incumbent && launch.origin != Origin::Trial) {
+    ledger_.unused(study.kernel, lesson, thread)->launches = 1;
+    if (!study.is_crowded) study.contest.discard(candidate);
+  }
+  return launch;
+}
+
+std::size_t Trials::choose(Lesson& lesson, std::thread::id thread) {
+  Study& study = *lesson.study;
+  if (const Ticket* const unused = ledger_.unused(study.kernel, lesson, thread)) {
+    return unused->candidate;
+  }
+  if (study.is_crowded) return take_turn(lesson);
+  return study.overlaps > overlaps_to_pause ? study.contest.best() : study.contest.next();
+}
+
+std::size_t Trials::take_turn(Lesson& lesson) {
+  constexpr int patience = 256;
+  Contest& contest = lesson.study->contest;
+  if (on_stage_ != nullptr && on_stage_ != &lesson) {
+    if (++asked_of_others_ < patience * std::ssize(open_)) return contest.best();
+    leave_stage(*on_stage_);
+  }
+  on_stage_ = &lesson;
+  asked_of_others_ = 0;
+  if (const std::optional<std::size_t> running = turns_.candidate()) return *running;
+  const std::size_t candidate = contest.next();
+  turns_.begin(candidate);
+  return candidate;
+}
+
+void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes,
+                       std::thread::id thread) {
+  allowance_ -= 1;
+  Note note{.id = id, .epoch = turns_.note_launch(), .is_awaited = true};
+  if (Ticket* const ticket = ledger_.used_by(kernel, sizes, thread)) {
+    note.lesson = ticket->lesson;
+    note.candidate = static_cast<std::uint16_t>(ticket->candidate);
+    note.is_first = ticket->launches == 0;
+    ticket->launches = 1;
+    if (!note.lesson->study->is_crowded || note.lesson == on_stage_) ++note.lesson->launches;
+  } else if (Ticket* const ignored = ledger_.ignored_by(kernel, thread)) {
+    ignored->launches = 1;
+    Study& study = *ignored->lesson->study;
+    study.contest.discard(ignored->candidate);
+    study.has_news = true;
+    if (ignored->lesson == on_stage_ && turns_.candidate() == ignored->candidate) turns_.abandon();
+  }
+  ledger_.note(note);
+}
+
+void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point now) {
+  constexpr std::size_t reach = 32;
+  const std::size_t first = recent_.size();
+  recent_.insert(recent_.end(), records.begin(), records.end());
+  for (std::size_t i = first; i < recent_.size(); ++i) {
+    const std::size_t from = i - std::min(i, reach);
+    credit(recent_[i], std::span{recent_}.subspan(from, std::min(2 * reach, recent_.size() - from)),
+           now);
+  }
+  recent_.erase(recent_.begin(),
+                recent_.end() - std::min<std::ptrdiff_t>(std::ssize(recent_), reach));
+  if (!records.empty()) advance_turns();
+
+  for (Lesson* lesson : std::vector{open_}) {
+    Study& study = *lesson->study;
+    if (std::exchange(study.has_news, false)) study.contest.review();
+    if (study.contest.is_over()) close(*lesson);
+  }
+  if (allowance_ < 0) close_all();
+}
+
+void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
+                    Clock::time_point now) {
+  constexpr std::size_t most_weights = 8192;
+  const std::optional<Note> noted = ledger_.take_note(record.id);
+  const Note note = noted.value_or(Note{});
+  if (!noted) allowance_ -= 1;
+  const double time_us = 1e-3 * static_cast<double>(record.end_ns - record.start_ns);
+
+  Turns::Role role = Turns::Role::Bystander;
+  if (note.lesson != nullptr && note.lesson == on_stage_ && time_us > 0) {
+    const bool has_the_turn = turns_.candidate() == note.candidate;
+    role = has_the_turn ? Turns::Role::Candidate : Turns::Role::OtherCandidate;
+    if (has_the_turn) gain(time_us, now);
+  }
+  // Any fixed weights would do where kernels come in fixed proportions. Elsewhere, these keep a
+  // stream of tiny kernels from counting for more than its time.
+  double weight = 1;
+  if (time_us > 0 && (weights_.size() < most_weights || weights_.contains(record.kernel))) {
+    weight = weights_.try_emplace(record.kernel, time_us).first->second;
+  }
+  turns_.add(record, noted ? std::optional{note.epoch} : std::nullopt, role, weight);
+
+  if (note.lesson != nullptr && note.is_first && !note.lesson->study->is_crowded && time_us > 0) {
+    credit_alone(*note.lesson, note, time_us, shares_the_gpu(record, nearby), now);
+  }
+}
+
+void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
+                          Clock::time_point now) {
+  Study& study = *lesson.study;
+  gain(time_us, now);
+  study.has_news = true;
+  if (!overlapped) {
+    study.overlaps = std::max(0, study.overlaps - 2);
+    study.contest.add(note.candidate, time_us);
+    return;
+  }
+  study.contest.defer(note.candidate);
+  if (study.overlaps <= overlaps_to_pause) study.overlapping_since = now;
+  study.overlaps = std::min(study.overlaps + 1, 4 * overlaps_to_pause);
+  // Long enough for the usage to have caught up with new threads. If it has not, this is one thread
+  // with several streams, or a fixed usage.
+  if (study.last_asked - study.overlapping_since < 250ms) return;
+  study.contest = Study::make_contest(study.contest.candidates(), true);
+  study.is_crowded = true;
+}
+
+void Trials::advance_turns() {
+  if (on_stage_ == nullptr) return;
+  if (const std::optional<Turns::Result> result = turns_.advance()) {
+    on_stage_->study->contest.add(result->candidate, result->time_us);
+    on_stage_->study->has_news = true;
+  }
+}
+
+/// A useful time pays for timing a few hundred other launches, and a long kernel's for more.
+void Trials::gain(double time_us, Clock::time_point now) {
+  constexpr double least_gain = 300;
+  const double earned = std::max(least_gain, time_us);
+  allowance_ = std::max(allowance_, std::min(allowance_ + earned, full_allowance + earned));
+  last_gain_ = now;
+}
+
+void Trials::restart(Clock::time_point now) {
+  ledger_ = {};
+  turns_ = {};
+  on_stage_ = nullptr;
+  recent_ = std::vector<LaunchRecord>{};
+  allowance_ = full_allowance;
+  last_gain_ = now;
+}
+
+void Trials::close_all() {
+  while (!open_.empty()) close(*open_.back());
+}
+
+void Trials::start_over() {
+  for (Lesson* lesson : std::vector{open_}) {
+    close(*lesson);
+    lesson->look_ups_to_open = 0;
+  }
+}
+
+void Trials::leave_stage(const Lesson& lesson) {
+  if (on_stage_ != &lesson) return;
+  turns_.abandon();
+  on_stage_ = nullptr;
+}
+
+void Trials::close(Lesson& lesson) {
+  const std::unique_ptr<Study> study = std::move(lesson.study);
+  leave_stage(lesson);
+  ledger_.forget(study->kernel, lesson);
+  std::erase(open_, &lesson);
+
+  const Contest& contest = study->contest;
+  if (!contest.has_result()) {
+    constexpr int most_doublings = 40;
+    lesson.look_ups_to_open = look_ups_to_reopen
+                              << std::min(2 * lesson.times_parked++, most_doublings);
+    lesson.state = Lesson::State::Parked;
+    return;
+  }
+  lesson.result = {contest.candidates()[contest.best()].fit, study->dynamic_memory,
+                   contest.time(contest.best()), contest.time(Contest::incumbent)};
+  lesson.state = Lesson::State::Saving;
+  finished_.push_back(&lesson);
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "service/learning/ledger.hpp"
+#include "service/learning/turns.hpp"
+#include "service/src/answer.hpp"
+
+namespace launchfit::detail {
+
+/// Runs the open lessons: hands out their candidates, credits the times that come back, and says
+/// whether timing is still worth its cost. It reads no clock and calls no CUDA, and is for one
+/// thread at a time.
+class Trials {
+ public:
+  /// Opens a parked lesson. With too many open already, it stays parked for a while.
+  void open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now);
+
+  /// The best known launch for an open lesson. `start` is what would be served without learning.
+  [[nodiscard]] static Launch best(const Lesson& lesson, const Answer& start,
+                                   const Request& request);
+
+  /// A launch to time. A thread is given the same candidate until it has launched it, so two
+  /// look-ups for one launch agree, and a client that never launches never sees a trial.
+  Launch hand_out(Lesson& lesson, const Answer& start, const Request& request,
+                  std::thread::id thread, Clock::time_point now);
+
+  void on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes,
+                 std::thread::id thread);
+  void on_records(std::span<const LaunchRecord> records, Clock::time_point now);
+
+  /// Timing is starting or ending, and launches on the way will have no record.
+  void restart(Clock::time_point now);
+
+  /// How long it is since an open lesson last gained from timing.
+  [[nodiscard]] Clock::duration fruitless_for(Clock::time_point now) const {
+    return now - last_gain_;
+  }
+
+  [[nodiscard]] bool any_open() const { return !open_.empty(); }
+
+  /// Ends every open lesson: those with a result keep it, and the others are parked.
+  void close_all();
+
+  /// Parks them all, for the next look-up that can time one to open it again.
+  void start_over();
+
+  /// The lessons that have gained a result since the last call. They are `Saving`.
+  std::vector<Lesson*> take_finished() { return std::exchange(finished_, {}); }
+
+ private:
+  std::size_t choose(Lesson& lesson, std::thread::id thread);
+  std::size_t take_turn(Lesson& lesson);
+  void credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
+              Clock::time_point now);
+  void credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
+                    Clock::time_point now);
+  void advance_turns();
+  void gain(double time_us, Clock::time_point now);
+  void leave_stage(const Lesson& lesson);
+  void close(Lesson& lesson);
+
+  std::vector<Lesson*> open_;
+  std::vector<Lesson*> finished_;
+  Ledger ledger_;
+  std::vector<LaunchRecord> recent_;
+
+  /// Crowded lessons take turns one at a time, or each would be noise to the others.
+  Lesson* on_stage_ = nullptr;
+  int asked_of_others_ = 0;
+  Turns turns_;
+  std::unordered_map<KernelId, double> weights_;
+
+  double allowance_ = 0;  ///< Launches that may still be timed to no purpose.
+  Clock::time_point last_gain_{};
+};
+
+}  // namespace launchfit::detail

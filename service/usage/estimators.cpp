@@ -1,0 +1,72 @@
+#include "service/usage/estimators.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace launchfit::detail {
+
+int ActivityEstimator::tick(const ThreadSet& seen) {
+  constexpr int longest_sample = 25;
+  constexpr int long_silence = 250;
+  if ((gathered_ & seen).any() || gathered_ticks_ == longest_sample) close_sample();
+  gathered_ |= seen;
+  if (gathered_.any()) ++gathered_ticks_;
+
+  silent_ticks_ = seen.any() ? 0 : std::min(silent_ticks_ + 1, long_silence);
+  if (silent_ticks_ == long_silence) {
+    samples_.clear();
+    threads_ = 1;
+  }
+  return static_cast<int>(std::lround(100 - 100.0 / static_cast<double>(threads_)));
+}
+
+/// The count moves only when nearly all recent samples lie to one side of it.
+void ActivityEstimator::close_sample() {
+  constexpr std::size_t remembered = 16;
+  constexpr std::size_t dissenters = 2;
+  samples_.push_back(gathered_.count());
+  gathered_.reset();
+  gathered_ticks_ = 0;
+  if (samples_.size() > remembered) samples_.pop_front();
+  if (samples_.size() < remembered / 2) return;
+
+  std::vector<std::size_t> sorted{samples_.begin(), samples_.end()};
+  std::ranges::sort(sorted);
+  if (threads_ < sorted[dissenters] || threads_ > sorted[sorted.size() - 1 - dissenters]) {
+    threads_ = sorted[sorted.size() / 2];
+  }
+}
+
+int load_of_others(const LoadReading& reading, unsigned own_process) {
+  const std::vector<unsigned>& processes = reading.processes;
+  const bool knows_us = std::ranges::find(processes, own_process) != processes.end();
+  if (knows_us && reading.busy_by_process) {
+    int total = 0;
+    for (const auto& [process, percent] : *reading.busy_by_process) {
+      if (process != own_process) total += percent;
+    }
+    return std::min(total, 100);
+  }
+  // In a container, NVML's process ids are the host's. We are then taken to be one of the busy.
+  std::size_t sharers = processes.size();
+  if (reading.busy_by_process) sharers = reading.busy_by_process->size();
+  if (sharers < 2) return 0;
+  return reading.busy - reading.busy / static_cast<int>(sharers);
+}
+
+int SteadyPercentage::update(int reading) {
+  constexpr double weight = 0.3;
+  constexpr double dead_band = 6;
+  const bool is_first = !smoothed_;
+  const double smoothed = (1 - weight) * smoothed_.value_or(reading) + weight * reading;
+  smoothed_ = smoothed;
+  // At either end there is no other side to flap to.
+  const bool is_at_an_end = smoothed < 0.5 || smoothed > 99.5;
+  if (is_first || is_at_an_end || std::abs(smoothed - shown_) > dead_band) {
+    shown_ = static_cast<int>(std::lround(smoothed));
+  }
+  return shown_;
+}
+
+}  // namespace launchfit::detail

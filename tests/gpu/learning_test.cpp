@@ -1,0 +1,322 @@
+// Learning on a real GPU: that it works, and that it does the program no harm.
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <future>
+#include <set>
+#include <thread>
+
+#include "kernels/gpu_resources.hpp"
+#include "tests/gpu/kernels.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/rig.hpp"
+#include "tests/support/waiting.hpp"
+#include "tools/demo/demo.hpp"
+
+namespace launchfit::test {
+namespace {
+
+using launchfit::gpu::check;
+
+/// A stream, and counters that each launch on it adds 1 to.
+class Lane {
+ public:
+  static constexpr int count = 2'000'000;
+
+  Lane() {
+    check(cudaMemsetAsync(counters_.values, 0, count * sizeof(int), stream()), "clearing");
+    wait();
+  }
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  void wait() const { check(cudaStreamSynchronize(stream()), "waiting"); }
+
+  void launch(const LaunchConfiguration& sizes) {
+    launchfit::gpu::launch(reinterpret_cast<const void*>(gpu::increment()), sizes.grid_x,
+                           sizes.block_x, &counters_, false, stream());
+    ++launches;
+    seen.emplace(sizes.grid_x, sizes.block_x);
+  }
+
+  void launch_through(const KernelHandle& handle) {
+    handle.launch(stream(), {}, 0, [this](const Launch& sizes) { launch(sizes); });
+  }
+
+  /// What `enqueue` launches is not counted, since it does not run.
+  template <typename Enqueue>
+  cudaGraph_t capture(const Enqueue& enqueue) {
+    const int before = launches;
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeGlobal), "capturing");
+    enqueue();
+    check(cudaStreamEndCapture(stream(), &graph), "capturing");
+    launches = before;
+    return graph;
+  }
+
+  [[nodiscard]] bool counted_every_launch_once() const {
+    std::vector<int> values(count);
+    check(cudaMemcpyAsync(values.data(), counters_.values, count * sizeof(int),
+                          cudaMemcpyDeviceToHost, stream()),
+          "copying");
+    wait();
+    return values == std::vector<int>(count, launches);
+  }
+
+  int launches = 0;
+  std::set<std::pair<int, int>> seen;
+
+ private:
+  launchfit::gpu::Stream stream_ = launchfit::gpu::make_stream();
+  launchfit::gpu::Memory memory_;
+  gpu::Counters counters_{memory_.allocate<int>(count), count};
+};
+
+/// Subscribes to CUPTI for as long as it lives, if nothing else has.
+class Profiler {
+ public:
+  Profiler() {
+    const auto subscribe =
+        reinterpret_cast<int (*)(void**, void (*)(), void*)>(find("cuptiSubscribe"));
+    holds_cupti = subscribe != nullptr && subscribe(
+                                              &subscriber_, [] {}, nullptr) == 0;
+  }
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
+  ~Profiler() {
+    if (holds_cupti) reinterpret_cast<int (*)(void*)>(find("cuptiUnsubscribe"))(subscriber_);
+  }
+
+  bool holds_cupti = false;
+
+ private:
+  static void* find(const char* name) {
+    const std::string file = "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
+    void* const library = ::dlopen(file.c_str(), RTLD_NOW);
+    return library == nullptr ? nullptr : ::dlsym(library, name);
+  }
+
+  void* subscriber_ = nullptr;
+};
+
+bool is_cupti_free() { return Profiler{}.holds_cupti; }
+
+class GpuLearning : public WithOptions {
+ protected:
+  void SetUp() override {
+    if (cudaFree(nullptr) != cudaSuccess) GTEST_SKIP() << "there is no GPU";
+    options.learn = true;
+  }
+
+  void start() {
+    service = std::make_unique<Service>(options);
+    service->register_kernel("Tool", reinterpret_cast<void*>(gpu::increment()), 0, 0, Lane::count);
+    handle = service->find_kernel("Tool");
+  }
+
+  [[nodiscard]] bool is_learned() const { return handle.best().origin == Origin::Learned; }
+
+  bool learn_on(Lane& lane) const {
+    return eventually(
+        [&] {
+          for (int i = 0; i < 4; ++i) lane.launch(service->get_launch_configuration("Tool"));
+          lane.wait();
+          return is_learned();
+        },
+        {});
+  }
+
+  std::unique_ptr<Service> service;
+  KernelHandle handle;
+};
+
+TEST_F(GpuLearning, RunsEachLaunchOnceSavesAndThenLetsGoOfCupti) {
+  start();
+  Lane lane;
+  ASSERT_TRUE(learn_on(lane));
+  EXPECT_TRUE(lane.counted_every_launch_once());
+  EXPECT_GT(lane.seen.size(), 10U);
+  EXPECT_EQ(saved().at(0).kernels.at(0).bands.at(0).sizes, handle.lookup());
+  EXPECT_TRUE(eventually(is_cupti_free));
+  EXPECT_THAT(log, IsEmpty());
+}
+
+TEST_F(GpuLearning, EightStreamsLearnTheirOwnBandAndRunEachLaunchOnce) {
+  start();
+  std::vector<std::future<bool>> threads(8);
+  for (std::future<bool>& thread : threads) {
+    thread = std::async(std::launch::async, [this] {
+      Lane lane;
+      return learn_on(lane) && learn_on(lane) && lane.counted_every_launch_once();
+    });
+  }
+  for (std::future<bool>& thread : threads) EXPECT_TRUE(thread.get());
+  EXPECT_THAT(saved().at(0).kernels.at(0).bands,
+              ::testing::Contains(::testing::Field(&detail::Band::usage_start, 80)));
+}
+
+TEST_F(GpuLearning, ClusteringIsUnchanged) {
+  const clustering::Calorimeter calorimeter = clustering::make_calorimeter();
+  const std::vector<tools::Sample> samples = tools::make_samples(calorimeter, 8);
+  options.output_sizes = false;
+  for (const int threads : {1, 8}) {
+    options.override_cooperative_groups = threads == 1;
+    for (int pass = 0; pass < 2; ++pass, options.override_cooperative_groups ^= true) {
+      Service learning{options};
+      clustering::register_kernels(learning, calorimeter);
+      EXPECT_NO_THROW(tools::Crew(learning, calorimeter, samples, threads).check(300 * threads));
+      learning.finalize();
+      EXPECT_THAT(log.back(), says("what this run learned", "ClusterMoments[1]"));
+    }
+  }
+}
+
+TEST_F(GpuLearning, AKernelThatIsNeverLaunchedDoesNotKeepCupti) {
+  start();
+  std::ignore = handle.lookup();
+  EXPECT_FALSE(is_cupti_free());
+  EXPECT_TRUE(eventually(is_cupti_free));
+}
+
+TEST_F(GpuLearning, NeverWaitsForAKernelThatIsRunning) {
+  start();
+  Lane lane;
+  const Lane other;
+  gpu::Counters flag{};
+  check(cudaMallocHost(&flag.values, sizeof(int)), "allocating");
+  const auto hold = [&] {
+    launchfit::gpu::launch(reinterpret_cast<const void*>(gpu::wait_for_flag()), 1, 1, &flag, false,
+                           other.stream());
+  };
+  lane.launch(handle.lookup());
+  *flag.values = 0;
+  hold();
+  for (int i = 0; i < 300; ++i) {
+    lane.launch(handle.lookup());
+    lane.wait();
+  }
+  service->finalize();
+  // Long enough for the service to want to let go of CUPTI, which would wait for the kernel.
+  std::this_thread::sleep_for(std::chrono::milliseconds{400});
+  lane.launch(handle.lookup());
+  lane.wait();
+  EXPECT_EQ(cudaStreamQuery(other.stream()), cudaErrorNotReady);
+  *flag.values = 1;
+  other.wait();
+  EXPECT_TRUE(eventually(is_cupti_free));
+}
+
+TEST_F(GpuLearning, WithCuptiHeldItSaysSoOnceAndLaunchStillLearns) {
+  const Profiler profiler;
+  if (!profiler.holds_cupti) GTEST_SKIP() << "CUPTI is not on the library path";
+  start();
+  Lane lane;
+  for (int i = 0; i < 200; ++i) lane.launch(service->get_launch_configuration("Tool"));
+  EXPECT_EQ(lane.seen.size(), 1U);
+  EXPECT_TRUE(eventually(
+      [&] {
+        lane.launch_through(handle);
+        lane.wait();
+        return is_learned();
+      },
+      {}));
+  EXPECT_GT(lane.seen.size(), 10U);
+  EXPECT_TRUE(lane.counted_every_launch_once());
+  EXPECT_THAT(log, ElementsAre(says("profiler", "KernelHandle::launch")));
+}
+
+TEST_F(GpuLearning, ACaptureGetsTheBestSizeAndOneNodeWhileAnotherThreadLearns) {
+  options.usage = 0;
+  options.output_sizes = false;
+  for (const bool with_events : {false, true}) {
+    service.reset();
+    const auto profiler = with_events ? std::make_unique<Profiler>() : nullptr;
+    start();
+    Lane learning;
+    Lane capturing;
+    learning.launch_through(handle);
+    learning.wait();
+    cudaGraph_t graph = capturing.capture([&] {
+      std::thread{[&] {
+        cudaFree(nullptr);
+        for (int i = 0; i < 20; ++i) learning.launch_through(handle);
+        std::this_thread::sleep_for(std::chrono::milliseconds{20});
+      }}.join();
+      const Launch best = handle.best();
+      EXPECT_EQ(handle.lookup(), best);
+      capturing.launch_through(handle);
+      EXPECT_THAT(capturing.seen, ElementsAre(std::pair{best.grid_x, best.block_x}));
+    });
+    std::size_t nodes = 0;
+    cudaGraphGetNodes(graph, nullptr, &nodes);
+    EXPECT_EQ(nodes, 1U);
+    EXPECT_GT(learning.seen.size(), 5U);
+    EXPECT_TRUE(learning.counted_every_launch_once());
+  }
+}
+
+TEST_F(GpuLearning, GraphsThatAreBeingReplayedOutliveIt) {
+  Lane replaying;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable,
+                             replaying.capture([&] { replaying.launch(linear(8, 256)); })),
+        "instantiating");
+  {
+    const std::jthread replayer{[&](const std::stop_token& stop) {
+      for (;
+           !stop.stop_requested() && cudaGraphLaunch(executable, replaying.stream()) == cudaSuccess;
+           ++replaying.launches) {
+        cudaStreamSynchronize(replaying.stream());
+      }
+    }};
+    start();
+    Lane lane;
+    EXPECT_TRUE(learn_on(lane));
+    std::this_thread::sleep_for(std::chrono::milliseconds{300});
+    EXPECT_FALSE(is_cupti_free());
+  }
+  EXPECT_TRUE(replaying.counted_every_launch_once());
+  cudaGraphExecDestroy(executable);
+  EXPECT_TRUE(eventually(is_cupti_free));
+}
+
+TEST_F(GpuLearning, StartsAndStopsManyTimesUnderLaunchingThreads) {
+  options.output_sizes = false;
+  std::vector<std::jthread> threads(6);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread{[](const std::stop_token& stop) {
+      Lane lane;
+      for (; !stop.stop_requested(); lane.wait()) lane.launch(linear(264, 1024));
+      EXPECT_TRUE(lane.counted_every_launch_once());
+    }};
+  }
+  for (int round = 0; round < 25; ++round) {
+    start();
+    std::ignore = handle.lookup();
+    service->finalize();
+    ASSERT_TRUE(eventually(is_cupti_free));
+  }
+}
+
+TEST_F(GpuLearning, NvmlLeavesOutOurOwnLoadAndSeesAnotherProcess) {
+  options.learn = false;
+  options.usage = UsageSource::Nvml;
+  start();
+  if (!service->usage()) GTEST_SKIP() << log.at(0);
+  Lane lane;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds{1200};
+  while (std::chrono::steady_clock::now() < end) lane.launch(handle.lookup());
+  EXPECT_LT(service->usage(), 10);
+  lane.wait();
+
+  auto other = std::async(std::launch::async, [this] {
+    return run_program(
+        folder, {LAUNCHFIT_COMMAND, "demo", "--threads", "8", "--events", "8000", "--no-learn"});
+  });
+  EXPECT_TRUE(eventually([this] { return service->usage() > 15; }));
+  EXPECT_EQ(other.get().status, 0);
+}
+
+}  // namespace
+}  // namespace launchfit::test

@@ -1,0 +1,166 @@
+#include "tools/benchmarks/learning/client.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <random>
+#include <thread>
+
+#include <launchfit/atlas.hpp>
+#include "config/src/text.hpp"
+#include "profiles/src/shared_file.hpp"
+
+namespace launchfit::benchmarks {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+Sizes ask(const IGPUKernelSizeOptimizer& optimizer, const KernelInfo& kernel) {
+  const CUDAKernelLaunchConfiguration sizes = optimizer.get_launch_configuration(kernel.name);
+  return {sizes.grid_x, sizes.block_x};
+}
+
+/// One run with `Learn`, from an empty profile.
+class LearningRun {
+ public:
+  explicit LearningRun(const Job& job) : job_(job) { register_all(service); }
+  LearningRun(const LearningRun&) = delete;
+  LearningRun& operator=(const LearningRun&) = delete;
+  ~LearningRun() { fs::remove(profile_); }
+
+  /// Ends the run, and fills in what the next one is served at `usage`.
+  void read_back(std::vector<Learned>& results, int usage) {
+    service.finalize();
+    Service next{{.kernel_size_input = {profile_},
+                  .usage = usage,
+                  .frozen = true,
+                  .strict = true,
+                  .use_environment = false}};
+    register_all(next);
+    for (std::size_t i = 0; i < results.size(); ++i)
+      results[i].sizes = ask(next, assorted::kernels()[i]);
+  }
+
+ private:
+  void register_all(IGPUKernelSizeOptimizer& optimizer) const {
+    for (const KernelInfo& kernel : assorted::kernels()) {
+      optimizer.register_kernel(kernel.name, kernel.pointer, 0,
+                                kernel.cooperative ? IGPUKernelSizeOptimizer::CooperativeLaunch : 0,
+                                job_.most_items(kernel));
+    }
+  }
+
+  Job job_;
+  fs::path profile_ = fs::temp_directory_path() / ("launchfit-" + detail::unique_tag() + ".json");
+
+ public:
+  Service service{{.output_file = profile_, .learn = true}};
+};
+
+/// Only for knowing when to stop.
+bool has_settled(const Service& service, const KernelInfo& kernel) {
+  return service.find_kernel(kernel.name).best().origin == Origin::Learned;
+}
+
+/// A low quantile of many short batches, since other tenants of the host only ever add time.
+class HostCost {
+ public:
+  template <typename Launch>
+  void add_batch(Bench& bench, const Launch& launch) {
+    constexpr int launches = 200;
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < launches; ++i) launch();
+    const std::chrono::duration<double, std::micro> elapsed =
+        std::chrono::steady_clock::now() - start;
+    batches_.push_back(elapsed.count() / launches);
+    bench.wait();
+  }
+
+  double per_launch() {
+    std::ranges::sort(batches_);
+    return batches_[batches_.size() / 10];
+  }
+
+ private:
+  std::vector<double> batches_;
+};
+
+}  // namespace
+
+std::vector<Learned> learn_alone(Bench& bench, const Job& job) {
+  LearningRun run{job};
+  std::mt19937 random{2};
+  std::uniform_real_distribution work{1 - job.spread, 1 + job.spread};
+  std::vector<Learned> results;
+  for (const KernelInfo& kernel : assorted::kernels()) {
+    Learned& learned = results.emplace_back();
+    while (learned.launches < job.launches) {
+      bench.launch(kernel, learned.tried.emplace_back(ask(run.service, kernel)),
+                   static_cast<int>(kernel.items * work(random)));
+      if (++learned.launches % job.launches_to_a_wait == 0) bench.wait();
+    }
+    bench.wait();
+    note_memory_growth();
+  }
+  run.read_back(results, 0);
+  return results;
+}
+
+std::vector<Learned> learn_in_a_crowd(Bench& bench) {
+  constexpr int most_launches_of_a_thread = 20'000;
+  LearningRun run{{}};
+  std::vector<Learned> results;
+  for (const KernelInfo& kernel : assorted::kernels()) {
+    std::atomic<int> launches{0};
+    const auto choose = [&] {
+      ++launches;
+      return ask(run.service, kernel);
+    };
+    bench.run_crowd(kernel, choose, [&](int own) {
+      return own < most_launches_of_a_thread &&
+             (own % 64 != 60 || !has_settled(run.service, kernel));
+    });
+    results.push_back({.launches = launches});
+    note_memory_growth();
+  }
+  run.read_back(results, 100 - 100 / crowd);
+  return results;
+}
+
+LaunchCosts measure_launch_costs(Bench& bench) {
+  constexpr int batches = 1000;
+  const KernelInfo& kernel = *std::ranges::min_element(assorted::kernels(), {}, &KernelInfo::items);
+  Sizes fixed = Bench::occupancy_sizes(kernel, kernel.items);
+  const auto bare = [&] { bench.launch(kernel, fixed, kernel.items); };
+  HostCost before;
+  for (int i = 0; i < batches; ++i) before.add_batch(bench, bare);
+
+  note_memory_growth();
+  LearningRun run{{}};
+  const auto served = [&] { bench.launch(kernel, ask(run.service, kernel), kernel.items); };
+  for (int i = 0; !has_settled(run.service, kernel); ++i) {
+    if (i == 100'000) throw Error("learning did not settle");
+    served();
+    bench.wait();
+  }
+  std::this_thread::sleep_for(300ms);
+  fixed = ask(run.service, kernel);
+  HostCost after;
+  HostCost settled;
+  for (int i = 0; i < batches; ++i) {
+    after.add_batch(bench, bare);
+    settled.add_batch(bench, served);
+  }
+  return {before.per_launch(), after.per_launch(), settled.per_launch()};
+}
+
+double note_memory_growth() {
+  const std::string status = detail::read_file("/proc/self/status", 1);
+  const double resident = std::stod(status.substr(status.find("VmRSS:") + 6)) * 1024 / 1e6;
+  static const double first = resident;
+  static double most = 0;
+  return most = std::max(most, resident - first);
+}
+
+}  // namespace launchfit::benchmarks
