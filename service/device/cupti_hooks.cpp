@@ -64,12 +64,12 @@ bool CuptiHooks::disarm_detaching() {
 bool CuptiHooks::thread_is_capturing() { return captures > 0; }
 
 void CuptiHooks::add(ITraceSink& sink) {
-  const std::lock_guard lock{mutex_};
+  const std::lock_guard lock{sinks_mutex_};
   sinks_.push_back(&sink);
 }
 
 void CuptiHooks::remove(ITraceSink& sink) {
-  const std::lock_guard lock{mutex_};
+  const std::lock_guard lock{sinks_mutex_};
   std::erase(sinks_, &sink);
 }
 
@@ -124,7 +124,7 @@ void CuptiHooks::on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data
   if (data.symbolName == nullptr || thread_is_capturing()) return;
   const KernelId kernel = kernel_id(data.symbolName);
   const LaunchConfiguration sizes = sizes_of_call(call, data.functionParams);
-  const std::lock_guard lock{mutex_};
+  const std::shared_lock lock{sinks_mutex_};
   for (ITraceSink* sink : sinks_) sink->on_launch(data.correlationId, kernel, sizes);
 }
 
@@ -151,9 +151,10 @@ void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
                        static_cast<std::int64_t>(kernel.start),
                        static_cast<std::int64_t>(kernel.end)});
   }
+  const std::shared_lock sinks_lock{sinks_mutex_};
+  for (ITraceSink* sink : sinks_) sink->on_records(records);
   const std::lock_guard lock{mutex_};
   lent_.erase(buffer);
-  for (ITraceSink* sink : sinks_) sink->on_records(records);
 }
 
 bool CuptiHooks::is_safe_to_detach() {

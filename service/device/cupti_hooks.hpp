@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <shared_mutex>
 #include <span>
 #include <vector>
 
@@ -66,8 +67,9 @@ class CuptiHooks {
   void on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data);
 
   const CuptiLibrary& cupti_;
-  std::mutex mutex_;
+  std::shared_mutex sinks_mutex_;
   std::vector<ITraceSink*> sinks_;
+  std::mutex mutex_;  ///< Guards the rest.
   std::set<CUgraphExec> graphs_;
   int open_captures_ = 0;
   std::map<std::uint8_t*, std::unique_ptr<Buffer>> lent_;

@@ -79,7 +79,7 @@ void Learner::open(Lesson& lesson, const Answer& start, const Request& request) 
 
 /// A kernel's first look-up has had to load it, and may wait a little longer. Otherwise a short
 /// job would be over before CUPTI had started.
-void Learner::want_timing(std::unique_lock<std::mutex>& lock, bool wait) {
+void Learner::want_timing(std::unique_lock<BriefMutex>& lock, bool wait) {
   if (!std::exchange(is_wanted_, true)) collector_.wake();
   if (wait) timing_started_.wait_for(lock, 500ms, [this] { return is_timing_.load(); });
 }
@@ -131,7 +131,7 @@ void Learner::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfigura
 
 void Learner::on_records(const std::vector<LaunchRecord>& records) {
   constexpr std::size_t most_waiting = 32'768;
-  const std::lock_guard lock{mutex_};
+  const std::lock_guard lock{inbox_mutex_};
   if (inbox_.size() < most_waiting) inbox_.insert(inbox_.end(), records.begin(), records.end());
 }
 
@@ -150,12 +150,14 @@ Worker::Pause Learner::step() {
   }
   const bool was_timing = is_timing_;
   const bool is_wanted = is_wanted_;
+  // Polling holds up launches, and a turn's throughput is most telling when they are not.
+  const Worker::Pause eager = trials_.is_taking_turns() ? 400us : 50us;
   if (!is_wanted) is_timing_ = false;
   lock.unlock();
 
   if (is_wanted) {
     if (!was_timing) start_timing();
-    return fruitless < 50ms || !was_timing ? 50us : 1ms;
+    return fruitless < 50ms || !was_timing ? eager : 1ms;
   }
   if (was_timing) {
     stop_timing();
@@ -172,12 +174,18 @@ void Learner::collect() {
   } else if (stopwatch_) {
     on_records(stopwatch_->collect());
   }
+  const std::vector<LaunchRecord> records = take_inbox();
   const std::lock_guard lock{mutex_};
-  trials_.on_records(std::exchange(inbox_, {}), Clock::now());
+  trials_.on_records(records, Clock::now());
   for (Lesson* lesson : trials_.take_finished()) {
     unsaved_.push_back(lesson);
     saver_.wake();
   }
+}
+
+std::vector<LaunchRecord> Learner::take_inbox() {
+  const std::lock_guard lock{inbox_mutex_};
+  return std::exchange(inbox_, {});
 }
 
 void Learner::start_timing() {
@@ -205,9 +213,9 @@ void Learner::start_timing() {
 
 void Learner::stop_timing() {
   if (clock_ == Timer::Cupti) tracer_->stop();
+  take_inbox();
   const std::lock_guard lock{mutex_};
   trials_.restart(Clock::now());
-  inbox_ = std::vector<LaunchRecord>{};
 }
 
 /// A lesson is settled only after this, so a worker that sees `learned` may die without loss.

@@ -7,6 +7,7 @@
 
 #include "service/learning/results.hpp"
 #include "service/learning/trials.hpp"
+#include "service/src/brief_mutex.hpp"
 #include "service/src/planner.hpp"
 #include "service/src/worker.hpp"
 
@@ -53,9 +54,10 @@ class Learner final : private ITraceSink {
 
   Lesson* add_lesson(const Answer& start);
   void open(Lesson& lesson, const Answer& start, const Request& request);
-  void want_timing(std::unique_lock<std::mutex>& lock, bool wait);
+  void want_timing(std::unique_lock<BriefMutex>& lock, bool wait);
   Worker::Pause step();
   void collect();
+  std::vector<LaunchRecord> take_inbox();
   void start_timing();
   void stop_timing();
   Worker::Pause save_finished();
@@ -80,11 +82,13 @@ class Learner final : private ITraceSink {
   std::atomic<Timer> clock_{Timer::Undecided};
   bool needs_release_ = false;
 
-  /// Never held while calling CUDA or the log.
-  std::mutex mutex_;
-  std::condition_variable timing_started_;
-  Trials trials_;
+  std::mutex inbox_mutex_;
   std::vector<LaunchRecord> inbox_;
+
+  /// Never held while calling CUDA or the log.
+  BriefMutex mutex_;
+  std::condition_variable_any timing_started_;
+  Trials trials_;
   std::vector<Lesson*> unsaved_;
   std::unordered_map<const Plan*, KernelId> kernel_ids_;
   std::atomic<bool> is_timing_{false};

@@ -43,6 +43,8 @@ class Trials {
 
   [[nodiscard]] bool any_open() const { return !open_.empty(); }
 
+  [[nodiscard]] bool is_taking_turns() const { return on_stage_ != nullptr; }
+
   /// Ends every open lesson: those with a result keep it, and the others are parked.
   void close_all();
 

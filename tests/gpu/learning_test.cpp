@@ -239,7 +239,7 @@ TEST_F(GpuLearning, ACaptureGetsTheBestSizeAndOneNodeWhileAnotherThreadLearns) {
     learning.wait();
     cudaGraph_t graph = capturing.capture([&] {
       std::thread{[&] {
-        cudaFree(nullptr);
+        cudaSetDevice(0);
         for (int i = 0; i < 20; ++i) learning.launch_through(handle);
         std::this_thread::sleep_for(std::chrono::milliseconds{20});
       }}.join();

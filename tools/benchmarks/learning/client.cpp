@@ -136,6 +136,9 @@ LaunchCosts measure_launch_costs(Bench& bench) {
   HostCost before;
   for (int i = 0; i < batches; ++i) before.add_batch(bench, bare);
 
+  // What the driver and the allocator set up for threads is not learning's.
+  bench.run_crowd(
+      kernel, [&] { return fixed; }, [](int own) { return own < 1000; });
   note_memory_growth();
   LearningRun run{{}};
   const auto served = [&] { bench.launch(kernel, ask(run.service, kernel), kernel.items); };
