@@ -5,7 +5,8 @@ if(NOT LAUNCHFIT_BUILD_TOOLS)
 endif()
 
 add_library(launchfit_test_support STATIC
-  support/atlas_reader.cpp support/files.cpp support/process.cpp support/rig.cpp support/samples.cpp)
+  support/atlas_reader.cpp support/files.cpp support/legality.cpp support/process.cpp support/rig.cpp
+  support/samples.cpp)
 launchfit_internal(launchfit_test_support)
 target_compile_definitions(launchfit_test_support
   PRIVATE LAUNCHFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -44,19 +45,31 @@ launchfit_test_program(launchfit_service_tests host
   service/occupancy_test.cpp
   service/registration_test.cpp
   service/serving_test.cpp
+  service/usage_test.cpp
   service/warm_test.cpp)
 target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
 
-# Linked in under the driver's name, it is what the service's dlopen finds.
+launchfit_test_program(launchfit_learning_tests host
+  learning/contest_test.cpp
+  learning/crowd_test.cpp
+  learning/learning_test.cpp
+  learning/recorded.cpp
+  learning/simulated_gpu.cpp)
+
+# Linked in under the real libraries' names, these are what the service's dlopen finds.
+add_library(launchfit_fake_nvml SHARED service/driver/fake_nvml.cpp)
+launchfit_internal(launchfit_fake_nvml)
+set_target_properties(launchfit_fake_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
 add_library(launchfit_fake_driver SHARED service/driver/fake_driver.cpp)
 launchfit_internal(launchfit_fake_driver)
 target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(launchfit_fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
 launchfit_test_program(launchfit_driver_tests host service/driver/driver_test.cpp)
-target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_driver)
+target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_driver launchfit_fake_nvml)
 # An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
-target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags)
+target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags,--no-as-needed)
 
 if(NOT LAUNCHFIT_SANITIZE)
   launchfit_test_program(launchfit_gpu_tests gpu 

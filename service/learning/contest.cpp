@@ -19,6 +19,10 @@ constexpr double plausible = 2;
 /// The search stops when its trials have cost this many of the incumbent's launches extra.
 constexpr double most_launches_lost = 60;
 
+/// With more noise than this, one sample says little about a size.
+constexpr double noisy = promising / 2;
+constexpr int enough_when_noisy = 6;
+
 bool are_neighbours(const Position& a, const Position& b) {
   constexpr float step = 1.05F;
   return std::abs(a.block - b.block) < step && std::abs(a.threads - b.threads) < step &&
@@ -73,7 +77,7 @@ void Contest::add(std::size_t candidate, double time) {
   const int most_kept = phase_ == Phase::Search ? budget_.search / 3 : budget_.search;
   if (is_cold || is_over() || record.kept >= most_kept) return;
   ++record.kept;
-  samples_.push_back({candidate, std::log(time)});
+  samples_.push_back({static_cast<std::uint32_t>(candidate), static_cast<float>(std::log(time))});
 }
 
 void Contest::discard(std::size_t candidate) {
@@ -134,7 +138,7 @@ void Contest::review_search() {
   if (trials.empty() && again.empty() && !awaits_a_trial()) return end_search();
   std::ranges::shuffle(again, random_);
   // Repeats wait for the newcomers, unless noise makes one sample of each mean little.
-  const bool is_noisy = samples_.size() > 20 && estimates_.noise() > promising / 2;
+  const bool is_noisy = samples_.size() > 20 && estimates_.noise() > noisy;
   trials.insert(is_noisy && trials.size() > 2 ? trials.begin() + 2 : trials.end(), again.begin(),
                 again.end());
   ask(trials);
@@ -163,18 +167,20 @@ void Contest::end_search() {
     phase_ = Phase::Over;
     return;
   }
-  // Enough for a gain of this size to stand out by well over `confirmed` errors.
-  const double gain = estimates_.cost(incumbent) - estimates_.cost(leader_);
-  const double samples = 80 * std::pow(estimates_.noise() / gain, 2);
-  fresh_wanted_ = static_cast<int>(std::clamp<double>(samples, 4, budget_.confirmation));
+  claimed_gain_ = estimates_.cost(incumbent) - estimates_.cost(leader_);
   fresh_from_ = samples_.size();
   phase_ = Phase::Confirmation;
 }
 
 void Contest::review_confirmation() {
-  const Estimates fresh{std::span{samples_}.subspan(fresh_from_), candidates_.size()};
+  // Enough for a gain of that size to stand out by well over `confirmed` errors.
+  const double enough = 80 * std::pow(estimates_.noise() / claimed_gain_, 2);
+  const int wanted = static_cast<int>(std::clamp<double>(enough, 4, budget_.confirmation));
+  Estimates fresh{std::span{samples_}.subspan(fresh_from_), candidates_.size()};
+  // A few samples can agree by chance.
+  fresh.assume_noise_of_at_least(estimates_.noise());
   const int pairs = std::min(fresh.count(incumbent), fresh.count(leader_));
-  const bool is_complete = pairs >= fresh_wanted_ || !is_askable(leader_) || !is_askable(incumbent);
+  const bool is_complete = pairs >= wanted || !is_askable(leader_) || !is_askable(incumbent);
   const bool holds =
       pairs >= 3 && beats_incumbent(fresh, leader_, is_complete ? confirmed : beyond_doubt);
   if (holds || is_complete) {
@@ -183,7 +189,7 @@ void Contest::review_confirmation() {
     return;
   }
   const auto due = [&](std::size_t i) { return fresh.count(i) + records_[i].awaited; };
-  for (int i = std::min(due(incumbent), due(leader_)); i < fresh_wanted_; ++i) {
+  for (int i = std::min(due(incumbent), due(leader_)); i < wanted; ++i) {
     // In random order, or work that alternates from launch to launch would favour one of them.
     const bool swap = random_() % 2 == 0;
     queue_.insert(queue_.end(), {swap ? leader_ : incumbent, swap ? incumbent : leader_});
@@ -208,7 +214,7 @@ std::vector<std::size_t> Contest::ranking() const {
 
 std::vector<std::size_t> Contest::newcomers(const std::vector<std::size_t>& ranked) const {
   // Each newcomer needs many samples when they are noisy, so fewer can be afforded.
-  const bool is_noisy = estimates_.noise() > promising / 2;
+  const bool is_noisy = estimates_.noise() > noisy;
   const std::ptrdiff_t most_tried = std::min(budget_.search / 3, is_noisy ? 44 : 72);
   const auto is_new = [&](std::size_t i) {
     return i != incumbent && estimates_.count(i) == 0 && records_[i].awaited == 0 &&
@@ -224,7 +230,7 @@ std::vector<std::size_t> Contest::newcomers(const std::vector<std::size_t>& rank
     }
     for (std::size_t place = 0; place < std::min<std::size_t>(ranked.size(), 3); ++place) {
       const Position& good = candidates_[ranked[place]].position;
-      const bool is_known = !is_noisy || estimates_.count(ranked[place]) >= 6;
+      const bool is_known = !is_noisy || estimates_.count(ranked[place]) >= enough_when_noisy;
       if (!is_known || !are_neighbours(good, candidates_[i].position)) continue;
       if (estimates_.cost(ranked[place]) > estimates_.cost(leader_) + promising) continue;
       near.emplace_back(distance(good, candidates_[i].position) + 0.6 * static_cast<double>(place),
@@ -262,9 +268,10 @@ std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked)
   std::vector<std::size_t> again;
   for (const auto& [hope, candidate] : hopes) again.push_back(candidate);
 
-  const bool rests_on_one =
-      !ranked.empty() && estimates_.count(leader_) + records_[leader_].awaited < 2;
-  if ((!again.empty() || rests_on_one) && is_askable(leader_)) again.push_back(leader_);
+  if (ranked.empty() || !is_askable(leader_)) return again;
+  const int lacking = (estimates_.noise() > noisy ? enough_when_noisy : 2) -
+                      estimates_.count(leader_) - records_[leader_].awaited;
+  if (!again.empty() || lacking > 0) again.push_back(leader_);
   return again;
 }
 

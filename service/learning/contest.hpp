@@ -92,7 +92,7 @@ class Contest {
   std::size_t leader_ = incumbent;
   std::size_t best_ = incumbent;
   std::size_t fresh_from_ = 0;  ///< The confirmation's first sample.
-  int fresh_wanted_ = 0;
+  double claimed_gain_ = 0;
   int asked_ = 0;
   int handed_out_ = 0;
   int answered_ = 0;

@@ -41,7 +41,8 @@ std::vector<Sample> without_outliers(std::span<const Sample> samples, std::size_
   const double reach = 2.5 * std::max(*usual_step, 2 * least_noise);
   for (Sample& sample : kept) {
     const double median = medians[sample.candidate];
-    sample.cost = std::clamp(sample.cost, median - reach, median + reach);
+    sample.cost =
+        static_cast<float>(std::clamp<double>(sample.cost, median - reach, median + reach));
   }
   return kept;
 }

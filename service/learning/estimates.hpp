@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -8,8 +10,8 @@ namespace launchfit::detail {
 
 /// One measurement of a candidate. Costs are logarithms, since noise and drift scale with the time.
 struct Sample {
-  std::size_t candidate = 0;
-  double cost = 0;
+  std::uint32_t candidate = 0;
+  float cost = 0;
 };
 
 /// Each candidate's cost, with slow drift and outliers taken out.
@@ -27,6 +29,8 @@ class Estimates {
 
   /// The deviation of one sample. It errs on the high side while few samples repeat a candidate.
   [[nodiscard]] double noise() const { return noise_; }
+
+  void assume_noise_of_at_least(double noise) { noise_ = std::max(noise_, noise); }
 
   /// The standard error of the difference between two costs.
   [[nodiscard]] double error(std::size_t a, std::size_t b) const;

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_lessons = 16'384;
+constexpr int most_lessons = 4096;
 
 }  // namespace
 

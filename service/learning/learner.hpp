@@ -32,7 +32,7 @@ class Learner final : private ITraceSink {
   /// The same, but it starts nothing. Null if there is none.
   [[nodiscard]] Lesson* find(const Answer& start) const;
 
-  /// For a lesson that is not settled. The first may give a trial, and the second never does.
+  /// For a lesson that is not settled. Only the first may give an untried size.
   Launch hand_out(Lesson& lesson, const Answer& start, const Request& request, bool has_stream);
   Launch best(const Lesson& lesson, const Answer& start, const Request& request);
 

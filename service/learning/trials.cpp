@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_open = 256;
+constexpr std::size_t most_open = 128;
 constexpr std::int64_t look_ups_to_reopen = 256;
 
 /// Timing costs each launch about a microsecond, so this much is some 20 ms.

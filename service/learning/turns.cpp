@@ -7,7 +7,7 @@
 namespace launchfit::detail {
 namespace {
 
-constexpr std::size_t most_runs = 40'000;
+constexpr std::size_t most_runs = 32'768;
 
 /// When this many later launches have ended, an earlier one is taken to have failed.
 constexpr std::int64_t overtaken_by = 4096;

@@ -92,6 +92,12 @@ TEST(Format, Version1OpensWhole) {
   EXPECT_EQ(profile, (Profile{h100, t4}));
 }
 
+TEST(Format, Version1WithSizedBandsOpensWhole) {
+  const Band small{0, 100, linear(8, 64), Origin::File, false, {}, "", {}, 9};
+  const Band large{0, 24, linear(1056, 128), Origin::Learned, true, 10.5, "", {}, 20};
+  EXPECT_EQ(read_profile(data_file("profile_v1_sized.json")), Profile{entry({{small, large}})});
+}
+
 Band after_editing(const Band& band, const std::string& from, const std::string& to) {
   const std::string text = replaced(format_profile({entry({{band}})}), from, to);
   return parse_profile(text, "edited").at(0).kernels.at(0).bands.at(0);

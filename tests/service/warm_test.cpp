@@ -34,7 +34,7 @@ using Warm = WithService;
 
 TEST_F(Warm, LookUpsNeitherAllocateNorLock) {
   constexpr const char* name = "ANameTooLongForAShortString";
-  input({entry({{band(0, 100, 7, 64)}}, name)});
+  input({entry({{band(0, 49, 7, 64), band(50, 100, 9, 64)}}, name)});
   for (const std::size_t gpus : {1U, 2U}) {
     devices.resize(gpus, slice("Small", 16));
     restart();
@@ -44,6 +44,7 @@ TEST_F(Warm, LookUpsNeitherAllocateNorLock) {
       allocations = locks = 0;
       for (int i = 0; i < 40; ++i) {
         chosen_device = i % static_cast<int>(gpus);
+        service().set_usage(i % 3 * 40);
         service().get_launch_configuration(name, 0, 1000 * i);
         std::ignore = service().find_kernel(name).lookup(size, 1000 * i);
         std::ignore = tiled.lookup({size, i});

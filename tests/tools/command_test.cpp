@@ -76,6 +76,26 @@ TEST_F(Command, LookupGivesTheBandOrSaysWhyNot) {
   EXPECT_EQ(run(with("Tesla T4", "0", "101")).status, 2);
 }
 
+TEST_F(Command, EverySubcommandKnowsBandsForOneSize) {
+  const std::string sample = data_file("profile_v1_sized.json");
+  const auto lookup = [&](const std::string& items) {
+    return run({"lookup", "--profile", sample, "--device", h100_name, "--tool", "Tool", "--items",
+                items})
+        .out;
+  };
+  EXPECT_EQ(lookup("2097151"), "grid 1056x1x1, block 128x1x1 (learned)\n");
+  EXPECT_EQ(lookup("5000000000"), "grid 1056x1x1, block 128x1x1 (borrowed)\n");
+  EXPECT_THAT(run({"profile", "show", sample}).out, says("0-24 (1048576 to 2097151 items)"));
+
+  folder.write("other.json", replaced(contents(sample), "1056", "1057"));
+  const auto differences =
+      run_for_json({"profile", "diff", sample, "other.json"}, 1)["differences"];
+  ASSERT_EQ(differences.size(), 1U);
+  EXPECT_EQ(differences[0]["size_class"], 20);
+  folder.write("other.json", replaced(contents(sample), ": 20,", ": 63,"));
+  EXPECT_THAT(run({"profile", "check", "other.json"}).err, says("sized_bands[1]", "0 to 62"));
+}
+
 TEST_F(Command, CheckExitsWithZeroOneOrTwo) {
   write("team/good.json", {entry({{band(0, 100, 1, 32)}})});
   EXPECT_EQ(run({"profile", "check", "team"}).status, 0);
@@ -125,7 +145,7 @@ TEST_F(Command, MergeKeepsWhatTheOutputHoldsAndIsAllOrNothing) {
 TEST_F(Command, TheSchemaTakesWhatWeWriteAndRefusesWhatWeRefuse) {
   const auto validate = [&](const fs::path& file) {
     return run_program(folder,
-                       {"jsonschema", "-i", file, project_file("profiles/data/sizes.schema.json")})
+                       {"jsonschema", "-i", file, project_file("profiles/sizes.schema.json")})
         .status;
   };
   constexpr int not_found = 127;

@@ -27,6 +27,9 @@ std::vector<Ratio> add_scale_benchmarks();
 /// On the GPU if there is one, and otherwise on the described H100. It knows the demo's kernels.
 std::unique_ptr<Service> make_service(Options options = {});
 
+/// Of the device that those services serve.
+std::string device_name();
+
 /// Runs the benchmark's loop, and sets the counter "ns": wall time per call as one thread sees it.
 /// The library's own figure divides by the number of threads in some versions and not in others.
 template <typename Call>

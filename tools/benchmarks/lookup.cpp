@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "kernels/clustering/kernels.hpp"
+#include "profiles/src/profile_format.hpp"
+#include "profiles/src/shared_file.hpp"
 #include "tools/benchmarks/benchmarks.hpp"
 
 namespace launchfit::benchmarks {
@@ -17,7 +19,7 @@ constexpr const char* short_name = "Clustering";
 constexpr int dynamic_bytes = 4096;
 
 struct Tables {
-  Tables() {
+  explicit Tables(const Options& options = {}) : service(make_service(options)) {
     for (const char* tool : {"CellInfo", "BasicClusterInfoCalculator", short_name, "Splitting",
                              long_name, "ClusterMomentsCalculator", "Sorting", "Calibration"}) {
       for (int index = 0; index < 4; ++index) {
@@ -28,9 +30,27 @@ struct Tables {
     }
   }
 
-  std::unique_ptr<Service> service = make_service();
+  std::unique_ptr<Service> service;
   std::unordered_map<std::string, std::vector<LaunchConfiguration>> map;
 };
+
+/// A service with a band for each ten percent of usage, which it therefore keeps up to date.
+const IKernelSizeOptimizer& banded_service() {
+  const auto make = [] {
+    const std::filesystem::path file =
+        std::filesystem::temp_directory_path() / (detail::unique_tag() + ".json");
+    detail::Entry entry{.device = {device_name()}, .tool = long_name, .kernels = {{}, {}}};
+    for (int start = 0; start < 100; start += 10) {
+      entry.kernels[1].bands.push_back({start, start + 9, {1000 - start, 1, 1, 256, 1, 1}});
+    }
+    detail::replace_file(file, detail::format_profile({entry}));
+    auto tables = std::make_unique<Tables>(Options{.kernel_size_input = {file}, .strict = true});
+    std::filesystem::remove(file);
+    return tables;
+  };
+  static const std::unique_ptr<Tables> tables = make();
+  return *tables->service;
+}
 
 /// Hides a value from the optimiser, so that the work on it is done in every iteration.
 /// benchmark::DoNotOptimize 1.7 can lose the value under GCC.
@@ -92,6 +112,8 @@ std::vector<Ratio> add_lookup_benchmarks() {
       [=] { return service->get_launch_configuration(long_name, 1, dynamic_bytes); });
   add("handle", by_handle(*service));
   add_unshared("handle/unshared", by_handle);
+  add("name_banded", by_name(banded_service()));
+  add("handle_banded", by_handle(banded_service()));
   add("handle_other_memory", [=] { return handle.lookup(opaque(100'000), dynamic_bytes); });
 
   const auto on_all_cores = [](const char* what) {
@@ -100,6 +122,8 @@ std::vector<Ratio> add_lookup_benchmarks() {
   return {
       {"by name / map find", "name", "map", "ns", "at most 1.0x"},
       {"by handle / map find", "handle", "map", "ns", "at most 0.2x"},
+      {"by name, with live usage bands / map find", "name_banded", "map", "ns", "at most 1.0x"},
+      {"by handle, with live usage bands / map find", "handle_banded", "map", "ns", "at most 0.2x"},
       {"by name / map find, 10-character name", "name_short", "map_short", "ns", "at most 1.0x"},
       {"by handle / map find, 10-character name", "handle", "map_short", "ns", ""},
       {"by name, a second dynamic_memory / map find", "name_other_memory", "map", "ns", ""},
@@ -107,6 +131,8 @@ std::vector<Ratio> add_lookup_benchmarks() {
       {on_all_cores("by name"), "name/all_cores", "name", "ns", "at most 1.2x"},
       {on_all_cores("by handle"), "handle/all_cores", "handle", "ns", "at most 1.2x"},
       {on_all_cores("map find, which shares nothing"), "map/all_cores", "map", "ns", ""},
+      {"by handle, all threads, live bands / one service each", "handle_banded/all_cores",
+       "handle/unshared", "ns", ""},
       {"by name, all threads on one service / one each", "name/all_cores", "name/unshared", "ns",
        ""},
       {"by handle, all threads on one service / one each", "handle/all_cores", "handle/unshared",

@@ -46,7 +46,7 @@ class RatioReporter final : public benchmark::BenchmarkReporter {
     const std::string against = ratio.baseline.empty() ? ""
                                                        : fmt::format("/ {:<10.4g} = {:.2f}x",
                                                                      baseline, measured / baseline);
-    fmt::print("{:<52} {:>10.4g} {:<5} {:<24} {}\n", ratio.title, measured, ratio.counter, against,
+    fmt::print("{:<54} {:>10.4g} {:<5} {:<24} {}\n", ratio.title, measured, ratio.counter, against,
                ratio.target);
   }
 
@@ -62,6 +62,8 @@ class RatioReporter final : public benchmark::BenchmarkReporter {
 };
 
 }  // namespace
+
+std::string device_name() { return make_platform()->describe(0).name; }
 
 std::unique_ptr<Service> make_service(Options options) {
   options.use_environment = false;

@@ -12,7 +12,7 @@ class KernelHandle {
   explicit KernelHandle(const detail::KernelLookup& kernel) : kernel_(&kernel) {}
 
   /// A legal launch for `size` with `dynamic_memory` bytes of shared memory per block. While the
-  /// kernel is being learned, it may be a trial.
+  /// kernel is being learned, it may be a candidate that is to be timed.
   ///
   /// The first call for a device, an amount of memory and a band asks CUDA. Later ones take no lock
   /// and allocate nothing, except while learning. Throws LaunchLimitError where no launch is legal.
@@ -20,7 +20,8 @@ class KernelHandle {
     return kernel().lookup(size, dynamic_memory, device_);
   }
 
-  /// The same, but never a trial. For sizes that will be kept, as in a CUDA graph.
+  /// The same, but always the fastest known so far. For sizes that will be kept, as in a CUDA
+  /// graph.
   [[nodiscard]] Launch best(const ProblemSize& size = {}, int dynamic_memory = 0) const {
     return kernel().best(size, dynamic_memory, device_);
   }

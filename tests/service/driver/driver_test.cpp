@@ -37,6 +37,27 @@ TEST_F(Driver, IsNotCalledBeforeAForkAndServesEachChild) {
   }
 }
 
+TEST_F(Driver, LearningAndNvmlWaitForTheForkToo) {
+  options.learn = true;
+  options.usage = UsageSource::Nvml;
+  Service parent{options};
+  parent.initialize();
+  parent.register_kernel("Tool", &kernel, 0, 0, 0);
+  EXPECT_EQ(fake::calls(), 0);
+  in_new_process([&] { EXPECT_EQ(parent.usage(), 40); });
+}
+
+TEST_F(Driver, NvmlFindsEachGpuByItsUuidAndASliceIsUnknown) {
+  in_new_process([&] {
+    options.usage = UsageSource::Nvml;
+    Service sharing{options};
+    EXPECT_EQ(sharing.usage(), 40);
+    fake::set_device(1);
+    for (int repeat = 0; repeat < 2; ++repeat) EXPECT_EQ(sharing.usage(), std::nullopt);
+    EXPECT_THAT(log, ElementsAre(says("GPU 1 is unknown", "Not Supported")));
+  });
+}
+
 TEST_F(Driver, AForkAfterOurFirstLookUpGetsANamedError) {
   in_new_process([&] {
     const KernelHandle handle = service.find_kernel("Tool");

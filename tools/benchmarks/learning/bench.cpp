@@ -65,6 +65,8 @@ double Bench::run_crowd(const KernelInfo& kernel, const std::function<Sizes()>& 
   const auto work = [&](int stream) {
     cudaFree(nullptr);
     ready.arrive_and_wait();
+    // Streams in step would find one another's reads in the cache, which a long job's do not.
+    launch(kernel, choose(), kernel.items / crowd * (stream + 1), stream);
     int launches = 0;
     while (go_on(launches)) {
       for (int i = 0; i < 4; ++i, ++launches) launch(kernel, choose(), kernel.items, stream);
@@ -78,7 +80,7 @@ double Bench::run_crowd(const KernelInfo& kernel, const std::function<Sizes()>& 
   }
   ready.arrive_and_wait();
   const auto start = std::chrono::steady_clock::now();
-  int launches = 0;
+  double launches = (crowd + 1) / 2.0;
   for (std::future<int>& thread : threads) launches += thread.get();
   const std::chrono::duration<double, std::micro> elapsed =
       std::chrono::steady_clock::now() - start;

@@ -1,5 +1,7 @@
 #include "tools/benchmarks/learning/client.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -21,10 +23,19 @@ Sizes ask(const IGPUKernelSizeOptimizer& optimizer, const KernelInfo& kernel) {
   return {sizes.grid_x, sizes.block_x};
 }
 
+const KernelInfo& smallest_kernel() {
+  return *std::ranges::min_element(assorted::kernels(), {}, &KernelInfo::items);
+}
+
 /// One run with `Learn`, from an empty profile.
 class LearningRun {
  public:
-  explicit LearningRun(const Job& job) : job_(job) { register_all(service); }
+  explicit LearningRun(const Job& job, LogLevel log_level = LogLevel::Warning)
+      : job_(job), service({.output_file = profile_, .learn = true, .log_level = log_level}) {
+    // Each run stands for a process, which would not hold what the one before had freed.
+    ::malloc_trim(0);
+    register_all(service);
+  }
   LearningRun(const LearningRun&) = delete;
   LearningRun& operator=(const LearningRun&) = delete;
   ~LearningRun() { fs::remove(profile_); }
@@ -55,7 +66,7 @@ class LearningRun {
   fs::path profile_ = fs::temp_directory_path() / ("launchfit-" + detail::unique_tag() + ".json");
 
  public:
-  Service service{{.output_file = profile_, .learn = true}};
+  Service service;
 };
 
 /// Only for knowing when to stop.
@@ -128,9 +139,29 @@ std::vector<Learned> learn_in_a_crowd(Bench& bench) {
   return results;
 }
 
+void learn_without_end(Bench& bench) {
+  constexpr int kernels = 400;
+  constexpr int size_classes = 12;
+  constexpr int launches = 1'000'000;
+  const KernelInfo& kernel = smallest_kernel();
+  LearningRun run{{}, LogLevel::Error};
+  std::vector<KernelHandle> handles(kernels);
+  for (int index = 0; KernelHandle & handle : handles) {
+    handle = run.service.add_kernel("Many", index++, reinterpret_cast<void (*)()>(kernel.pointer));
+  }
+  std::mt19937 random{3};
+  for (int i = 0; i < launches; ++i) {
+    const int items = static_cast<int>((1024 + random() % 1024) << random() % size_classes) / 4;
+    const Launch launch = handles[random() % kernels].lookup(items);
+    bench.launch(kernel, {launch.grid_x, launch.block_x}, items);
+    if (i % 10'000 == 0) note_memory_growth();
+  }
+  bench.wait();
+}
+
 LaunchCosts measure_launch_costs(Bench& bench) {
   constexpr int batches = 1000;
-  const KernelInfo& kernel = *std::ranges::min_element(assorted::kernels(), {}, &KernelInfo::items);
+  const KernelInfo& kernel = smallest_kernel();
   Sizes fixed = Bench::occupancy_sizes(kernel, kernel.items);
   const auto bare = [&] { bench.launch(kernel, fixed, kernel.items); };
   HostCost before;

@@ -29,6 +29,9 @@ struct Job {
 std::vector<Learned> learn_alone(Bench& bench, const Job& job);
 std::vector<Learned> learn_in_a_crowd(Bench& bench);
 
+/// More kernels and sizes than one run can learn, for the memory that it then takes.
+void learn_without_end(Bench& bench);
+
 /// Host microseconds for a launch of the smallest kernel.
 struct LaunchCosts {
   double bare_before = 0;  ///< Before CUPTI has ever been loaded.

@@ -153,6 +153,8 @@ void run() {
   const std::vector<Learned> from_varying = learn_alone(bench, varying);
   const std::vector<Learned> from_crowd = learn_in_a_crowd(bench);
   const double memory = note_memory_growth();
+  learn_without_end(bench);
+  const double most_memory = note_memory_growth();
 
   std::vector<Row> summary{{"geometric means over the kernels", "measured", "target"}};
   const std::vector<Sizes> best =
@@ -169,6 +171,8 @@ void run() {
        text(costs.settled / costs.bare_before), "at most 1.02"});
   summary.push_back({"growth of resident memory, with CUPTI's, in MB",
                      fmt::format("{:.1f}", memory), "under 32"});
+  summary.push_back({"  with 4,800 bands to learn, over 1,000,000 launches",
+                     fmt::format("{:.1f}", most_memory), "under 32"});
   fmt::print("{}\n", detail::format_table(summary));
 }
 

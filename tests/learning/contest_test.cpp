@@ -1,0 +1,125 @@
+// The learner's decisions, on recorded and on noisy times.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "tests/learning/recorded.hpp"
+
+namespace launchfit::test {
+namespace {
+
+using detail::budget_in_launches;
+using detail::Candidate;
+using detail::Contest;
+
+double within(double spread, std::mt19937& random) {
+  return std::uniform_real_distribution{1 - spread, 1 + spread}(random);
+}
+
+/// The geometric mean of the best recorded time over the chosen one.
+double score_on_recordings(int launches, std::size_t lag, double spread) {
+  constexpr unsigned seeds = 3;
+  const std::vector<RecordedKernel> kernels = recorded_kernels();
+  EXPECT_EQ(kernels.size(), 13U);
+  double logs = 0;
+  for (const RecordedKernel& kernel : kernels) {
+    const std::vector<Candidate> candidates = kernel.candidates();
+    const auto median = [&](std::size_t i) { return kernel.median_of(candidates[i].fit.launch); };
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+      std::mt19937 random{seed};
+      Contest contest{candidates, budget_in_launches, seed};
+      double lost = 0;
+      play(contest, launches, lag, [&](std::size_t i) {
+        lost += std::max(0.0, median(i) / median(Contest::incumbent) - 1);
+        const std::vector<double>& times = kernel.times_of(candidates[i].fit.launch);
+        return times[random() % times.size()] * within(spread, random);
+      });
+      EXPECT_LT(lost, 100) << kernel.name;
+      EXPECT_LT(median(contest.best()), 1.03 * median(Contest::incumbent)) << kernel.name;
+      logs += std::log(kernel.best_median() / median(contest.best()));
+    }
+  }
+  return std::exp(logs / static_cast<double>(seeds * kernels.size()));
+}
+
+TEST(Contest, FindsTheRecordedBestIn120Launches) {
+  EXPECT_GT(score_on_recordings(120, 10, 0), 0.98);
+}
+
+TEST(Contest, GetsCloseWhenNoTimeArrivesUntilTheEnd) {
+  EXPECT_GT(score_on_recordings(120, 500, 0), 0.97);
+}
+
+TEST(Contest, FindsItIn1000LaunchesWhenWorkVariesBy30Percent) {
+  EXPECT_GT(score_on_recordings(1000, 24, 0.3), 0.97);
+}
+
+/// In how many of 100 seeds `winner` wins, if it takes `share` of the time that the others do.
+int wins_of(std::size_t winner, double share,
+            const std::function<double(int launch, std::mt19937&)>& noise) {
+  std::vector<Candidate> candidates = recorded_kernels().at(0).candidates();
+  candidates.resize(16);
+  int wins = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    std::mt19937 random{seed};
+    Contest contest{candidates, budget_in_launches, seed};
+    int launch = 0;
+    play(contest, 5000, 48,
+         [&](std::size_t i) { return (i == winner ? share : 1) * noise(launch++, random); });
+    EXPECT_TRUE(contest.is_over());
+    wins += contest.best() == winner ? 1 : 0;
+  }
+  return wins;
+}
+
+double drifting(int launch, std::mt19937& random) {
+  return within(0.087, random) * (1 + 0.1 * std::sin(launch / 50.0));
+}
+
+double varying(int /*launch*/, std::mt19937& random) { return within(0.3, random); }
+
+double alternating_and_preempted(int launch, std::mt19937& random) {
+  return (launch % 2 == 0 ? 1 : 1.3) * (random() % 50 == 0 ? 20 : 1) * within(0.01, random);
+}
+
+TEST(Contest, TheIncumbentStaysAmongEqualsUnderDrift) { EXPECT_GE(wins_of(0, 1, drifting), 95); }
+TEST(Contest, TheIncumbentStaysAmongEqualsWhenWorkVaries) { EXPECT_GE(wins_of(0, 1, varying), 95); }
+TEST(Contest, TheIncumbentStaysAmongEqualsWhenWorkAlternates) {
+  EXPECT_GE(wins_of(0, 1, alternating_and_preempted), 95);
+}
+
+TEST(Contest, OneThatIs20PercentFasterWins) {
+  EXPECT_EQ(wins_of(5, 0.8, drifting), 100);
+  EXPECT_GE(wins_of(5, 0.8, varying), 95);
+}
+
+TEST(Contest, DoesNotGoPastASizeThatIsFarSlower) {
+  const std::vector<Candidate> candidates = recorded_kernels().at(0).candidates();
+  const auto fewer_threads = [&](std::size_t i) {
+    return std::exp2(candidates[0].position.threads - candidates[i].position.threads);
+  };
+  Contest contest{candidates, budget_in_launches, 1};
+  double slowest = 0;
+  play(contest, 1000, 0, [&](std::size_t i) {
+    const double time = std::max(1.0F, fewer_threads(i));
+    slowest = std::max(slowest, time);
+    return time;
+  });
+  EXPECT_TRUE(contest.is_over());
+  EXPECT_LE(slowest, 2.01);
+}
+
+TEST(Contest, EndsThoughSomeTimesNeverArrive) {
+  Contest contest{recorded_kernels().at(0).candidates(), budget_in_launches, 1};
+  for (int launch = 0; launch < 2000 && !contest.is_over(); ++launch) {
+    const std::size_t candidate = contest.next();
+    if (candidate != 3) contest.add(candidate, candidate == 2 ? 5 : 10);
+    contest.review();
+  }
+  EXPECT_TRUE(contest.is_over());
+  EXPECT_EQ(contest.best(), 2U);
+}
+
+}  // namespace
+}  // namespace launchfit::test
