@@ -188,16 +188,12 @@ void Contest::review_confirmation() {
     phase_ = Phase::Over;
     return;
   }
-  const auto due = [&](std::size_t i) { return fresh.count(i) + records_[i].awaited; };
-  for (int i = std::min(due(incumbent), due(leader_)); i < wanted; ++i) {
-    // In random order, or work that alternates from launch to launch would favour one of them.
-    const bool swap = random_() % 2 == 0;
-    queue_.insert(queue_.end(), {swap ? leader_ : incumbent, swap ? incumbent : leader_});
+  for (const std::size_t i : {incumbent, leader_}) {
+    const int lacking = wanted - fresh.count(i) - records_[i].awaited;
+    queue_.insert(queue_.end(), static_cast<std::size_t>(std::max(0, lacking)), i);
   }
-  // The queue is made again after each batch, which may be after every launch.
-  if (!queue_.empty() && due(incumbent) != due(leader_)) {
-    queue_.back() = due(incumbent) < due(leader_) ? incumbent : leader_;
-  }
+  // Any fixed pattern could fall into step with one in the work.
+  std::ranges::shuffle(queue_, random_);
 }
 
 /// Those with samples, best first. One lucky sample does not outrank many good ones.

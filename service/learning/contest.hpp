@@ -22,7 +22,7 @@ inline constexpr Budget budget_in_windows{140, 20};
 /// calls no CUDA, and is for one thread at a time.
 ///
 /// The search tries the seeds, then the neighbours of whatever leads, and repeats those that could
-/// still be best. The leader replaces the incumbent only if its lead holds in fresh pairs of
+/// still be best. The leader replaces the incumbent only if its lead holds in fresh, shuffled
 /// samples, which neither its own selection nor drift can have biased.
 class Contest {
  public:
