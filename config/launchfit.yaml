@@ -14,10 +14,10 @@ OverrideCooperativeGroups: false
 # What should_use_minimal_kernel_sizes() returns.
 UseMinimalKernelSizes: false
 
-# Picks the usage band: a fixed percentage, activity or nvml. The last two read as 0.
+# Picks the usage band: activity (this process's threads), nvml (other processes) or a percentage.
 Usage: activity
 
-# This release does not learn: true logs a warning and changes nothing.
+# Improves sizes from the program's own launches, and saves them in OutputFile as they settle.
 Learn: false
 
 # The same answers in every process at any load, and nothing written.
