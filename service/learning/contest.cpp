@@ -13,7 +13,7 @@ constexpr double hopeless = 0.2;
 
 // Standard errors. The first allows for the choice among many candidates and for repeated looks.
 constexpr double beyond_doubt = 4;
-constexpr double confirmed = 2;
+constexpr double confirmed = 2.3;
 constexpr double plausible = 2;
 
 /// The search stops when its trials have cost this many of the incumbent's launches extra.

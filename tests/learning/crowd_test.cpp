@@ -29,9 +29,10 @@ TEST_F(Crowd, EightThreadsLearnForThroughputAndOneForSpeed) {
     thread = std::async(std::launch::async, [&, own = stream++] {
       const bool ended = eventually(
           [&] {
+            const bool is_crowded = service->usage() > 79;
             const Launch launch = handle.lookup();
             gpu.launch(kernel, launch, sharing_cost(launch), own);
-            if (launch.origin == Origin::Learned && service->usage() > 79) is_done = true;
+            if (launch.origin == Origin::Learned && is_crowded) is_done = true;
             in_step.arrive_and_wait();
             return is_done.load();
           },
