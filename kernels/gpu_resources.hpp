@@ -48,10 +48,10 @@ class Memory {
 /// For a 1-D kernel of one argument.
 inline void launch(const void* kernel, int grid, int block, void* argument, bool cooperative,
                    cudaStream_t stream) {
-  const dim3 blocks{static_cast<unsigned>(grid)};
-  const dim3 threads{static_cast<unsigned>(block)};
-  check(cooperative ? cudaLaunchCooperativeKernel(kernel, blocks, threads, &argument, 0, stream)
-                    : cudaLaunchKernel(kernel, blocks, threads, &argument, 0, stream),
+  const dim3 grid_dim{static_cast<unsigned>(grid)};
+  const dim3 block_dim{static_cast<unsigned>(block)};
+  check(cooperative ? cudaLaunchCooperativeKernel(kernel, grid_dim, block_dim, &argument, 0, stream)
+                    : cudaLaunchKernel(kernel, grid_dim, block_dim, &argument, 0, stream),
         "launching a kernel");
 }
 

@@ -54,6 +54,7 @@ launchfit_test_program(launchfit_learning_tests host
   learning/crowd_test.cpp
   learning/learning_test.cpp
   learning/recorded.cpp
+  learning/resume_test.cpp
   learning/simulated_gpu.cpp)
 
 # Linked in under the real libraries' names, these are what the service's dlopen finds.

@@ -13,7 +13,7 @@ tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
 
 sources '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
 
-sources '*.cpp' ':!tests/*_test.cpp' | tidy -p build
+sources '*.cpp' ':!tests/*_test.cpp' ':!tests/learning' | tidy -p build
 # The build joins each test program into one unit, which includes the tests' sources.
 find build/tests -path '*/Unity/*.cxx' -print0 |
   tidy -p build --config-file=.clang-tidy --checks=-bugprone-suspicious-include,-bugprone-throwing-static-initialization

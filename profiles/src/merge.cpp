@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -27,6 +28,8 @@ bool says_the_same(const Band& a, const Band& b) {
 }
 
 bool replaces(const Band& incoming, const Band& held) {
+  // A pin that someone tries for one run must not cost the output a measurement.
+  if (incoming.is_copy && !is_measured(incoming.origin) && is_measured(held.origin)) return false;
   if (rank(incoming.origin) != rank(held.origin)) return rank(incoming.origin) > rank(held.origin);
   if (says_the_same(incoming, held)) return held.unknown.empty() && !incoming.unknown.empty();
   if (!is_measured(held.origin)) return true;
@@ -84,8 +87,32 @@ bool only_holds_occupancy(const KernelRecord& kernel) {
          });
 }
 
-/// Gives each index the held record of the incoming symbol. A record that loses its index and
-/// gets no other goes to the end, where a look-up by symbol still finds it.
+/// Whether merging `spare` into `kept` would add nothing.
+bool makes_redundant(const KernelRecord& kept, const KernelRecord& spare) {
+  KernelRecord both = spare;
+  merge_kernel(both, kept);
+  return both == kept;
+}
+
+/// Keeps records that have lost their index where a look-up by symbol still finds them.
+void rehouse(std::vector<KernelRecord>& held, const std::vector<const KernelRecord*>& homeless,
+             std::set<std::size_t> vacated) {
+  for (const std::size_t i : vacated) held[i] = {};
+  std::map<std::string, std::size_t> by_symbol;
+  for (std::size_t i = 0; i < held.size(); ++i) by_symbol.emplace(held[i].symbol, i);
+  for (const KernelRecord* record : homeless) {
+    const auto twin = by_symbol.find(record->symbol);
+    if (twin != by_symbol.end() && makes_redundant(held[twin->second], *record)) continue;
+    if (vacated.empty()) {
+      held.push_back(*record);
+    } else {
+      held[vacated.extract(vacated.begin()).value()] = *record;
+    }
+  }
+}
+
+/// Gives each index the held record of the incoming symbol. Learning saves a kernel at a time, so
+/// `incoming` may show only part of a new order.
 void follow_symbols(std::vector<KernelRecord>& held, const std::vector<KernelRecord>& incoming) {
   held.resize(std::max(held.size(), incoming.size()));
   std::vector<std::size_t> changed;
@@ -104,19 +131,27 @@ void follow_symbols(std::vector<KernelRecord>& held, const std::vector<KernelRec
   for (const std::size_t i : changed) displaced.emplace(before[i].symbol, i);
   for (std::size_t i = 0; i < before.size(); ++i) anywhere.emplace(before[i].symbol, i);
 
+  std::set<std::size_t> vacated;
   for (const std::size_t i : changed) {
     const std::string& symbol = incoming[i].symbol;
     if (const auto moved = displaced.lower_bound(symbol);
         moved != displaced.end() && moved->first == symbol) {
       held[i] = before[displaced.extract(moved).mapped()];
+    } else if (const auto copied = anywhere.find(symbol); copied != anywhere.end()) {
+      const std::size_t from = copied->second;
+      held[i] = before[from];
+      // Where it displaces nothing, the kernel may simply be registered twice.
+      const bool is_unclaimed = from >= incoming.size() || incoming[from] == KernelRecord{};
+      if (is_unclaimed && !before[i].symbol.empty()) vacated.insert(from);
     } else {
-      const auto copied = anywhere.find(symbol);
-      held[i] = copied == anywhere.end() ? KernelRecord{} : before[copied->second];
+      held[i] = {};
     }
   }
+  std::vector<const KernelRecord*> homeless;
   for (const auto& [symbol, i] : displaced) {
-    if (!only_holds_occupancy(before[i])) held.push_back(before[i]);
+    if (!only_holds_occupancy(before[i])) homeless.push_back(&before[i]);
   }
+  rehouse(held, homeless, std::move(vacated));
 }
 
 void merge_entry(Entry& held, const Entry& incoming) {

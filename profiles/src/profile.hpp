@@ -46,6 +46,7 @@ struct Band {
   std::string fingerprint{};  ///< The kernel's resources when the band was made; may be empty.
   UnknownKeys unknown{};
   SizeClass size_class = any_size;
+  bool is_copy = false;  ///< From one of a run's inputs, on its way to the output. Never stored.
 
   [[nodiscard]] bool covers(int usage) const {
     if (usage == unknown_usage) return usage_start == 0 && usage_end == max_usage;

@@ -20,6 +20,9 @@ constexpr double every_item = std::numeric_limits<double>::infinity();
 constexpr std::array blocks{32, 64, 96, 128, 192, 256, 384, 512, 640, 768, 1024};
 constexpr std::array wave_counts{1 / 32., 1 / 16., .125, .25, .5, .75, 1., 2., 4., 8., 16., 32.};
 
+/// A grid-stride loop's `int` index passes its end by up to the grid's threads, and must not wrap.
+constexpr double most_striding_threads = 1 << 27;
+
 /// Each is at most a step further from the occupancy size than an earlier one, so that a slow
 /// result rules out what lies beyond it.
 constexpr auto seeds = std::to_array<Point>(
@@ -70,7 +73,10 @@ class Builder {
 
   void add_hints(int block_hint, int grid_hint, int usual_block) {
     const int threads = block_hint == 0 ? usual_block : std::min(block_hint, blocks.back());
-    if (grid_hint == 0) return add(Point{threads, 1}, true);
+    if (grid_hint == 0) {
+      add(Point{threads, 1}, true);
+      return;
+    }
     for (const LaunchConfiguration& block : shapes(threads, true)) {
       if (rules_.fault(block)) continue;
       add_grid(block, grid_hint, rules_.fit(block, Origin::Trial).resident_blocks, true);
@@ -108,8 +114,8 @@ class Builder {
     if (limits_.cooperative || limits_.coverage == Coverage::ThreadPerItem) {
       grid = std::min(grid, wave);
     }
+    if (grid * threads_of(sizes) > most_striding_threads) return;
     const double clusters = std::max(1.0, std::ceil(std::floor(grid) / cluster_blocks_));
-    if (clusters * cluster_[0] > std::numeric_limits<int>::max()) return;
     sizes.grid_x = static_cast<int>(clusters) * cluster_[0];
     if (!rules_.fault(sizes)) add(rules_.fit(sizes, Origin::Trial), is_seed);
   }

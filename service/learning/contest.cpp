@@ -135,7 +135,10 @@ void Contest::review_search() {
 
   std::vector<std::size_t> trials = newcomers(ranked);
   std::vector<std::size_t> again = rivals(ranked);
-  if (trials.empty() && again.empty() && !awaits_a_trial()) return end_search();
+  if (trials.empty() && again.empty() && !awaits_a_trial()) {
+    end_search();
+    return;
+  }
   std::ranges::shuffle(again, random_);
   // Repeats wait for the newcomers, unless noise makes one sample of each mean little.
   const bool is_noisy = samples_.size() > 20 && estimates_.noise() > noisy;
@@ -262,6 +265,7 @@ std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked)
   std::ranges::sort(hopes);
   hopes.resize(std::min(hopes.size(), most_rivals));
   std::vector<std::size_t> again;
+  again.reserve(hopes.size() + 1);
   for (const auto& [hope, candidate] : hopes) again.push_back(candidate);
 
   if (ranked.empty() || !is_askable(leader_)) return again;

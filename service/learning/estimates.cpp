@@ -80,7 +80,7 @@ Estimates::Estimates(std::span<const Sample> samples, std::size_t candidates)
   double squares = 0;
   for (std::size_t i = 0; i < kept.size(); ++i) squares += residual(i) * residual(i);
   const auto tried = std::ranges::count_if(counts_, [](int count) { return count > 0; });
-  const double repeats = static_cast<double>(std::ssize(kept) - tried);
+  const auto repeats = static_cast<double>(std::ssize(kept) - tried);
   const double freedom = repeats * (1 - 1 / (round_length + shrinkage));
   constexpr double unknown_noise = 0.3;
   noise_ = freedom < 1.5 ? unknown_noise

@@ -135,7 +135,15 @@ void Learner::on_records(const std::vector<LaunchRecord>& records) {
   if (inbox_.size() < most_waiting) inbox_.insert(inbox_.end(), records.begin(), records.end());
 }
 
+/// The host's log sink may call the service, so it hears nothing while a lock is held.
 Worker::Pause Learner::step() {
+  Warnings notices{options_};
+  const Worker::Pause pause = tend_timing(notices);
+  notices.write_to(log_);
+  return pause;
+}
+
+Worker::Pause Learner::tend_timing(Warnings& notices) {
   // So that one kernel settling just before the next starts does not cost a restart.
   constexpr auto lingering = 30ms;
   const std::lock_guard timer_lock{timer_mutex_};
@@ -156,7 +164,7 @@ Worker::Pause Learner::step() {
   lock.unlock();
 
   if (is_wanted) {
-    if (!was_timing) start_timing();
+    if (!was_timing) start_timing(notices);
     return fruitless < 50ms || !was_timing ? eager : 1ms;
   }
   if (was_timing) {
@@ -188,7 +196,7 @@ std::vector<LaunchRecord> Learner::take_inbox() {
   return std::exchange(inbox_, {});
 }
 
-void Learner::start_timing() {
+void Learner::start_timing(Warnings& notices) {
   if (clock_ != Timer::Events) {
     try {
       if (!tracer_) tracer_ = platform_.make_tracer();
@@ -196,7 +204,7 @@ void Learner::start_timing() {
       clock_ = Timer::Cupti;
     } catch (const DeviceError& error) {
       clock_ = Timer::Events;
-      log_.warning(
+      notices.notice(
           fmt::format("cannot trace launches: {}. Sizes are served as usual, and only "
                       "kernels that go through KernelHandle::launch are learned",
                       error.what()));

@@ -56,9 +56,10 @@ class Learner final : private ITraceSink {
   void open(Lesson& lesson, const Answer& start, const Request& request);
   void want_timing(std::unique_lock<BriefMutex>& lock, bool wait);
   Worker::Pause step();
+  Worker::Pause tend_timing(Warnings& notices);
   void collect();
   std::vector<LaunchRecord> take_inbox();
-  void start_timing();
+  void start_timing(Warnings& notices);
   void stop_timing();
   Worker::Pause save_finished();
 

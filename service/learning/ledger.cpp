@@ -25,6 +25,12 @@ Ticket* Ledger::unused(KernelId kernel, const Lesson& lesson, std::thread::id th
   });
 }
 
+bool Ledger::knows(KernelId kernel, const Lesson& lesson, std::thread::id thread) {
+  return oldest(kernel, [&](const Ticket& ticket) {
+           return ticket.thread == thread && ticket.lesson == &lesson;
+         }) != nullptr;
+}
+
 void Ledger::issue(KernelId kernel, const Ticket& ticket) {
   std::vector<Ticket>& tickets = tickets_[kernel];
   std::erase_if(tickets, [&](const Ticket& old) {

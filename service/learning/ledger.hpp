@@ -36,6 +36,9 @@ class Ledger {
   /// The thread's ticket for the lesson, if it has one that it has not launched.
   Ticket* unused(KernelId kernel, const Lesson& lesson, std::thread::id thread);
 
+  /// Whether the thread has a ticket for the lesson, launched or not.
+  bool knows(KernelId kernel, const Lesson& lesson, std::thread::id thread);
+
   /// In place of the thread's last ticket for the lesson.
   void issue(KernelId kernel, const Ticket& ticket);
 

@@ -30,8 +30,8 @@ struct Study {
   bool is_crowded;     ///< Judged by throughput in turns, and not by each launch's duration.
   bool has_news = false;
   Clock::time_point last_asked{};
-  int overlaps =
-      0;  ///< Rises when its launches share the GPU with another stream's, and else falls.
+  /// Rises when its launches share the GPU with another stream's, and else falls.
+  int overlaps = 0;
   Clock::time_point overlapping_since{};
 };
 

@@ -51,7 +51,7 @@ Profile learned_profile(std::span<const Outcome> outcomes) {
                             Origin::Learned,
                             true,
                             time_us,
-                            fingerprint_of(plan->resources),
+                            plan->fingerprint(),
                             {},
                             cell.size_class});
     std::ranges::stable_sort(record.bands, {}, &Band::size_class);

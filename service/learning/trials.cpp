@@ -80,6 +80,7 @@ std::size_t Trials::choose(Lesson& lesson, std::thread::id thread) {
   if (const Ticket* const unused = ledger_.unused(study.kernel, lesson, thread)) {
     return unused->candidate;
   }
+  if (!ledger_.knows(study.kernel, lesson, thread)) return study.contest.best();
   if (study.is_crowded) return take_turn(lesson);
   return study.overlaps > overlaps_to_pause ? study.contest.best() : study.contest.next();
 }

@@ -24,8 +24,8 @@ class Trials {
   [[nodiscard]] static Launch best(const Lesson& lesson, const Answer& start,
                                    const Request& request);
 
-  /// A launch to time. A thread is given the same candidate until it has launched it, so two
-  /// look-ups for one launch agree, and a client that never launches never sees a trial.
+  /// A launch to time. A thread is given the same candidate until it has launched it, and its first
+  /// is the best known. So one that keeps its first answer, or never launches, sees no trial.
   Launch hand_out(Lesson& lesson, const Answer& start, const Request& request,
                   std::thread::id thread, Clock::time_point now);
 

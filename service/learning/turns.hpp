@@ -17,8 +17,8 @@ class Turns {
  public:
   struct Result {
     std::size_t candidate = 0;
-    double time_us =
-        0;  ///< The GPU's time per launch of the kernel, if all launches weighed as it does.
+    /// The GPU's time per launch of the kernel, if all launches weighed as it does.
+    double time_us = 0;
   };
 
   /// What a launch is to the kernel that has the turn.

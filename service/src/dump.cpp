@@ -29,7 +29,7 @@ class OutputFile {
   std::map<const fs::path*, bool> is_same_;
 };
 
-Band as_saved(const AcceptedBand& accepted, const std::string& fingerprint) {
+Band as_saved(const AcceptedBand& accepted, const std::string& fingerprint, bool learns) {
   const Band& band = *accepted.offer.band;
   if (accepted.offer.from_alias) {
     return {band.usage_start,
@@ -43,12 +43,14 @@ Band as_saved(const AcceptedBand& accepted, const std::string& fingerprint) {
             band.size_class};
   }
   Band copy = band;
-  copy.origin = accepted.origin;
+  copy.is_copy = true;
+  // Learning reads the output back, where a pin would outlive the input that it came from.
+  copy.origin = learns && accepted.origin == Origin::Pinned ? Origin::File : accepted.origin;
   return copy;
 }
 
-std::vector<Band> saved_bands(const Plan& plan, OutputFile& output) {
-  const std::string fingerprint = fingerprint_of(plan.resources);
+std::vector<Band> saved_bands(const Plan& plan, OutputFile& output, bool learns) {
+  const std::string fingerprint = plan.fingerprint();
   std::deque<Band> bands{{0, max_usage, plan.occupancy, Origin::Occupancy, true, {}, fingerprint}};
   std::map<SizeClass, BandsByUsage> by_size;
   by_size[any_size].fill(&bands.front());
@@ -57,7 +59,7 @@ std::vector<Band> saved_bands(const Plan& plan, OutputFile& output) {
     const Band& offered = *accepted.offer.band;
     const Band* saved = offered.size_class == any_size ? &bands.front() : nullptr;
     if (accepted.origin != Origin::Occupancy && !accepted.is_stale && !output.holds(accepted)) {
-      saved = &bands.emplace_back(as_saved(accepted, fingerprint));
+      saved = &bands.emplace_back(as_saved(accepted, fingerprint, learns));
     }
     BandsByUsage& by_usage = by_size[offered.size_class];
     std::fill(by_usage.begin() + offered.usage_start, by_usage.begin() + offered.usage_end + 1,
@@ -88,12 +90,12 @@ KernelRecord& ProfileBuilder::record_of(const Plan& plan) {
 }
 
 Profile dump_plans(std::span<const Plan* const> plans, const std::set<const Plan*>& used,
-                   const fs::path& output) {
-  OutputFile output_file{output};
+                   const Options& options) {
+  OutputFile output_file{options.output_file};
   ProfileBuilder builder;
   for (const Plan* plan : plans) {
     KernelRecord& record = builder.record_of(*plan);
-    record.bands = saved_bands(*plan, output_file);
+    record.bands = saved_bands(*plan, output_file, options.learn);
     record.used = used.contains(plan);
   }
   return std::move(builder).take();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <set>
 #include <span>
@@ -23,11 +22,11 @@ class ProfileBuilder {
   std::map<std::pair<const Gpu*, std::string_view>, std::size_t> positions_;
 };
 
-/// What the plans serve, to be merged into `output`. Bands that were read from `output` are left
+/// What the plans serve, to be merged into the output file. Bands that were read from that are left
 /// out: it has them, and someone may have edited them since. So are stale ones, which would
 /// replace what another worker has just measured.
 Profile dump_plans(std::span<const Plan* const> plans, const std::set<const Plan*>& used,
-                   const std::filesystem::path& output);
+                   const Options& options);
 
 /// A hash of every size that the plans could serve at their GPU's present usage.
 std::string digest_plans(std::span<const Plan* const> plans);

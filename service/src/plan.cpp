@@ -20,13 +20,18 @@ void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings&
   if (offers.bands.empty() && !offers.outdated.empty()) {
     const Source& source = *offers.outdated.front();
     const auto index = static_cast<std::size_t>(plan.kernel->key.index);
-    warnings.problem(fmt::format(
+    std::string message = fmt::format(
         "{}, kernels[{}]: stale and not served: these bands are for {}, and {} is {}; if that is "
         "the same kernel, remove its \"symbol\"",
         source.place(), index, in_quotes(source.entry.kernels[index].symbol), kernel,
-        in_quotes(plan.resources.symbol)));
+        in_quotes(plan.resources.symbol));
+    if (learns) {
+      warnings.notice(std::move(message));
+    } else {
+      warnings.problem(std::move(message));
+    }
   }
-  const std::string now = fingerprint_of(plan.resources);
+  const std::string now = plan.fingerprint();
   const auto stale =
       std::ranges::find_if(offers.bands, [&](const Offer& offer) { return is_stale(offer, now); });
   if (stale == offers.bands.end()) return;
@@ -65,6 +70,16 @@ bool Plan::has_sized_bands() const {
       bands, [](const AcceptedBand& band) { return band.offer.band->size_class != any_size; });
 }
 
+std::vector<const AcceptedBand*> Plan::bands_for(const Cell& cell) const {
+  auto ranked = ranked_for(bands, cell.usage_start, cell.size_class, &AcceptedBand::offer);
+  if (ranked.empty() || ranked.front()->is_final_for(cell.size_class)) return ranked;
+  // An earlier run has already challenged the band that an input offers here.
+  std::ranges::stable_partition(ranked, [&](const AcceptedBand* band) {
+    return band->offer.source->is_own_output && band->is_final_for(cell.size_class);
+  });
+  return ranked;
+}
+
 Cell Plan::cell_at(int usage) const {
   int start = usage == unknown_usage ? usage : 0;
   int end = std::max(usage, max_usage);
@@ -83,9 +98,22 @@ const std::string& Plan::symbol() const {
   return is_recorded ? bands.front().offer.record().symbol : resources.symbol;
 }
 
-std::string fingerprint_of(const KernelResources& resources) {
-  return fmt::format("regs={} shared={} local={} threads={}", resources.registers,
-                     resources.static_shared_bytes, resources.local_bytes, resources.max_threads);
+std::string Plan::fingerprint() const { return fingerprint_of(resources, kernel->limits); }
+
+std::string fingerprint_of(const KernelResources& resources, const KernelLimits& limits) {
+  std::string text =
+      fmt::format("regs={} shared={} local={} threads={}", resources.registers,
+                  resources.static_shared_bytes, resources.local_bytes, resources.max_threads);
+  const auto add_unless_default = [&](const char* name, int KernelLimits::*limit) {
+    if (limits.*limit != KernelLimits{}.*limit) text += fmt::format(" {}={}", name, limits.*limit);
+  };
+  add_unless_default("block_multiple", &KernelLimits::block_multiple);
+  add_unless_default("max_block", &KernelLimits::max_block);
+  add_unless_default("shared_per_thread", &KernelLimits::shared_bytes_per_thread);
+  add_unless_default("dimensions", &KernelLimits::dimensions);
+  if (limits.coverage == Coverage::ThreadPerItem) text += " thread_per_item";
+  if (limits.cooperative) text += " cooperative";
+  return text;
 }
 
 Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded,
@@ -103,22 +131,18 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
     if (is_note && offer.band->sizes == plan.occupancy) continue;
 
     AcceptedBand band = adapted(offer, rules);
-    band.is_stale = is_stale(offer, fingerprint_of(plan.resources));
+    band.is_stale = is_stale(offer, plan.fingerprint());
     const auto fault = rules.fault(band.sizes);
     if (!fault) {
       plan.bands.push_back(band);
     } else if (offer.from_alias) {
       warnings.notice(fmt::format("{}: not borrowed for {} on {}: {}", offer.place(),
                                   kernel.key.describe(), in_quotes(gpu.description.name), *fault));
-    } else {
+    } else if (!learns || !band.is_stale || band.origin == Origin::Pinned) {
       warnings.problem(fmt::format("{}: refused for {}: {}; correct or delete the band",
                                    offer.place(), kernel.key.describe(), *fault));
     }
   }
-  // What earlier runs learned has already been tried against the inputs' other bands.
-  std::ranges::stable_partition(plan.bands, [](const AcceptedBand& band) {
-    return band.offer.source->is_own_output && band.origin == Origin::Learned && !band.is_stale;
-  });
   if (!plan.bands.empty() && plan.bands.front().offer.record().symbol == plan.resources.symbol) {
     std::string{}.swap(plan.resources.symbol);
   }

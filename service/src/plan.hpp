@@ -42,14 +42,19 @@ struct Plan {
 
   [[nodiscard]] Key key() const { return {kernel, gpu}; }
   [[nodiscard]] const std::string& symbol() const;
+  [[nodiscard]] std::string fingerprint() const;
   [[nodiscard]] bool has_sized_bands() const;
+
+  /// The bands that apply, best first.
+  [[nodiscard]] std::vector<const AcceptedBand*> bands_for(const Cell& cell) const;
 
   /// The widest cell round `usage` that no band begins or ends in.
   [[nodiscard]] Cell cell_at(int usage) const;
 };
 
-/// The resources that decide how fast a size is. A band made under another fingerprint is stale.
-std::string fingerprint_of(const KernelResources& resources);
+/// What decides which sizes are legal and how fast they are. A band made under another fingerprint
+/// is stale.
+std::string fingerprint_of(const KernelResources& resources, const KernelLimits& limits = {});
 
 /// Sizes the kernel and checks the catalog's bands against it. Refused and stale bands go to
 /// `warnings`. Throws LaunchLimitError if the kernel cannot run on this GPU.

@@ -72,17 +72,11 @@ const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int d
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, dynamic_memory};
   const Fit occupancy = rules.occupancy();
 
-  const auto bands =
-      ranked_for(plan.bands, cell.usage_start, cell.size_class, &AcceptedBand::offer);
+  const std::vector<const AcceptedBand*> bands = plan.bands_for(cell);
   const std::optional<Fit> chosen = learned != nullptr && !rules.fault(*learned)
                                         ? rules.fit(*learned, Origin::Learned)
                                         : first_legal(bands, question, rules, dynamic_memory);
-  if (!chosen && options_.frozen && is_news(&plan)) {
-    log_.info(
-        fmt::format("Frozen: {} has no band for usage {} on {}, so it gets the occupancy size",
-                    plan.kernel->key.describe(), plan.gpu->meter->usage(),
-                    describe(plan.gpu->description.key())));
-  }
+  if (!chosen && options_.frozen && is_news(&plan)) report_frozen_without_band(plan);
   const bool is_final = learned != nullptr || cell.usage_start == unknown_usage ||
                         (!bands.empty() && bands.front()->is_final_for(cell.size_class));
   const Answer answer{plan,
@@ -109,6 +103,22 @@ std::optional<Fit> Planner::first_legal(const std::vector<const AcceptedBand*>& 
     warnings.write_to(log_);
   }
   return std::nullopt;
+}
+
+void Planner::report_frozen_without_band(const Plan& plan) const {
+  const int usage = plan.gpu->meter->usage();
+  const std::string message =
+      fmt::format("Frozen: {} has no band for usage {} on {}, so it gets the occupancy size",
+                  plan.kernel->key.describe(), usage, describe(plan.gpu->description.key()));
+  const auto unreachable = std::ranges::find_if(
+      plan.bands, [&](const AcceptedBand& band) { return !band.offer.band->covers(usage); });
+  if (unreachable == plan.bands.end() || std::holds_alternative<int>(options_.usage)) {
+    log_.info(message);
+    return;
+  }
+  const Band& band = *unreachable->offer.band;
+  log_.warning(fmt::format("{}. It has one for {} to {}; set Usage to the percentage to serve",
+                           message, band.usage_start, band.usage_end));
 }
 
 std::unique_ptr<ILoadedKernel> Planner::load(const Registration& kernel, const Gpu& gpu) {

@@ -61,6 +61,7 @@ class Planner {
   std::optional<Fit> first_legal(const std::vector<const AcceptedBand*>& bands,
                                  const CachedAnswer::Key& question, const LaunchRules& rules,
                                  int dynamic_memory);
+  void report_frozen_without_band(const Plan& plan) const;
 
   /// True the first time that it is asked about `subject`.
   bool is_news(const void* subject);

@@ -118,7 +118,7 @@ bool Service::finalize() {
   }
   try {
     const std::filesystem::path& file = options.output_file;
-    Profile profile = dump_plans(plans, parts_->planner.used_plans(), file);
+    Profile profile = dump_plans(plans, parts_->planner.used_plans(), options);
     if (!outcomes.empty()) merge_into(profile, learned_profile(outcomes));
     save_or_set_aside(profile, file);
     log.info(fmt::format("saved {} kernels' sizes in {}", plans.size(), file.string()));

@@ -44,7 +44,7 @@ Worker::Pause UsageMonitor::sample() {
     if (counts_threads()) {
       watched.meter->post(watched.activity.tick(watched.meter->take_threads()));
     } else if (watched.gauge) {
-      if (std::string notice = read_gauge(ordinal, watched); !notice.empty())
+      if (const std::string notice = read_gauge(ordinal, watched); !notice.empty())
         notices.notice(notice);
     }
   }

@@ -1,5 +1,7 @@
 // Learning through the service, on a simulated GPU.
 
+#include <future>
+
 #include "tests/learning/simulated_gpu.hpp"
 #include "tests/support/atlas_reader.hpp"
 #include "tests/support/legality.hpp"
@@ -11,9 +13,6 @@ namespace {
 
 using Learning = WithLearning;
 using ::testing::Each;
-using ::testing::Field;
-
-auto is_from(Origin origin) { return Field(&Launch::origin, origin); }
 
 TEST_F(Learning, FindsTheBestSizeSavesItAndStopsTracing) {
   start();
@@ -30,46 +29,6 @@ TEST_F(Learning, FindsTheBestSizeSavesItAndStopsTracing) {
 
   EXPECT_TRUE(service->finalize());
   EXPECT_THAT(log, ElementsAre(says("Tool[0]", "<<<264, 1024>>>", "<<<2112, 256>>>", "1.30x")));
-}
-
-TEST_F(Learning, TheNextRunExploresOnlyWhatIsNewOrStale) {
-  start();
-  learn(bowl(528, 128));
-  service->finalize();
-  const std::string first = contents(options.output_file);
-  start();
-  EXPECT_THAT(learn(bowl(66, 64)), ElementsAre(linear(528, 128)));
-  service->finalize();
-  EXPECT_EQ(gpu.starts, 1);
-  EXPECT_EQ(contents(options.output_file), first);
-
-  service->set_usage(50);
-  EXPECT_EQ(learn(bowl(132, 512)).back(), linear(132, 512));
-
-  kernel.registers = 24;
-  options.strict = true;
-  start();
-  EXPECT_EQ(learn(bowl(1056, 256)).back(), linear(528, 128)) << "it is served until a trial is due";
-  EXPECT_TRUE(eventually([this] { return learn(bowl(1056, 256)).back() == linear(1056, 256); }));
-  EXPECT_THAT(log, ElementsAre(says("stale", "learned again")));
-}
-
-TEST_F(Learning, LeavesPinsAndTunedBandsAloneAndChallengesOthers) {
-  for (const Origin origin : {Origin::Pinned, Origin::Tuned}) {
-    input({entry({{band(0, 100, 7, 64, origin)}})}, std::string{to_string(origin)} + ".json");
-    start();
-    EXPECT_THAT(handle.lookup(), is_from(origin));
-    EXPECT_EQ(gpu.starts, 0);
-    options.kernel_size_input.clear();
-  }
-  input({entry({{band(0, 100, 528, 256)}})});
-  for (int run = 0; run < 2; ++run) {
-    start();
-    const std::vector<Launch> answers = learn(bowl(264, 512));
-    EXPECT_EQ(answers.front(), run == 0 ? linear(528, 256) : linear(264, 512));
-    EXPECT_EQ(answers.back(), linear(264, 512));
-    service->finalize();
-  }
 }
 
 TEST_F(Learning, FrozenLearnsNothing) {
@@ -98,6 +57,65 @@ TEST_F(Learning, ASizeStaysUntilItIsLaunched) {
     EXPECT_THAT(handle.best(), Not(is_from(Origin::Learned)));
     gpu.launch(kernel, launch, {});
   }
+}
+
+TEST_F(Learning, AThreadThatLooksUpOnceGetsNoTrial) {
+  start();
+  int trials = 0;
+  std::vector<std::thread> threads;  // Joined late, so that none has an earlier one's id.
+  for (int i = 0; i < 30; ++i) {
+    std::promise<Launch> kept;
+    std::future<Launch> answer = kept.get_future();
+    const Launch launch = handle.lookup();
+    threads.emplace_back(
+        [this, kept = std::move(kept)]() mutable { kept.set_value(handle.lookup()); });
+    EXPECT_THAT(answer.get(), is_from(Origin::Occupancy));
+    trials += launch.origin == Origin::Trial ? 1 : 0;
+    gpu.launch(kernel, launch, {});
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_GT(trials, 10);
+}
+
+TEST_F(Learning, NoTrialsGridMakesAnIntIndexWrap) {
+  start();
+  service->register_kernel("Unbounded", &kernel, 0, 0, std::numeric_limits<int>::max());
+  for (const auto& [tool, size] :
+       {std::pair{"Unbounded", ProblemSize{}}, {"Tool", 1'500'000'000}}) {
+    handle = service->find_kernel(tool);
+    std::int64_t most = 0;
+    for (const Launch& launch : learn(bowl(1 << 30, 1024), size)) {
+      most = std::max(most, std::int64_t{launch.grid_x} * launch.block_x);
+    }
+    EXPECT_GT(most, 1 << 22);
+    EXPECT_LE(most, 1 << 27);
+  }
+}
+
+TEST_F(Learning, ACaptureGetsNoTrialAndItsGraphPutsOffDetaching) {
+  start();
+  while (handle.lookup().origin != Origin::Trial) gpu.launch(kernel, handle.lookup(), {});
+  gpu.is_capturing = true;
+  EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
+  gpu.is_capturing = false;
+  gpu.has_a_graph = true;
+  learn([](const LaunchConfiguration& /*sizes*/) { return SimulatedGpu::Cost{}; });
+  EXPECT_TRUE(eventually([this] { return gpu.attempts_to_detach > 1; }));
+  EXPECT_FALSE(gpu.is_traced());
+  gpu.has_a_graph = false;
+  EXPECT_TRUE(eventually([this] { return !gpu.is_attached(); }));
+}
+
+TEST_F(Learning, TheLogSinkMayCallTheService) {
+  gpu.profiler_is_present = true;
+  std::atomic<bool> has_finalized{false};
+  options.log_sink = [&](LogLevel /*level*/, std::string_view text) {
+    if (text.starts_with("cannot trace")) has_finalized = service->finalize();
+  };
+  start();
+  EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
+  EXPECT_TRUE(eventually([&] { return has_finalized.load(); }));
+  service.reset();
 }
 
 TEST_F(Learning, ATimeCountsOnlyForTheSizeThatRan) {

@@ -36,10 +36,12 @@ class SimulatedGpu::Tracer final : public ITracer {
   }
   bool release() override {
     const std::lock_guard lock{gpu_.mutex_};
+    ++gpu_.attempts_to_detach;
+    if (gpu_.has_a_graph) return false;
     gpu_.is_attached_ = false;
     return true;
   }
-  [[nodiscard]] bool thread_is_capturing() const override { return false; }
+  [[nodiscard]] bool thread_is_capturing() const override { return gpu_.is_capturing; }
 
  private:
   SimulatedGpu& gpu_;

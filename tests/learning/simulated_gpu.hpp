@@ -30,6 +30,9 @@ class SimulatedGpu {
   [[nodiscard]] std::unique_ptr<detail::IPlatform> platform();
 
   std::atomic<bool> profiler_is_present{false};
+  std::atomic<bool> is_capturing{false};
+  std::atomic<bool> has_a_graph{false};
+  std::atomic<int> attempts_to_detach{0};
   std::atomic<int> starts{0};
   std::atomic<int> launches_timed_by_events{0};
   CUstream_st* const capturing_stream = reinterpret_cast<CUstream_st*>(this);
@@ -71,6 +74,8 @@ class WithLearning : public WithOptions {
   std::unique_ptr<Service> service;
   KernelHandle handle;
 };
+
+inline auto is_from(Origin origin) { return ::testing::Field(&Launch::origin, origin); }
 
 /// Times that grow with the distance from `best`, in factors of two.
 std::function<SimulatedGpu::Cost(const LaunchConfiguration&)> bowl(int best_grid, int best_block);

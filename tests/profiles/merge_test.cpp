@@ -94,6 +94,35 @@ TEST(Merge, BandsFollowTheirSymbolsAndOutliveTheirKernels) {
                   {{"new", occupancy_band}, {"a", tuned(1, 32, 5)}, {"b", tuned(2, 32, 5)}})));
 }
 
+TEST(Merge, ANewOrderSavedAKernelAtATimeLeavesOneRecordOfEach) {
+  const std::map<std::string, Band> bands{{"a", tuned(1, 32, 5)},
+                                          {"b", tuned(2, 32, 5)},
+                                          {"c", tuned(3, 32, 5)},
+                                          {"d", tuned(4, 32, 5)}};
+  std::vector<std::pair<std::string, Band>> order{bands.begin(), bands.end()};
+  const Entry first = with_symbols(order);
+  do {
+    const Entry wanted = with_symbols(order);
+    for (const auto& indices : {std::array<std::size_t, 4>{0, 1, 2, 3}, {3, 1, 2, 0}}) {
+      Profile profile{first};
+      for (const std::size_t index : indices) {
+        Entry one = entry({});
+        one.kernels.resize(index);
+        one.kernels.push_back(wanted.kernels[index]);
+        merge_into(profile, {one});
+      }
+      EXPECT_THAT(profile, ElementsAre(wanted));
+    }
+  } while (std::ranges::next_permutation(order, {}, &std::pair<std::string, Band>::first).found);
+}
+
+TEST(Merge, AKernelAtTwoIndicesKeepsBothMeasurements) {
+  const Entry both = with_symbols({{"a", tuned(1, 32, 6)}, {"a", tuned(2, 32, 5)}});
+  Entry second = both;
+  second.kernels[0] = {};
+  EXPECT_THAT(merged({with_symbols({{"a", tuned(1, 32, 6)}})}, {second}), ElementsAre(both));
+}
+
 TEST(Merge, IsIdempotentAndAddsNoFindings) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Dice dice{seed};

@@ -56,6 +56,18 @@ TEST_F(Finalize, CarriesAMeasuredBandAndItsSymbolIntoAnotherFile) {
   EXPECT_EQ(saved().at(0).kernels, measured.kernels);
 }
 
+TEST_F(Finalize, AnInputsPinIsCopiedOnlyWhereTheOutputHasNoMeasurement) {
+  detail::Band measured = tuned(10, 64, 5);
+  measured.usage_end = 49;
+  options.kernel_size_input = {input({entry({{measured}})}, "sizes.json")};
+  input({entry({{band(0, 100, 7, 32, Origin::Pinned)}})});
+  add(light);
+  EXPECT_EQ(lookup(), linear(7, 32));
+  ASSERT_TRUE(service().finalize());
+  EXPECT_THAT(saved().at(0).kernels.at(0).bands,
+              ElementsAre(measured, band(50, 100, 7, 32, Origin::Pinned)));
+}
+
 TEST_F(Finalize, AnEditIsServedAndKept) {
   EXPECT_EQ(run_on_own_output().origin, Origin::Occupancy);
   const std::string first = contents(options.output_file);

@@ -12,7 +12,8 @@ namespace launchfit {
 
 enum class LogLevel { Info, Warning, Error, Off };
 
-/// Receives one message at a time, on whichever thread caused it. Exceptions are dropped.
+/// Receives one message at a time, on any thread, the service's own included. Exceptions are
+/// dropped.
 using LogSink = std::function<void(LogLevel level, std::string_view message)>;
 
 enum class UsageSource { Activity, Nvml };

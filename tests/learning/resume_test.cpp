@@ -1,0 +1,117 @@
+// What one run's learning means for the next, and for the inputs.
+
+#include "tests/learning/simulated_gpu.hpp"
+#include "tests/support/waiting.hpp"
+
+namespace launchfit::test {
+namespace {
+
+using Resuming = WithLearning;
+
+TEST_F(Resuming, TheNextRunExploresOnlyWhatIsNewOrStale) {
+  start();
+  learn(bowl(528, 128));
+  service->finalize();
+  const std::string first = contents(options.output_file);
+  start();
+  EXPECT_THAT(learn(bowl(66, 64)), ElementsAre(linear(528, 128)));
+  service->finalize();
+  EXPECT_EQ(gpu.starts, 1);
+  EXPECT_EQ(contents(options.output_file), first);
+
+  service->set_usage(50);
+  EXPECT_EQ(learn(bowl(132, 512)).back(), linear(132, 512));
+
+  kernel.registers = 24;
+  options.strict = true;
+  start();
+  EXPECT_EQ(learn(bowl(1056, 256)).back(), linear(528, 128)) << "it is served until a trial is due";
+  EXPECT_TRUE(eventually([this] { return learn(bowl(1056, 256)).back() == linear(1056, 256); }));
+  EXPECT_THAT(log, ElementsAre(says("stale", "learned again")));
+}
+
+TEST_F(Resuming, LeavesPinsAndTunedBandsAloneAndChallengesOthers) {
+  for (const Origin origin : {Origin::Pinned, Origin::Tuned}) {
+    input({entry({{band(0, 100, 7, 64, origin)}})}, std::string{to_string(origin)} + ".json");
+    start();
+    EXPECT_THAT(handle.lookup(), is_from(origin));
+    EXPECT_EQ(gpu.starts, 0);
+    options.kernel_size_input.clear();
+  }
+  input({entry({{band(0, 100, 528, 256)}})});
+  for (int run = 0; run < 2; ++run) {
+    start();
+    const std::vector<Launch> answers = learn(bowl(264, 512));
+    EXPECT_EQ(answers.front(), run == 0 ? linear(528, 256) : linear(264, 512));
+    EXPECT_EQ(answers.back(), linear(264, 512));
+    service->finalize();
+  }
+}
+
+TEST_F(Resuming, AnUpdatedInputBeatsTheCopyOfItsOldSelf) {
+  for (const int grid : {100, 200}) {
+    options.kernel_size_input.clear();
+    input({entry({{band(0, 24, grid, 64, Origin::Learned)}})});
+    start();
+    EXPECT_EQ(handle.lookup(), linear(grid, 64));
+    service->finalize();
+  }
+}
+
+TEST_F(Resuming, APinEndsWithItsInput) {
+  start();
+  learn(bowl(528, 128));
+  input({entry({{band(0, 100, 7, 64, Origin::Pinned)}})});
+  start();
+  EXPECT_EQ(handle.lookup(), linear(7, 64));
+  service->finalize();
+
+  options.kernel_size_input.clear();
+  start();
+  EXPECT_THAT(learn(bowl(66, 64)), ElementsAre(linear(528, 128)));
+  service->set_usage(50);
+  EXPECT_EQ(learn(bowl(132, 512)).back(), linear(132, 512));
+}
+
+TEST_F(Resuming, ABandThatNewLimitsForbidIsReplacedByASlowerOneEvenUnderStrict) {
+  options.strict = true;
+  start();
+  learn(bowl(264, 512));
+  const KernelLimits narrow{.max_block = 256};
+  start(narrow);
+  const Launch slower = learn(bowl(264, 512)).back();
+  EXPECT_THAT(log, ElementsAre(says("max_block=256", "learned again")));
+  start(narrow);
+  EXPECT_THAT(learn(bowl(66, 64)), ElementsAre(slower));
+  EXPECT_THAT(log, IsEmpty());
+}
+
+TEST_F(Resuming, ARenamedKernelIsLearnedAgainEvenUnderStrict) {
+  options.strict = true;
+  start();
+  learn(bowl(264, 512));
+  service.reset();
+  kernel.symbol = "renamed()";
+  start();
+  EXPECT_EQ(learn(bowl(528, 128)).back(), linear(528, 128));
+  EXPECT_THAT(log, ElementsAre(says("stale and not served")));
+}
+
+TEST_F(Resuming, FrozenSaysWhichUsageServesALoadedJobsBands) {
+  options.usage = 87;
+  start();
+  learn(bowl(528, 128));
+  options.frozen = true;
+  options.kernel_size_input = {options.output_file};
+  options.usage = UsageSource::Activity;
+  start();
+  EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
+  EXPECT_THAT(log, ElementsAre(says("80 to 91", "set Usage")));
+  options.usage = 87;
+  start();
+  EXPECT_EQ(handle.lookup(), linear(528, 128));
+  EXPECT_THAT(log, IsEmpty());
+}
+
+}  // namespace
+}  // namespace launchfit::test
