@@ -27,6 +27,15 @@ class Kernel final : public KernelLookup {
   [[nodiscard]] KernelKey key() const { return registration_.key; }
   [[nodiscard]] const Registration& registration() const { return registration_; }
 
+  /// `lookup` with no size. It copies the usual sizes whole, which is quicker than cutting a grid.
+  [[nodiscard]] LaunchConfiguration configuration(int dynamic_memory) const {
+    const std::size_t slot = slot_of_this_thread();
+    const ShortCut* const usual = short_cut_for({}, dynamic_memory, slot);
+    if (usual != nullptr) [[likely]]
+      return usual->launch;
+    return look_further(unspecified_size, 1, 1, dynamic_memory, current_device, slot);
+  }
+
   [[nodiscard]] Launch best(const ProblemSize& size, int dynamic_memory, int device) const override;
   void launch(CUstream_st* stream, const ProblemSize& size, int dynamic_memory, int device,
               const LaunchBody& body) const override;

@@ -160,7 +160,7 @@ LaunchConfiguration Service::get_launch_configuration(ToolName name, int number,
     parts_->registry.report_unknown({name.view(), number});
     return {};
   }
-  return kernel->lookup({}, dynamic_memory, current_device);
+  return kernel->configuration(dynamic_memory);
 }
 
 bool Service::can_use_cooperative_groups() const {

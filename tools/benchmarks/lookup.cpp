@@ -62,6 +62,9 @@ T opaque(T value) {
 
 int cores() { return static_cast<int>(std::thread::hardware_concurrency()); }
 
+/// As many as there are real ones, where each has two hardware threads.
+int half_the_cores() { return (cores() + 1) / 2; }
+
 template <typename Call>
 void time_results(benchmark::State& state, const Call call) {
   time_calls(state, [&] {
@@ -75,6 +78,9 @@ void add(const std::string& name, Call call) {
   const auto body = [call](benchmark::State& state) { time_results(state, call); };
   benchmark::RegisterBenchmark(name.c_str(), body)->MinTime(0.1);
   benchmark::RegisterBenchmark((name + "/all_cores").c_str(), body)->MinTime(0.1)->Threads(cores());
+  benchmark::RegisterBenchmark((name + "/half_the_cores").c_str(), body)
+      ->MinTime(0.1)
+      ->Threads(half_the_cores());
 }
 
 /// The control for all cores: each thread has a service to itself. What it loses against one thread
@@ -116,8 +122,8 @@ std::vector<Ratio> add_lookup_benchmarks() {
   add("handle_banded", by_handle(banded_service()));
   add("handle_other_memory", [=] { return handle.lookup(opaque(100'000), dynamic_bytes); });
 
-  const auto on_all_cores = [](const char* what) {
-    return fmt::format("{}, {} threads / 1", what, cores());
+  const auto on_cores = [](const char* what, int threads = cores()) {
+    return fmt::format("{}, {} threads / 1", what, threads);
   };
   return {
       {"by name / map find", "name", "map", "ns", "at most 1.0x"},
@@ -128,9 +134,12 @@ std::vector<Ratio> add_lookup_benchmarks() {
       {"by handle / map find, 10-character name", "handle", "map_short", "ns", ""},
       {"by name, a second dynamic_memory / map find", "name_other_memory", "map", "ns", ""},
       {"by handle, a second dynamic_memory / map find", "handle_other_memory", "map", "ns", ""},
-      {on_all_cores("by name"), "name/all_cores", "name", "ns", "at most 1.2x"},
-      {on_all_cores("by handle"), "handle/all_cores", "handle", "ns", "at most 1.2x"},
-      {on_all_cores("map find, which shares nothing"), "map/all_cores", "map", "ns", ""},
+      {on_cores("by name"), "name/all_cores", "name", "ns", "at most 1.2x"},
+      {on_cores("by handle"), "handle/all_cores", "handle", "ns", "at most 1.2x"},
+      {on_cores("map find, which shares nothing"), "map/all_cores", "map", "ns", ""},
+      {on_cores("by name", half_the_cores()), "name/half_the_cores", "name", "ns", ""},
+      {on_cores("by handle", half_the_cores()), "handle/half_the_cores", "handle", "ns", ""},
+      {on_cores("map find", half_the_cores()), "map/half_the_cores", "map", "ns", ""},
       {"by handle, all threads, live bands / one service each", "handle_banded/all_cores",
        "handle/unshared", "ns", ""},
       {"by name, all threads on one service / one each", "name/all_cores", "name/unshared", "ns",

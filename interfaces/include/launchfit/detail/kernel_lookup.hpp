@@ -73,14 +73,9 @@ class KernelLookup {
  public:
   [[nodiscard]] Launch lookup(const ProblemSize& size, int dynamic_memory, int device) const {
     const std::size_t slot = slot_of_this_thread();
-    if (usual_memory_.load(std::memory_order_acquire) == dynamic_memory && device <= 0) {
-      const ShortCut& usual = *usual_.load(std::memory_order_acquire);
-      const bool applies =
-          usual.applies_to(size) &&
-          usual.holds_for_slot_value((*usual.slots)[slot].load(std::memory_order_relaxed));
-      if (__builtin_expect(static_cast<long>(applies), 1) != 0) {
-        return usual.apply(size.x, dynamic_memory);
-      }
+    const ShortCut* const usual = device <= 0 ? short_cut_for(size, dynamic_memory, slot) : nullptr;
+    if (__builtin_expect(static_cast<long>(usual != nullptr), 1) != 0) {
+      return usual->apply(size.x, dynamic_memory);
     }
     return look_further(size.x, size.y, size.z, dynamic_memory, device, slot);
   }
@@ -104,6 +99,17 @@ class KernelLookup {
   [[nodiscard]] const ShortCut* usual_for(int dynamic_memory) const {
     return usual_memory_.load(std::memory_order_acquire) == dynamic_memory ? usual_.load()
                                                                            : nullptr;
+  }
+
+  /// The usual answer if it holds for this look-up, and else null.
+  [[nodiscard]] const ShortCut* short_cut_for(const ProblemSize& size, int dynamic_memory,
+                                              std::size_t slot) const {
+    if (usual_memory_.load(std::memory_order_acquire) != dynamic_memory) return nullptr;
+    const ShortCut& usual = *usual_.load(std::memory_order_acquire);
+    const bool applies =
+        usual.applies_to(size) &&
+        usual.holds_for_slot_value((*usual.slots)[slot].load(std::memory_order_relaxed));
+    return applies ? &usual : nullptr;
   }
 
  private:
