@@ -110,6 +110,16 @@ TEST_F(Command, CheckExitsWithZeroOneOrTwo) {
   EXPECT_THAT(outcome.out, says("overlaps"));
 }
 
+TEST_F(Command, TheShippedProfilesPassCheckAndServeLearnedSizes) {
+  const std::string shipped = project_file("profiles/data");
+  EXPECT_EQ(run({"profile", "check", shipped}).status, 0);
+  for (const std::string device : {"NVIDIA H100 80GB HBM3", "NVIDIA H200"}) {
+    const auto band = run_for_json({"lookup", "--profile", shipped, "--device", device, "--tool",
+                                    "Clustering", "--index", "0"});
+    EXPECT_EQ(band["origin"], "learned") << device;
+  }
+}
+
 TEST_F(Command, ShowPrintsATableWithNoControlCharacters) {
   detail::Entry tool = entry({{tuned(528, 256, 12.25)}}, "A\x1b[2J");
   tool.kernels[0].symbol = "f\x1b[2J()";
