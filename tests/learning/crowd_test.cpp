@@ -52,11 +52,13 @@ TEST_F(Crowd, OneThreadWithManyStreamsLearnsForThroughputToo) {
   start();
   EXPECT_TRUE(eventually(
       [&] {
-        for (std::size_t i = 0; i < 8 * SimulatedGpu::lanes; ++i) {
+        for (int round = 0; round < 8; ++round) {
+          // One answer for all lanes keeps them level, whenever a turn ends, so the time is exact.
           const Launch launch = handle.lookup();
-          const bool is_small = !sharing_cost(launch).takes_all;
           // Large grids overlap too here, at eight times their time alone.
-          gpu.launch(kernel, launch, {is_small ? 400. : 800., false}, i % SimulatedGpu::lanes);
+          const double time_us = sharing_cost(launch).takes_all ? 800 : 400;
+          for (std::size_t lane = 0; lane < SimulatedGpu::lanes; ++lane)
+            gpu.launch(kernel, launch, {time_us, false}, lane);
         }
         gpu.wait();
         return handle.best().origin == Origin::Learned;
