@@ -185,10 +185,9 @@ void Learner::collect() {
   const std::vector<LaunchRecord> records = take_inbox();
   const std::lock_guard lock{mutex_};
   trials_.on_records(records, Clock::now());
-  for (Lesson* lesson : trials_.take_finished()) {
-    unsaved_.push_back(lesson);
-    saver_.wake();
-  }
+  const std::vector<Lesson*> finished = trials_.take_finished();
+  unsaved_.insert(unsaved_.end(), finished.begin(), finished.end());
+  if (!finished.empty()) saver_.wake();
 }
 
 std::vector<LaunchRecord> Learner::take_inbox() {
