@@ -26,7 +26,8 @@ else
 fi
 
 cp -r "$source/tests/package/consumer" .
-cmake -S consumer -B build -G Ninja "$location" "$@"
+# The main build has compiled each source alone, which takes twice as long.
+cmake -S consumer -B build -G Ninja -DCMAKE_UNITY_BUILD=ON "$location" "$@"
 cmake --build build
 ninja -C build -t commands consumer > commands.txt
 if grep -i nvrtc commands.txt; then
