@@ -161,8 +161,8 @@ TEST_F(GpuLearning, ClusteringIsUnchanged) {
   const std::vector<tools::Sample> samples = tools::make_samples(calorimeter, 8);
   options.output_sizes = false;
   for (const int threads : {1, 8}) {
-    options.override_cooperative_groups = threads == 1;
-    for (int pass = 0; pass < 2; ++pass, options.override_cooperative_groups ^= true) {
+    for (const bool overridden : {threads == 1, threads != 1}) {
+      options.override_cooperative_groups = overridden;
       Service learning{options};
       clustering::register_kernels(learning, calorimeter);
       EXPECT_NO_THROW(tools::Crew(learning, calorimeter, samples, threads).check(300 * threads));

@@ -50,7 +50,7 @@ TEST_F(Driver, LearningAndNvmlWaitForTheForkToo) {
 TEST_F(Driver, NvmlFindsEachGpuByItsUuidAndASliceIsUnknown) {
   in_new_process([&] {
     options.usage = UsageSource::Nvml;
-    Service sharing{options};
+    const Service sharing{options};
     EXPECT_EQ(sharing.usage(), 40);
     fake::set_device(1);
     for (int repeat = 0; repeat < 2; ++repeat) EXPECT_EQ(sharing.usage(), std::nullopt);
