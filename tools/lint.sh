@@ -13,10 +13,23 @@ tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
 
 sources '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
 
-sources '*.cpp' ':!tests/*_test.cpp' ':!tests/learning' | tidy -p build
-# The build joins each test program into one unit, which includes the tests' sources.
-find build/tests -path '*/Unity/*.cxx' -print0 |
-  tidy -p build --config-file=.clang-tidy --checks=-bugprone-suspicious-include,-bugprone-throwing-static-initialization
+# Most of the time goes on parsing headers, so each target's sources are joined into a few units.
+# Clang's analyzer looks into a unit's included sources only if its path holds "UnifiedSource".
+joined=build/UnifiedSource
+cmake --preset dev -B $joined --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20
+(cd build && cp -r --parents {profiles,tools}/embedded UnifiedSource)
+units() { find $joined -path '*/Unity/*.cxx' "$@" -print0; }
+tidy_units() {
+  tidy -p $joined --extra-arg=-Wno-error --config-file=.clang-tidy \
+    --checks="-bugprone-suspicious-include$1"
+}
+units ! -path '*_tests.dir/*' | tidy_units ''
+units -path '*_tests.dir/*' | tidy_units ',-bugprone-throwing-static-initialization,-clang-analyzer-*'
+
+# The sources that no target of this build holds.
+sources '*.cpp' |
+  grep -zvxFf <(units | xargs -0 sed -n 's/^#include "\(.*\)"$/\1/p' | xargs -d '\n' realpath --relative-to=.) |
+  tidy -p build
 
 toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' build/CMakeCache.txt)/..
 includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include)

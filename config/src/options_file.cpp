@@ -12,7 +12,7 @@
 namespace launchfit::detail {
 namespace {
 
-constexpr std::size_t max_mebibytes = 1;
+constexpr std::size_t max_options_mebibytes = 1;
 
 std::string line_of(const std::filesystem::path& file, const YAML::Mark& mark) {
   return fmt::format("{}:{}", file.string(), mark.line + 1);
@@ -54,7 +54,7 @@ std::string with_line_feeds(std::string text) {
 YAML::Node only_document(const std::filesystem::path& file) {
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(with_line_feeds(read_file(file, max_mebibytes)));
+    documents = YAML::LoadAll(with_line_feeds(read_file(file, max_options_mebibytes)));
   } catch (const YAML::Exception& error) {
     throw InputError(fmt::format("{}:{}: not valid YAML ({}); correct it there",
                                  line_of(file, error.mark), error.mark.column + 1, error.msg));

@@ -17,7 +17,7 @@ struct Point {
 };
 
 constexpr double every_item = std::numeric_limits<double>::infinity();
-constexpr std::array blocks{32, 64, 96, 128, 192, 256, 384, 512, 640, 768, 1024};
+constexpr std::array block_sizes{32, 64, 96, 128, 192, 256, 384, 512, 640, 768, 1024};
 constexpr std::array wave_counts{1 / 32., 1 / 16., .125, .25, .5, .75, 1., 2., 4., 8., 16., 32.};
 
 /// A grid-stride loop's `int` index passes its end by up to the grid's threads, and must not wrap.
@@ -72,7 +72,7 @@ class Builder {
   }
 
   void add_hints(int block_hint, int grid_hint, int usual_block) {
-    const int threads = block_hint == 0 ? usual_block : std::min(block_hint, blocks.back());
+    const int threads = block_hint == 0 ? usual_block : std::min(block_hint, block_sizes.back());
     if (grid_hint == 0) {
       add(Point{threads, 1}, true);
       return;
@@ -143,7 +143,7 @@ std::vector<Candidate> make_candidates(const LaunchRules& rules, const Registrat
   builder.add_hints(kernel.block_hint, kernel.grid_hint, usual_block);
   for (const Point& seed : seeds) builder.add(seed, true);
 
-  std::vector<int> all_blocks{blocks.begin(), blocks.end()};
+  std::vector<int> all_blocks{block_sizes.begin(), block_sizes.end()};
   all_blocks.push_back(usual_block);
   for (const int block : all_blocks) {
     for (const double waves : wave_counts) builder.add(Point{block, waves}, false);
