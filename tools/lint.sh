@@ -19,12 +19,9 @@ joined=build/UnifiedSource
 cmake --preset dev -B $joined --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20
 (cd build && cp -r --parents {profiles,tools}/embedded UnifiedSource)
 units() { find $joined -path '*/Unity/*.cxx' "$@" -print0; }
-tidy_units() {
-  tidy -p $joined --extra-arg=-Wno-error --config-file=.clang-tidy \
-    --checks="-bugprone-suspicious-include$1"
-}
+tidy_units() { tidy -p $joined --config-file=.clang-tidy --checks="-bugprone-suspicious-include$1"; }
 units ! -path '*_tests.dir/*' | tidy_units ''
-units -path '*_tests.dir/*' | tidy_units ',-bugprone-throwing-static-initialization,-clang-analyzer-*'
+units -path '*_tests.dir/*' | tidy_units ',-bugprone-throwing-static-initialization'
 
 # The sources that no target of this build holds.
 sources '*.cpp' |

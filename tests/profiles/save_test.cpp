@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <atomic>
 #include <csignal>
@@ -65,12 +66,11 @@ TEST_F(Save, DoesNotTouchAFileThatGainsNothing) {
 
 TEST_F(Save, KeepsPermissionsAndLinks) {
   const fs::path target = folder.write("team/real.json", format_profile({theirs}));
-  const auto mode = static_cast<fs::perms>(0660);
-  fs::permissions(target, mode);
+  ASSERT_EQ(chmod(target.c_str(), 0660), 0);
   fs::create_symlink("team/real.json", file);
   save_profile({ours}, file);
   EXPECT_TRUE(fs::is_symlink(file));
-  EXPECT_EQ(fs::status(target).permissions(), mode);
+  EXPECT_EQ(static_cast<int>(fs::status(target).permissions()), 0660);
   EXPECT_THAT(read_profile(target), ElementsAre(ours, theirs));
 }
 
@@ -105,7 +105,7 @@ TEST_F(Save, IgnoresALockFileThatNobodyHolds) {
 
 TEST_F(Save, RespectsAReadOnlyFile) {
   save_profile({theirs}, file);
-  fs::permissions(file, static_cast<fs::perms>(0444));
+  ASSERT_EQ(chmod(file.c_str(), 0444), 0);
   fs::permissions(folder.path(), fs::perms::all);
   EXPECT_EQ(in_child([&] {
               give_up_root();
@@ -115,7 +115,7 @@ TEST_F(Save, RespectsAReadOnlyFile) {
 }
 
 TEST_F(Save, ReportsAReadOnlyFolder) {
-  fs::permissions(folder.path(), static_cast<fs::perms>(0555));
+  ASSERT_EQ(chmod(folder.path().c_str(), 0555), 0);
   EXPECT_EQ(in_child([&] {
               give_up_root();
               EXPECT_THAT(failure(), says("sizes.json: not saved", "Permission denied"));
