@@ -11,7 +11,9 @@ launchfit_library(profiles
   src/profile_reader.cpp
   src/profile_writer.cpp
   src/save.cpp
-  src/shared_file.cpp)
+  src/shared_file.cpp
+  src/variant_reader.cpp
+  src/variants.cpp)
 launchfit_embed(launchfit_profiles h100_description ${CMAKE_CURRENT_SOURCE_DIR}/data/devices/h100.json)
 target_link_libraries(launchfit_profiles
   PUBLIC launchfit::interfaces

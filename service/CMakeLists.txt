@@ -31,7 +31,9 @@ launchfit_library(service
   src/worker.cpp
   usage/estimators.cpp
   usage/meter.cpp
-  usage/monitor.cpp)
+  usage/monitor.cpp
+  variants/fitting.cpp
+  variants/store.cpp)
 # Only the toolkit's headers: the runtime is the caller's, and the driver is loaded at run time.
 target_include_directories(launchfit_service SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(launchfit_service

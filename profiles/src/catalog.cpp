@@ -11,6 +11,7 @@
 #include "profiles/src/bands.hpp"
 #include "profiles/src/check.hpp"
 #include "profiles/src/profile_format.hpp"
+#include "profiles/src/variants.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -36,6 +37,10 @@ std::optional<int> locate(const Source& source, const OfferQuery& query) {
   const auto moved =
       std::ranges::equal_range(source.by_symbol, query.symbol, {}, symbol_at(source.entry));
   return moved.empty() ? std::nullopt : std::optional{moved.front()};
+}
+
+bool lends(const Source& source, std::string_view alias) {
+  return !alias.empty() && same_device(source.entry.device, {.name = std::string{alias}});
 }
 
 bool has_chosen_sizes(const KernelRecord* kernel) {
@@ -85,6 +90,25 @@ std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
 const Band* Offers::best_at(int usage, SizeClass size_class) const {
   const std::vector<const Offer*> ranked = ranked_for(bands, usage, size_class, std::identity{});
   return ranked.empty() ? nullptr : ranked.front()->band;
+}
+
+std::string VariantOffer::place() const {
+  const auto position = static_cast<std::size_t>(variant - source->entry.variants.data());
+  return fmt::format("{}, {}", source->place(), variant_path(position));
+}
+
+Origin VariantOffer::origin_for(const ProblemSize& size, int usage) const {
+  const bool is_exact = same_size(variant->size, size) && usage_gap(*variant, usage) == 0;
+  return is_exact && !from_alias ? variant->origin : Origin::Borrowed;
+}
+
+void rank_variants(std::vector<VariantOffer>& offers, const ProblemSize& size, int usage) {
+  std::ranges::stable_sort(offers, {}, [&](const VariantOffer& offer) {
+    const TunedVariant& variant = *offer.variant;
+    const auto [x, y, z] = size_ratios(variant.size, size);
+    return std::tuple{offer.from_alias, x * y * z, usage_gap(variant, usage),
+                      variant.origin != Origin::Pinned, variant.usage_end - variant.usage_start};
+  });
 }
 
 std::vector<fs::path> profile_files(const fs::path& input) {
@@ -138,11 +162,10 @@ void Catalog::add(const fs::path& file, Profile profile) {
 
 Offers Catalog::offers(const OfferQuery& query) const {
   Offers offers;
-  const DeviceKey lender{.name = std::string{query.alias}};
   const auto [first, last] = by_tool_.equal_range(query.tool);
   for (const auto& [tool, source] : std::ranges::subrange{first, last}) {
     const bool own = same_device(source->entry.device, query.device);
-    if (!own && (query.alias.empty() || !same_device(source->entry.device, lender))) continue;
+    if (!own && !lends(*source, query.alias)) continue;
     if (const std::optional<int> kernel = locate(*source, query)) {
       for (const Band& band : record_at(source->entry, *kernel)->bands) {
         if (!band_fault(band)) offers.bands.push_back({source, &band, *kernel, !own});
@@ -153,6 +176,37 @@ Offers Catalog::offers(const OfferQuery& query) const {
   }
   std::ranges::sort(offers.bands, std::greater{}, priority);
   return offers;
+}
+
+std::vector<VariantOffer> Catalog::variants(const OfferQuery& query) const {
+  std::vector<VariantOffer> offers;
+  const auto [first, last] = by_tool_.equal_range(query.tool);
+  for (const auto& [tool, source] : std::ranges::subrange{first, last}) {
+    const bool own = query.device.name.empty() || same_device(source->entry.device, query.device);
+    if (!own && !lends(*source, query.alias)) continue;
+    for (const TunedVariant& variant : source->entry.variants) {
+      if (variant.index == query.index && !variant_fault(variant))
+        offers.push_back({source, &variant, !own});
+    }
+  }
+  std::ranges::sort(offers, std::greater{}, [](const VariantOffer& offer) {
+    return std::tuple{offer.source->file_order, offer.source->position, offer.variant};
+  });
+  return offers;
+}
+
+std::string Catalog::describe_variants(const DeviceKey& device, std::string_view alias) const {
+  std::string text;
+  for (const Source& source : sources_) {
+    const bool own = same_device(source.entry.device, device);
+    if (!own && !lends(source, alias)) continue;
+    for (const TunedVariant& variant : source.entry.variants) {
+      text += fmt::format("{} {} {} {} {} {}\n", own, in_quotes(source.entry.tool),
+                          describe_slot(variant), stamp_of(variant), variant.fingerprint,
+                          variant.resources);
+    }
+  }
+  return text;
 }
 
 bool Catalog::covers(const DeviceKey& device) const {

@@ -82,6 +82,22 @@ struct Offers {
   [[nodiscard]] const Band* best_at(int usage, SizeClass size_class) const;
 };
 
+/// A tuned variant that a profile has. Whether it can be launched is still to be checked.
+struct VariantOffer {
+  const Source* source = nullptr;
+  const TunedVariant* variant = nullptr;
+  bool from_alias = false;
+
+  [[nodiscard]] std::string place() const;
+
+  /// What an answer from it says of itself.
+  [[nodiscard]] Origin origin_for(const ProblemSize& size, int usage) const;
+};
+
+/// Best first: this GPU's before an alias's, then by nearness in size, then in usage, pins first,
+/// and then the narrower range of usage. Ties keep their order.
+void rank_variants(std::vector<VariantOffer>& offers, const ProblemSize& size, int usage);
+
 /// The input profiles. Safe to read from many threads once it is filled.
 class Catalog {
  public:
@@ -104,6 +120,13 @@ class Catalog {
   }
 
   [[nodiscard]] Offers offers(const OfferQuery& query) const;
+
+  /// Those without a fault, from the latest file first. A device with no name stands for any.
+  [[nodiscard]] std::vector<VariantOffer> variants(const OfferQuery& query) const;
+
+  /// All that decides which variants a GPU is served, for a digest.
+  [[nodiscard]] std::string describe_variants(const DeviceKey& device,
+                                              std::string_view alias) const;
 
   [[nodiscard]] bool empty() const { return sources_.empty(); }
   [[nodiscard]] bool covers(const DeviceKey& device) const;

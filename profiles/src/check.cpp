@@ -7,6 +7,7 @@
 
 #include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
+#include "profiles/src/variants.hpp"
 
 namespace launchfit::detail {
 
@@ -23,6 +24,12 @@ std::vector<Finding> check_profile(const Profile& profile) {
       findings.push_back({describe(entry, position),
                           fmt::format("repeats the device and tool of entry {}; join the two",
                                       first->second + 1)});
+    }
+    for (BandFinding& finding : check_variants(entry.variants)) {
+      if (findings.size() > max_findings) break;
+      findings.push_back(
+          {fmt::format("{}, {}", describe(entry, position), variant_path(finding.band)),
+           std::move(finding.cause)});
     }
     for (std::size_t kernel = 0; kernel < entry.kernels.size(); ++kernel) {
       for (BandFinding& finding : check_bands(entry.kernels[kernel].bands)) {

@@ -3,6 +3,7 @@
 #include "profiles/src/bands.hpp"
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/merge.hpp"
+#include "profiles/src/variants.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -37,17 +38,48 @@ void add_differences(std::vector<Difference>& differences, const OfferQuery& ker
   }
 }
 
-}  // namespace
+struct Comparison {
+  Comparison(const Profile& before, const Profile& after) {
+    old_catalog.add({}, before);
+    new_catalog.add({}, after);
+    merge_into(every_kernel, before);
+    merge_into(every_kernel, after);
+  }
 
-std::vector<Difference> diff_profiles(const Profile& before, const Profile& after) {
   Catalog old_catalog;
   Catalog new_catalog;
-  old_catalog.add({}, before);
-  new_catalog.add({}, after);
   Profile every_kernel;
-  merge_into(every_kernel, before);
-  merge_into(every_kernel, after);
+};
 
+std::optional<TunedVariant> in_slot(const Catalog& catalog, const Entry& entry,
+                                    const TunedVariant& like) {
+  for (const VariantOffer& offer : catalog.variants({entry.device, {}, entry.tool, like.index})) {
+    if (slot_of(*offer.variant) == slot_of(like)) return *offer.variant;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<VariantDifference> diff_variants(const Profile& before, const Profile& after) {
+  const auto& [old_catalog, new_catalog, every_kernel] = Comparison{before, after};
+  const auto stamp = [](const std::optional<TunedVariant>& variant) {
+    return variant ? stamp_of(*variant) : "";
+  };
+  std::vector<VariantDifference> differences;
+  for (const Entry& entry : every_kernel) {
+    for (const TunedVariant& variant : entry.variants) {
+      VariantDifference change{entry.device, entry.tool, describe_slot(variant),
+                               in_slot(old_catalog, entry, variant),
+                               in_slot(new_catalog, entry, variant)};
+      if (stamp(change.before) != stamp(change.after)) differences.push_back(std::move(change));
+    }
+  }
+  return differences;
+}
+
+std::vector<Difference> diff_profiles(const Profile& before, const Profile& after) {
+  const auto& [old_catalog, new_catalog, every_kernel] = Comparison{before, after};
   std::vector<Difference> differences;
   for (const Entry& entry : every_kernel) {
     int index = 0;

@@ -24,4 +24,15 @@ struct Difference {
 /// keys do not count.
 std::vector<Difference> diff_profiles(const Profile& before, const Profile& after);
 
+/// A problem for which two profiles hold other parameters, another geometry or another origin.
+struct VariantDifference {
+  DeviceKey device;
+  std::string tool;
+  std::string slot;
+  std::optional<TunedVariant> before;
+  std::optional<TunedVariant> after;
+};
+
+std::vector<VariantDifference> diff_variants(const Profile& before, const Profile& after);
+
 }  // namespace launchfit::detail

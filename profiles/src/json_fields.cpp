@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <launchfit/errors.hpp>
 #include "config/src/text.hpp"
@@ -18,6 +19,16 @@ std::string shown(const json& value) {
 }
 
 }  // namespace
+
+std::optional<Value> parameter_value(const json& value) {
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_string()) return value.get<std::string>();
+  if (!value.is_number()) return std::nullopt;
+  const bool is_whole = value.is_number_unsigned()
+                            ? std::in_range<std::int64_t>(value.get<std::uint64_t>())
+                            : value.is_number_integer();
+  return is_whole ? Value{value.get<std::int64_t>()} : Value{value.get<double>()};
+}
 
 JsonFields::JsonFields(json& object, std::function<std::string()> place)
     : object_(object), place_(std::move(place)) {
@@ -56,6 +67,12 @@ std::optional<bool> JsonFields::optional_flag(std::string_view key) {
   if (value.is_null()) return std::nullopt;
   expect(value.is_boolean(), key, "true or false", value);
   return value.get<bool>();
+}
+
+json JsonFields::object(std::string_view key) {
+  json value = take_required(key);
+  expect(value.is_object(), key, "an object in braces", value);
+  return value;
 }
 
 json JsonFields::array(std::string_view key) {

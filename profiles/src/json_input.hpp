@@ -8,6 +8,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <launchfit/parameters.hpp>
 #include "profiles/src/profile.hpp"
 
 namespace launchfit::detail {
@@ -21,6 +22,12 @@ inline constexpr std::size_t max_json_entries = 100'000;
 /// syntax, a repeated key, or input past a limit.
 void for_each_json_entry(std::string text, const std::string& file,
                          const std::function<void(nlohmann::json& entry)>& take);
+
+/// The parser's complaint and the remedy, without the text that it last read.
+std::string syntax_fault(const nlohmann::json::exception& error);
+
+/// Nothing for a null, an array or an object.
+std::optional<Value> parameter_value(const nlohmann::json& value);
 
 /// Takes typed values out of a JSON object. What is missing or mistyped throws InputError.
 class JsonFields {
@@ -36,6 +43,7 @@ class JsonFields {
   std::string text_or_empty(std::string_view key);
   std::optional<double> optional_number(std::string_view key);
   std::optional<bool> optional_flag(std::string_view key);
+  nlohmann::json object(std::string_view key);
   nlohmann::json array(std::string_view key);
   nlohmann::json array_or_empty(std::string_view key);
 

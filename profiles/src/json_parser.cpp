@@ -59,10 +59,7 @@ class EntryBuilder {
                   "a trailing comma; remove it");
       }
     }
-    std::string_view cause = error.what();
-    cause = cause.substr(cause.find("] ") + 2);
-    cause = cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 300));
-    refuse_at(position, fmt::format("not valid UTF-8 JSON ({}); correct it there", cause));
+    refuse_at(position, syntax_fault(error));
   }
 
   [[noreturn]] void refuse_at(std::size_t position, std::string_view cause) const {
@@ -124,6 +121,13 @@ class EntryBuilder {
 };
 
 }  // namespace
+
+std::string syntax_fault(const json::exception& error) {
+  std::string_view cause = error.what();
+  cause = cause.substr(cause.find("] ") + 2);
+  cause = cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 300));
+  return fmt::format("not valid UTF-8 JSON ({}); correct it there", cause);
+}
 
 void for_each_json_entry(std::string text, const std::string& file,
                          const std::function<void(json& entry)>& take) {

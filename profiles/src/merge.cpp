@@ -9,6 +9,7 @@
 
 #include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
+#include "profiles/src/variants.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -158,6 +159,7 @@ void merge_entry(Entry& held, const Entry& incoming) {
   if (held.device.capability.empty()) held.device.capability = incoming.device.capability;
   if (held.device.sm_count == 0) held.device.sm_count = incoming.device.sm_count;
   held.unknown = joined(incoming.unknown, held.unknown);
+  merge_variants(held.variants, incoming.variants);
   follow_symbols(held.kernels, incoming.kernels);
   for (std::size_t i = 0; i < incoming.kernels.size(); ++i) {
     merge_kernel(held.kernels[i], incoming.kernels[i]);
@@ -172,6 +174,7 @@ auto sort_key(const Entry& entry) {
 void sort_profile(Profile& profile) {
   std::ranges::stable_sort(profile, {}, sort_key);
   for (Entry& entry : profile) {
+    std::ranges::stable_sort(entry.variants, {}, slot_of);
     for (KernelRecord& kernel : entry.kernels) {
       // The order of overlapping bands has a meaning.
       if (!check_bands(kernel.bands).empty()) continue;

@@ -10,7 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <launchfit/launch_configuration.hpp>
+#include <launchfit/problem_size.hpp>
+#include <launchfit/variant.hpp>
 
 namespace launchfit::detail {
 
@@ -66,6 +67,28 @@ struct KernelRecord {
   bool operator==(const KernelRecord&) const = default;
 };
 
+/// Parameters and their geometry, for one problem size and range of usage.
+struct TunedVariant {
+  int index = 0;
+  ProblemSize size{};
+  int usage_start = 0;
+  int usage_end = max_usage;
+  std::string pins{};  ///< What the search was narrowed by. It serves only the same pins.
+  Parameters parameters{};
+  std::optional<Geometry> geometry{};  ///< Without its kernel.
+  Origin origin = Origin::File;
+  bool stamped = false;
+  std::optional<double> time_us{};
+  std::optional<double> error{};  ///< Nothing if the output was not checked.
+  std::string fingerprint{};      ///< Of the space, the tolerances and the user's version.
+  std::string resources{};        ///< The kernel's, as in a band's fingerprint.
+  UnknownKeys unknown{};
+  bool supersedes = false;  ///< The one it would replace is of no use any more. Never stored.
+
+  /// Of what is stored.
+  bool operator==(const TunedVariant& other) const;
+};
+
 /// What tells one kind of GPU from another. Files from elsewhere give only the name.
 struct DeviceKey {
   std::string name{};
@@ -81,6 +104,7 @@ struct Entry {
   std::string tool{};
   std::vector<KernelRecord> kernels{};
   UnknownKeys unknown{};
+  std::vector<TunedVariant> variants{};
 
   bool operator==(const Entry&) const = default;
 };

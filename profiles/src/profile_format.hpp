@@ -13,6 +13,9 @@ Profile parse_profile(std::string text, const std::string& file);
 
 Profile read_profile(const std::filesystem::path& file);
 
+/// As one line of a profile.
+std::string format_variant(const TunedVariant& variant);
+
 /// The current format, a band to a line, in the order given.
 std::string format_profile(const Profile& profile);
 

@@ -4,6 +4,8 @@
 #include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
 #include "profiles/src/profile_format.hpp"
+#include "profiles/src/variant_reader.hpp"
+#include "profiles/src/variants.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -111,6 +113,12 @@ class EntryReader {
       };
       read_kernel_info(infos[kernel_], info_place, entry_.kernels[kernel_]);
     }
+    json variants = fields.array_or_empty("tuned_variants");
+    const auto variant_place = [this] {
+      return fmt::format("{}, {}", place(), variant_path(entry_.variants.size()));
+    };
+    for (json& variant : variants)
+      entry_.variants.push_back(read_variant({variant, variant_place}));
     entry_.unknown = fields.rest();
     return std::move(entry_);
   }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "profiles/src/profile_format.hpp"
+#include "profiles/src/variants.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -74,6 +75,32 @@ std::string format_kernel_info(const KernelRecord& kernel) {
   return one_line_object(members);
 }
 
+template <typename Triple>
+std::string triple_member(std::string_view key, const Triple& triple) {
+  return raw_member(key, fmt::format("[{}, {}, {}]", triple.x, triple.y, triple.z));
+}
+
+std::string format_parameters(const Parameters& parameters) {
+  Lines members;
+  for (const Parameters::Item& item : parameters) {
+    const auto add = [&](const auto& value) { members.push_back(member(item.first, value)); };
+    std::visit(add, item.second.held());
+  }
+  std::ranges::sort(members);
+  return one_line_object(members);
+}
+
+void add_geometry(Lines& members, const Geometry& geometry) {
+  members.push_back(triple_member("block", geometry.block));
+  if (const auto& items = geometry.items_per_block)
+    members.push_back(triple_member("items_per_block", *items));
+  if (const auto& most = geometry.max_grid) members.push_back(triple_member("max_grid", *most));
+  if (geometry.grid_multiple != Extent{})
+    members.push_back(triple_member("grid_multiple", geometry.grid_multiple));
+  if (geometry.shared_bytes != 0) members.push_back(member("shared_bytes", geometry.shared_bytes));
+  if (geometry.cooperative) members.push_back(member("cooperative", true));
+}
+
 std::string format_entry(const Entry& entry) {
   Lines kernels;
   Lines infos;
@@ -92,10 +119,35 @@ std::string format_entry(const Entry& entry) {
   add_unknown(members, entry.unknown);
   members.push_back(raw_member("kernels", block("[]", kernels, 4)));
   if (!infos.empty()) members.push_back(raw_member("kernel_info", block("[]", infos, 4)));
+  Lines variants;
+  std::ranges::transform(entry.variants, std::back_inserter(variants), format_variant);
+  if (!variants.empty()) members.push_back(raw_member("tuned_variants", block("[]", variants, 4)));
   return block("{}", members, 2);
 }
 
 }  // namespace
+
+std::string format_variant(const TunedVariant& variant) {
+  Lines members{member("index", variant.index)};
+  const auto add_unless_empty = [&](std::string_view key, const std::string& text) {
+    if (!text.empty()) members.push_back(member(key, text));
+  };
+  if (variant.size.x != unspecified_size)
+    members.push_back(triple_member("problem_size", variant.size));
+  members.push_back(member("usage_start", variant.usage_start));
+  members.push_back(member("usage_end", variant.usage_end));
+  add_unless_empty("pins", variant.pins);
+  members.push_back(raw_member("parameters", format_parameters(variant.parameters)));
+  if (variant.geometry) add_geometry(members, *variant.geometry);
+  members.push_back(member("origin", to_string(variant.origin)));
+  if (variant.time_us) members.push_back(member("time_us", *variant.time_us));
+  if (variant.error) members.push_back(member("error", *variant.error));
+  add_unless_empty("fingerprint", variant.fingerprint);
+  add_unless_empty("resources", variant.resources);
+  if (variant.stamped) members.push_back(member("stamp", stamp_of(variant)));
+  add_unknown(members, variant.unknown);
+  return one_line_object(members);
+}
 
 std::string format_profile(const Profile& profile) {
   Lines entries;

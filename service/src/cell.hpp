@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include <launchfit/problem_size.hpp>
@@ -19,6 +21,16 @@ struct Cell {
   }
   bool operator==(const Cell&) const = default;
 };
+
+/// The part of `cell` that is in the same band of measurement as `usage`. There is a band for one
+/// busy thread, for two, for three or four, for five to eleven, and for more.
+constexpr Cell within_measured_band(Cell cell, int usage) {
+  for (const std::uint8_t edge : std::array<std::uint8_t, 4>{25, 60, 80, 92}) {
+    if (edge <= usage) cell.usage_start = std::max(cell.usage_start, edge);
+    if (edge > usage) cell.usage_end = std::min<std::uint8_t>(cell.usage_end, edge - 1);
+  }
+  return cell;
+}
 
 /// `unspecified_size` if there is none. A product too large to hold is cut.
 constexpr std::int64_t items_of(const ProblemSize& size) {

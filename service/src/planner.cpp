@@ -5,9 +5,6 @@
 namespace launchfit::detail {
 namespace {
 
-/// Where learned bands begin: for one busy thread, two, three or four, five to eleven, and more.
-constexpr std::array<std::uint8_t, 4> learned_edges{25, 60, 80, 92};
-
 /// Amounts of dynamic memory in one class take the same shared memory at every legal block, so they
 /// share an answer. That bounds the cache for a client that asks for a new amount each time.
 int memory_class(const Plan& plan, int dynamic_memory) {
@@ -30,11 +27,7 @@ Cell Planner::cell(const Plan& plan, int usage, const ProblemSize& size) const {
   Cell cell = plan.cell_at(usage);
   if (options_.learn || plan.has_sized_bands()) cell.size_class = size_class_of(size);
   if (!options_.learn) return cell;
-  for (const std::uint8_t edge : learned_edges) {
-    if (edge <= usage) cell.usage_start = std::max(cell.usage_start, edge);
-    if (edge > usage) cell.usage_end = std::min<std::uint8_t>(cell.usage_end, edge - 1);
-  }
-  return cell;
+  return within_measured_band(cell, usage);
 }
 
 const Answer& Planner::answer(const Plan& plan, const Cell& cell, int dynamic_memory,

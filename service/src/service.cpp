@@ -8,6 +8,7 @@
 #include "profiles/src/save.hpp"
 #include "service/src/dump.hpp"
 #include "service/src/registry.hpp"
+#include "service/variants/store.hpp"
 
 namespace launchfit {
 
@@ -65,6 +66,13 @@ struct Service::Parts {
     });
   }
 
+  std::string digest(std::span<const Plan* const> plans) {
+    const Gpu& gpu = gpus.get(current_device);
+    const std::string tuned = inputs.catalog().describe_variants(gpu.description.key(), gpu.alias);
+    if (tuned.empty()) return digest_plans(plans);
+    return stable_hash(fmt::format("{} {}\n{}", digest_plans(plans), gpu.meter->usage(), tuned));
+  }
+
   const Options options;
   const std::unique_ptr<IPlatform> platform;
   const Log log{options};
@@ -75,6 +83,7 @@ struct Service::Parts {
       options.learn ? std::make_unique<Learner>(options, log, planner, *platform) : nullptr;
   const Advisers advisers{planner, learner.get()};
   Registry registry{options, log, advisers};
+  VariantStore variants{options, log, inputs, gpus, *platform};
 };
 
 Service::Service(Options options) : Service(std::move(options), make_cuda_platform()) {}
@@ -95,7 +104,7 @@ void Service::initialize_CUDA() {
   const std::vector<const Plan*> plans = parts_->plan_current_gpu();
   if (!parts_->options.frozen) return;
   parts_->log.info(fmt::format("Frozen: the digest of {} kernels' sizes is {}", plans.size(),
-                               digest_plans(plans)));
+                               parts_->digest(plans)));
 }
 
 bool Service::finalize() {
@@ -130,7 +139,7 @@ bool Service::finalize() {
   }
 }
 
-std::string Service::digest() const { return digest_plans(parts_->plan_current_gpu()); }
+std::string Service::digest() const { return parts_->digest(parts_->plan_current_gpu()); }
 
 std::optional<int> Service::usage() const {
   const Gpu& gpu = parts_->gpus.get(current_device);
@@ -178,5 +187,11 @@ bool Service::should_use_minimal_kernel_sizes() const {
 }
 
 void Service::register_batch(const KernelBatch& batch) { parts_->registry.add(batch); }
+
+std::optional<Variant> Service::serve_variant(const VariantRequest& request) const {
+  return parts_->variants.serve(request);
+}
+
+IVariantStore* Service::variant_store() const { return &parts_->variants; }
 
 }  // namespace launchfit

@@ -43,6 +43,12 @@ class SaveError : public Error {
   using Error::Error;
 };
 
+/// Tuning found no configuration that runs and gives the right output.
+class TuningError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// There is no usable GPU, or CUDA refused a query.
 class DeviceError : public Error {
  public:

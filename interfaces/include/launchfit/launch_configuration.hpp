@@ -29,7 +29,7 @@ enum class Origin {
   Learned,    ///< Measured on a running program.
   Tuned,      ///< Measured by a tuner.
   Pinned,     ///< Fixed by the user.
-  Trial,      ///< A size that learning has not settled on. Never in a profile.
+  Trial,      ///< A candidate, or a default that is yet to be tuned. Never in a profile.
 };
 
 /// The spelling used in profiles.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,7 @@
 #include <launchfit/kernel_handle.hpp>
 #include <launchfit/kernel_limits.hpp>
 #include <launchfit/launch_configuration.hpp>
+#include <launchfit/variant.hpp>
 
 namespace launchfit {
 
@@ -39,6 +41,17 @@ struct KernelBatch {
   KernelLimits limits;
   CallerRuntime runtime;
 };
+
+struct VariantRequest {
+  std::string_view tool;
+  int index;
+  ProblemSize size;
+  const KernelOf& kernel_of;
+  CallerRuntime runtime;
+};
+
+class IVariantStore;
+struct StoreAccess;
 
 }  // namespace detail
 
@@ -105,8 +118,29 @@ class IKernelSizeOptimizer {
   [[nodiscard]] virtual bool should_use_minimal_kernel_sizes() const = 0;
   [[nodiscard]] bool use_minimal_kernel_sizes() const { return should_use_minimal_kernel_sizes(); }
 
+  /// The parameters that were tuned under that name and index, and their sizes for `size`. For a
+  /// size that was not tuned they are the nearest one's, as `Origin::Borrowed`. Nothing if the
+  /// profiles have no legal one. No kernel need be registered.
+  ///
+  /// The sizes are checked against the device, and with `kernel_of` against the kernel too. It
+  /// allocates and takes microseconds, so keep the answer while the size stays the same.
+  [[nodiscard]] std::optional<Variant> find_variant(
+      ToolName name, int index = 0, const ProblemSize& size = {}, const KernelOf& kernel_of = {},
+      detail::CallerRuntime runtime = detail::this_module_runtime()) const {
+    return serve_variant({name.view(), index, size, kernel_of, runtime});
+  }
+
  private:
+  friend detail::StoreAccess;
+
   virtual void register_batch(const detail::KernelBatch& batch) = 0;
+
+  // Not pure, so that a host's own implementation need not know of them.
+  [[nodiscard]] virtual std::optional<Variant> serve_variant(
+      const detail::VariantRequest& /*request*/) const {
+    return std::nullopt;
+  }
+  [[nodiscard]] virtual detail::IVariantStore* variant_store() const { return nullptr; }
 };
 
 }  // namespace launchfit

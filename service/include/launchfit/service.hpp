@@ -60,6 +60,9 @@ class Service : public IKernelSizeOptimizer {
 
  private:
   void register_batch(const detail::KernelBatch& batch) override;
+  [[nodiscard]] std::optional<Variant> serve_variant(
+      const detail::VariantRequest& request) const override;
+  [[nodiscard]] detail::IVariantStore* variant_store() const override;
 
   struct Parts;
   std::unique_ptr<Parts> parts_;

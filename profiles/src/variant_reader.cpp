@@ -1,0 +1,110 @@
+#include "profiles/src/variant_reader.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "config/src/text.hpp"
+#include "profiles/src/variants.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+using nlohmann::json;
+
+/// Null if the key is absent, and else three items, of which the last two default to 1.
+json read_triple(JsonFields& fields, std::string_view key) {
+  json items = fields.array_or_empty(key);
+  if (items.empty()) return nullptr;
+  if (items.size() > 3)
+    fields.refuse(fmt::format("\"{}\" has over three items; give x, y and z", key));
+  while (items.size() < 3) items.push_back(1);
+  return items;
+}
+
+std::optional<Extent> read_extent(JsonFields& fields, std::string_view key) {
+  const json items = read_triple(fields, key);
+  if (items.is_null()) return std::nullopt;
+  return Extent{fields.to_integer(key, items[0]), fields.to_integer(key, items[1]),
+                fields.to_integer(key, items[2])};
+}
+
+ProblemSize read_problem_size(JsonFields& fields) {
+  const json items = read_triple(fields, "problem_size");
+  if (items.is_null()) return {};
+  const auto extent = [&](const json& item) {
+    const std::int64_t count =
+        item.is_number() ? parameter_value(item).value_or(-1).try_as<std::int64_t>().value_or(-1)
+                         : -1;
+    if (count < 0) fields.refuse("\"problem_size\" must hold whole numbers of 0 or more");
+    return count;
+  };
+  return {extent(items[0]), extent(items[1]), extent(items[2])};
+}
+
+Parameters read_parameters(JsonFields& fields) {
+  constexpr std::size_t most = 256;
+  const json members = fields.object("parameters");
+  if (members.size() > most)
+    fields.refuse(fmt::format("is over the limit of {} parameters; remove some", most));
+  Parameters parameters;
+  for (const auto& [name, member] : members.items()) {
+    std::optional<Value> value = parameter_value(member);
+    if (!value)
+      fields.refuse(
+          fmt::format("the parameter {} must be a number, text, true or false", in_quotes(name)));
+    parameters.set(name, *std::move(value));
+  }
+  return parameters;
+}
+
+std::optional<Geometry> read_geometry(JsonFields& fields) {
+  const std::optional<Extent> block = read_extent(fields, "block");
+  if (!block) return std::nullopt;
+  return Geometry{.block = *block,
+                  .items_per_block = read_extent(fields, "items_per_block"),
+                  .max_grid = read_extent(fields, "max_grid"),
+                  .grid_multiple = read_extent(fields, "grid_multiple").value_or(Extent{}),
+                  .shared_bytes = fields.integer_or("shared_bytes", 0),
+                  .cooperative = fields.optional_flag("cooperative").value_or(false)};
+}
+
+Origin read_variant_origin(JsonFields& fields) {
+  const std::string word = folded(fields.text_or_empty("origin"));
+  for (const Origin origin : {Origin::File, Origin::Tuned, Origin::Pinned}) {
+    if (word.empty() || word == to_string(origin)) return origin;
+  }
+  fields.refuse(fmt::format("unknown origin {}; use pinned, tuned or file", in_quotes(word)));
+}
+
+}  // namespace
+
+TunedVariant read_variant(JsonFields fields) {
+  TunedVariant variant{.index = fields.integer_or("index", 0),
+                       .size = read_problem_size(fields),
+                       .usage_start = fields.integer_or("usage_start", 0),
+                       .usage_end = fields.integer_or("usage_end", max_usage),
+                       .pins = fields.text_or_empty("pins"),
+                       .parameters = read_parameters(fields),
+                       .geometry = read_geometry(fields),
+                       .origin = read_variant_origin(fields),
+                       .time_us = fields.optional_number("time_us"),
+                       .error = fields.optional_number("error"),
+                       .fingerprint = fields.text_or_empty("fingerprint"),
+                       .resources = fields.text_or_empty("resources")};
+  if (variant.index < 0 || variant.index > max_kernel_index) {
+    fields.refuse(fmt::format("\"index\" must be from 0 to {}", max_kernel_index));
+  }
+  if (variant.time_us && *variant.time_us <= 0)
+    fields.refuse("\"time_us\" must be above 0, or left out");
+  const std::string stamp = fields.text_or_empty("stamp");
+  variant.stamped = stamp == stamp_of(variant);
+  // What was measured before an edit says nothing of it now.
+  if (!stamp.empty() && !stamp.ends_with(stamp_of(variant).substr(stamp_of(variant).find(':')))) {
+    if (variant.origin == Origin::Tuned) variant.origin = Origin::File;
+    variant.time_us = variant.error = std::nullopt;
+    variant.resources.clear();
+  }
+  variant.unknown = fields.rest();
+  return variant;
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "profiles/src/bands.hpp"
+
+namespace launchfit::detail {
+
+/// What a variant is for. An entry has one variant for each.
+inline auto slot_of(const TunedVariant& variant) {
+  return std::tie(variant.index, variant.size.x, variant.size.y, variant.size.z,
+                  variant.usage_start, variant.usage_end, variant.pins);
+}
+
+/// As `index 0, size 4096x4096, usage 0-100`.
+std::string describe_slot(const TunedVariant& variant);
+
+std::string size_text(const ProblemSize& size);
+std::string variant_path(std::size_t position);
+
+/// `Parameters::text`, in order of name.
+std::string sorted_text(const Parameters& parameters);
+
+/// Written beside a variant, so that a reader can tell whether someone has edited it.
+std::string stamp_of(const TunedVariant& variant);
+
+bool same_size(const ProblemSize& a, const ProblemSize& b);
+
+/// Along each axis, the larger over the smaller.
+std::array<double, 3> size_ratios(const ProblemSize& a, const ProblemSize& b);
+
+/// How many percent lie between `usage` and the variant's range.
+int usage_gap(const TunedVariant& variant, int usage);
+
+/// The sizes for a problem, or why CUDA has none.
+struct SizedGeometry {
+  LaunchConfiguration sizes{};
+  std::optional<std::string> fault{};
+};
+SizedGeometry sizes_for(const Geometry& geometry, const ProblemSize& size);
+
+/// Why it can never be served, if that is so.
+std::optional<std::string> variant_fault(const TunedVariant& variant);
+
+/// Each variant that is faulty or repeats an earlier one's slot.
+std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants);
+
+/// In each slot the higher origin wins, and then the faster of two results for the same problem and
+/// build. Otherwise the incoming one does.
+void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVariant> incoming);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,120 @@
+#include "service/variants/store.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "config/src/text.hpp"
+#include "profiles/src/save.hpp"
+#include "profiles/src/variants.hpp"
+
+namespace launchfit::detail {
+
+std::optional<Variant> VariantStore::serve(const VariantRequest& request) {
+  check_variant_key(request.tool, request.index, request.size);
+  const VariantOffers found = offers({request.tool, request.index, request.size});
+  for (const VariantOffer& offer : found.ranked) {
+    const TunedVariant& variant = *offer.variant;
+    if (!variant.pins.empty()) continue;
+    std::optional<Geometry> geometry = variant.geometry;
+    if (geometry && request.kernel_of) geometry->kernel = request.kernel_of(variant.parameters);
+    FittedGeometry fitted = fit_geometry(geometry, request.size, target(request.runtime));
+    fitted.launch.origin = offer.origin_for(request.size, found.usage);
+    if (fitted.fault) {
+      report(offer.place(),
+             fmt::format("{}: not served for size {}: {}; tune this size, or correct it",
+                         offer.place(), size_text(request.size), *fitted.fault),
+             fitted.launch.origin != Origin::Borrowed);
+      continue;
+    }
+    if (!offer.from_alias && !fitted.resources.empty() && !variant.resources.empty() &&
+        fitted.resources != variant.resources) {
+      report(offer.place(),
+             fmt::format("{}: stale: its kernel had {} and now has {}. It is legal and still "
+                         "served; tune it again",
+                         offer.place(), in_quotes(variant.resources), in_quotes(fitted.resources)),
+             true);
+    }
+    return Variant{variant.parameters, fitted.launch};
+  }
+  return std::nullopt;
+}
+
+Target VariantStore::target(const CallerRuntime& runtime) {
+  const Gpu& gpu = gpus_.get(current_device);
+  return {platform_, gpu.ordinal, gpu.description, runtime};
+}
+
+VariantOffers VariantStore::offers(const VariantQuery& query) {
+  const Gpu& gpu = gpus_.get(current_device);
+  const DeviceKey device = query.of_any_gpu ? DeviceKey{} : gpu.description.key();
+  const OfferQuery wanted{device, gpu.alias, query.tool, query.index};
+  VariantOffers found;
+  const auto add = [&](const Catalog& catalog) {
+    std::ranges::copy(catalog.variants(wanted), std::back_inserter(found.ranked));
+  };
+  {
+    const std::lock_guard lock{table_mutex()};
+    add(tuned_here_);
+  }
+  add(inputs_.catalog());
+  if (query.reads_output) {
+    found.keeps_alive = output();
+    add(*found.keeps_alive);
+  }
+  const bool has_bands = std::ranges::any_of(found.ranked, [](const VariantOffer& offer) {
+    return offer.variant->usage_end - offer.variant->usage_start < max_usage;
+  });
+  if (has_bands) gpus_.watch_usage(gpu);
+  found.usage = gpu.meter->note(slot_of_this_thread());
+  rank_variants(found.ranked, query.size, found.usage);
+  return found;
+}
+
+std::shared_ptr<const Catalog> VariantStore::output() {
+  std::unique_lock lock{table_mutex()};
+  if (output_) return output_;
+  lock.unlock();
+  read_output();
+  lock.lock();
+  return output_;
+}
+
+void VariantStore::read_output() {
+  auto fresh = std::make_shared<Catalog>();
+  std::error_code unknown;
+  if (options_.output_sizes && !options_.frozen &&
+      std::filesystem::is_regular_file(options_.output_file, unknown)) {
+    // What is wrong with it is reported when it is saved to.
+    const auto ignore = [](const std::string& /*problem*/) {};
+    fresh->read(options_.output_file, ignore, ignore);
+  }
+  std::shared_ptr<const Catalog> catalog = std::move(fresh);
+  const std::lock_guard lock{table_mutex()};
+  output_.swap(catalog);
+}
+
+void VariantStore::keep(std::string_view tool, const TunedVariant& variant) {
+  const Profile profile{{.device = gpus_.get(current_device).description.key(),
+                         .tool = std::string{tool},
+                         .variants = {variant}}};
+  {
+    const std::lock_guard lock{table_mutex()};
+    tuned_here_.add("this run's results", profile);
+  }
+  if (!options_.output_sizes || options_.frozen) return;
+  try {
+    save_or_set_aside(profile, options_.output_file);
+  } catch (const SaveError& error) {
+    if (options_.strict) throw;
+    log_.warning(error.what());
+  }
+}
+
+void VariantStore::report(const std::string& subject, const std::string& message, bool is_mistake) {
+  if (is_mistake && options_.strict) throw InputError(message);
+  std::unique_lock lock{table_mutex()};
+  const bool is_news = reported_.insert(subject).second;
+  lock.unlock();
+  if (is_news) log_.warning(message);
+}
+
+}  // namespace launchfit::detail
