@@ -32,7 +32,8 @@ is_present() {
 }
 
 need_build_packages() {
-  need_packages g++ cmake ninja-build nlohmann-json3-dev libyaml-cpp-dev libspdlog-dev libcli11-dev
+  need_packages g++ cmake ninja-build nlohmann-json3-dev libyaml-cpp-dev libspdlog-dev libcli11-dev \
+    libeigen3-dev zlib1g-dev
 }
 
 is_recent_nvcc() {

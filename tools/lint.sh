@@ -29,7 +29,7 @@ sources '*.cpp' |
   tidy -p build
 
 toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' build/CMakeCache.txt)/..
-includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include)
+includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include -Ituning/include)
 for folder in "$toolkit"/{,targets/*/}include{,/cccl}; do includes+=(-isystem "$folder"); done
 # Device code has no std::array, and a kernel's linkage is part of its name in a profile.
 sources '*.cu' | tidy --checks=-modernize-avoid-c-arrays,-misc-use-internal-linkage \

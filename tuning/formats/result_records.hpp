@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include <launchfit/search.hpp>
+
+// One record of each format. A fault throws InputError, to which the caller adds the place.
+
+namespace launchfit::detail {
+
+struct ResultRecord {
+  Parameters parameters{};
+  std::optional<double> time{};     ///< Nothing if it failed.
+  std::optional<double> unit_us{};  ///< Nothing where the file's own unit applies.
+  bool breaks_constraint = false;
+};
+
+ResultRecord read_t4_result(const nlohmann::json& result);
+ResultRecord read_cache_record(const nlohmann::json& record, const std::vector<std::string>& names);
+
+/// Nothing if that is no unit of time.
+std::optional<double> microseconds_in(std::string_view unit);
+
+}  // namespace launchfit::detail

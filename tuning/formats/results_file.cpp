@@ -1,0 +1,198 @@
+#include "tuning/formats/results_file.hpp"
+
+#include <spdlog/fmt/fmt.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+#include <system_error>
+
+#include "config/src/text.hpp"
+#include "profiles/src/json_input.hpp"
+#include "tuning/formats/result_records.hpp"
+
+namespace launchfit {
+namespace detail {
+namespace {
+
+using nlohmann::json;
+using Event = json::parse_event_t;
+
+/// Python writes NaN and Infinity, which JSON lacks. Each becomes a 0, which is no time.
+void blank_non_finite_numbers(std::string& text) {
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '"') in_string = !in_string;
+    if (letter == '\\') ++i;
+    if (in_string || (letter != 'N' && letter != 'I')) continue;
+    for (const std::string_view word : {"NaN", "Infinity"}) {
+      if (text.compare(i, word.size(), word) != 0) continue;
+      text.replace(i, word.size(), word.size(), ' ')[i] = '0';
+    }
+  }
+}
+
+/// Takes each record as the parser finishes it, and lets the parser drop it: the runs' single
+/// times are most of a file.
+class RecordCollector {
+ public:
+  explicit RecordCollector(const std::string& file) : file_(file) {}
+
+  bool operator()(int depth, Event event, json& parsed) {
+    if (depth >= static_cast<int>(max_json_depth)) {
+      refuse(fmt::format("nested past the limit of {} levels; is this a results file?",
+                         max_json_depth));
+    }
+    if (event == Event::key && depth <= 2)
+      (depth == 1 ? section_ : key_) = parsed.get<std::string>();
+    const bool is_whole =
+        event == Event::object_end || event == Event::array_end || event == Event::value;
+    if (!is_whole) return true;
+    if (depth == 1) take_header(parsed);
+    if (depth != 2 || (section_ != "results" && section_ != "cache")) return true;
+    take_record(parsed);
+    return false;
+  }
+
+  [[nodiscard]] bool is_in_cache() const { return section_ == "cache" && !has_records_; }
+
+  History finish(bool is_unfinished) && {
+    if (!has_records_ && !is_unfinished) {
+      refuse(R"(has neither T4's "results" nor Kernel Tuner's "cache"; name a results file)");
+    }
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      if (auto& time = results_[i].time_us) *time *= units_[i].value_or(unit_us_);
+    }
+    return std::move(results_);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", file_, cause));
+  }
+
+  void take_header(const json& value) {
+    if (section_ == "results" || section_ == "cache") has_records_ = value.is_structured();
+    if (section_ == "tune_params_keys") {
+      for (const json& name : value)
+        names_.push_back(name.is_string() ? name.get<std::string>() : name.dump());
+    }
+    if (section_ == "metadata" && value.contains("timeunit")) {
+      const json& unit = value["timeunit"];
+      const auto known = microseconds_in(unit.is_string() ? unit.get<std::string>() : "");
+      if (!known) {
+        refuse(fmt::format(
+            "metadata.timeunit is {}; use nanoseconds, microseconds, milliseconds or seconds",
+            in_quotes(unit.is_string() ? unit.get<std::string>() : unit.dump())));
+      }
+      unit_us_ = *known;
+    }
+  }
+
+  void take_record(json& parsed) {
+    if (++count_ > max_results)
+      refuse(fmt::format("over the limit of {} results; split it", max_results));
+    if (section_ == "results") {
+      keep(fmt::format("results[{}]", count_ - 1), [&] { return read_t4_result(parsed); });
+    } else if (names_.empty()) {
+      refuse(R"("tune_params_keys" must come before "cache", as Kernel Tuner writes it; move it)");
+    } else {
+      keep("the record " + in_quotes(key_), [&] { return read_cache_record(parsed, names_); });
+    }
+  }
+
+  template <typename Read>
+  void keep(const std::string& place, const Read& read) {
+    try {
+      ResultRecord record = read();
+      if (record.breaks_constraint) return;
+      results_.push_back({std::move(record.parameters), record.time});
+      units_.push_back(record.unit_us);
+    } catch (const InputError& error) {
+      refuse(fmt::format("{} {}", place, error.what()));
+    }
+  }
+
+  const std::string& file_;
+  std::string section_;
+  std::string key_;
+  std::vector<std::string> names_;
+  double unit_us_ = 1e3;
+  bool has_records_ = false;
+  std::size_t count_ = 0;
+  History results_;
+  std::vector<std::optional<double>> units_;
+};
+
+struct CloseGzip {
+  void operator()(gzFile stream) const { gzclose(stream); }
+};
+
+/// zlib passes plain files through.
+std::string read_maybe_gzipped(const std::filesystem::path& file) {
+  const auto unreadable = [&](std::string_view cause) {
+    return InputError(fmt::format("{}: cannot be read ({}); check the path, or restore the file",
+                                  file.string(), cause));
+  };
+  const auto check_size = [&](std::uintmax_t bytes) {
+    if (bytes <= max_results_mebibytes << 20U) return;
+    throw InputError(fmt::format("{}: is over the limit of {} MiB unpacked; split it",
+                                 file.string(), max_results_mebibytes));
+  };
+  const std::unique_ptr<gzFile_s, CloseGzip> stream{gzopen(file.c_str(), "rbe")};
+  if (!stream) throw unreadable(std::generic_category().message(errno));
+  std::error_code not_regular;
+  if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular)
+    check_size(size);
+
+  std::string text;
+  std::vector<char> chunk(std::size_t{1} << 20U);
+  while (const std::size_t count = gzfread(chunk.data(), 1, chunk.size(), stream.get())) {
+    check_size(text.size() + count);
+    text.append(chunk.data(), count);
+  }
+  int status = Z_OK;
+  const std::string_view cause = gzerror(stream.get(), &status);
+  if (status != Z_OK) throw unreadable(trimmed(cause.substr(cause.rfind(':') + 1)));
+  return text;
+}
+
+}  // namespace
+
+ResultsFile parse_results(std::string text, const std::string& file) {
+  // The parser takes a zero byte for the end, and would ignore whatever follows it.
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    throw InputError(fmt::format(
+        "{}: holds a zero byte at offset {}; save it as UTF-8 text, or restore it if damaged", file,
+        zero));
+  }
+  blank_non_finite_numbers(text);
+  RecordCollector collector{file};
+  bool is_unfinished = false;
+  try {
+    std::ignore = json::parse(text, std::ref(collector), true, /*ignore_comments=*/true).size();
+  } catch (const json::parse_error& error) {
+    // An interrupted run leaves a comma or half a record at the very end, perhaps half a word.
+    const std::string_view rest = std::string_view{text}.substr(std::min(error.byte, text.size()));
+    is_unfinished = collector.is_in_cache() &&
+                    std::string_view{"Infinity NaN"}.find(trimmed(rest)) != std::string_view::npos;
+    if (!is_unfinished) throw InputError(fmt::format("{}: {}", file, syntax_fault(error)));
+  } catch (const json::exception& error) {
+    throw InputError(fmt::format("{}: {}", file, syntax_fault(error)));
+  }
+  return {std::move(collector).finish(is_unfinished), is_unfinished};
+}
+
+ResultsFile read_results(const std::filesystem::path& file) {
+  return parse_results(read_maybe_gzipped(file), file.string());
+}
+
+}  // namespace detail
+
+History read_history(const std::filesystem::path& file) {
+  return detail::read_results(file).results;
+}
+
+}  // namespace launchfit

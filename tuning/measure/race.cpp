@@ -1,0 +1,120 @@
+#include "tuning/measure/race.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace launchfit::detail {
+namespace {
+
+/// One slow round may be the host's doing, so it takes a far larger lag.
+constexpr double lag_after_one_round = 4;
+constexpr double lag_in_every_round = 1.2;
+
+constexpr double deviations_of_evidence = 3.5;
+constexpr double widest_tie = 1.1;
+
+double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double place = share * static_cast<double>(values.size() - 1);
+  return std::lerp(values[static_cast<std::size_t>(std::floor(place))],
+                   values[static_cast<std::size_t>(std::ceil(place))], place - std::floor(place));
+}
+
+/// `leads` holds each round's best time.
+bool is_clear_loser(const Lane& lane, std::span<const double> leads) {
+  const double lag = leads.size() == 1 ? lag_after_one_round : lag_in_every_round;
+  return std::ranges::equal(lane.times, leads,
+                            [&](double time, double lead) { return time > lag * lead; });
+}
+
+/// Yuen's test on the rounds' log ratios, which a few disturbed rounds cannot sway.
+bool is_surely_slower(const Lane& lane, const Lane& fastest) {
+  std::vector<double> gaps(std::min(lane.times.size(), fastest.times.size()));
+  for (std::size_t i = 0; i < gaps.size(); ++i)
+    gaps[i] = std::log(lane.times[i] / fastest.times[i]);
+  if (gaps.size() < 4) return true;
+  std::ranges::sort(gaps);
+  const std::size_t cut = gaps.size() / 10;
+  const double least = gaps[cut];
+  const double most = gaps[gaps.size() - 1 - cut];
+  for (double& gap : gaps) gap = std::clamp(gap, least, most);
+  const auto count = static_cast<double>(gaps.size());
+  const double kept = count - 2 * static_cast<double>(cut);
+  const double mean = std::accumulate(gaps.begin(), gaps.end(), 0.0) / count;
+  double squares = 0;
+  for (const double gap : gaps) squares += (gap - mean) * (gap - mean);
+  return mean > std::min(std::log(widest_tie),
+                         deviations_of_evidence * std::sqrt(squares / (kept * (kept - 1))));
+}
+
+}  // namespace
+
+std::vector<Lane> run_race(const Race& race, Random& random) {
+  std::vector<Lane> lanes(race.lanes);
+  std::vector<std::size_t> order(race.lanes);
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::vector<double> leads;
+  for (int round = 0; round < race.rounds && !order.empty(); ++round) {
+    if (round % 2 == 0) {
+      std::ranges::shuffle(order, random);
+    } else {
+      std::ranges::reverse(order);
+    }
+    double& lead = leads.emplace_back(std::numeric_limits<double>::infinity());
+    for (const std::size_t i : order) {
+      if (race.must_stop()) return lanes;
+      const std::optional<double> time = race.measure(i);
+      lanes[i].has_failed = !time;
+      if (!time) continue;
+      lanes[i].times.push_back(*time);
+      lead = std::min(lead, *time);
+    }
+    for (const std::size_t i : order) {
+      lanes[i].is_dropped = i != 0 && round + 1 < race.rounds && is_clear_loser(lanes[i], leads);
+    }
+    std::erase_if(order, [&](std::size_t i) { return lanes[i].is_dropped || lanes[i].has_failed; });
+    if (race.lanes > 1 && order == std::vector<std::size_t>{0} && !lanes[0].times.empty()) break;
+  }
+  return lanes;
+}
+
+double reduce(std::span<const double> times, Statistic statistic) {
+  return quantile({times.begin(), times.end()}, statistic == Statistic::Median ? 0.5 : 0);
+}
+
+double spread_of(std::span<const double> times) {
+  const std::vector<double> values{times.begin(), times.end()};
+  return (quantile(values, 0.75) - quantile(values, 0.25)) / quantile(values, 0.5);
+}
+
+std::optional<double> ratio_of(const Lane& lane, const Lane& other, Statistic statistic) {
+  const std::size_t rounds = std::min(lane.times.size(), other.times.size());
+  if (rounds == 0) return std::nullopt;
+  if (statistic == Statistic::Minimum) {
+    return reduce(std::span{lane.times}.first(rounds), statistic) /
+           reduce(std::span{other.times}.first(rounds), statistic);
+  }
+  std::vector<double> ratios(rounds);
+  for (std::size_t i = 0; i < rounds; ++i) ratios[i] = lane.times[i] / other.times[i];
+  return reduce(ratios, statistic);
+}
+
+std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic statistic) {
+  const auto can_win = [](const Lane& lane) {
+    return !lane.has_failed && !lane.is_dropped && !lane.times.empty();
+  };
+  const Lane* fastest = nullptr;
+  for (const Lane& lane : lanes) {
+    if (can_win(lane) && (fastest == nullptr || ratio_of(lane, *fastest, statistic) < 1))
+      fastest = &lane;
+  }
+  for (std::size_t i = 0; i < lanes.size(); ++i) {
+    if (can_win(lanes[i]) && (&lanes[i] == fastest || !is_surely_slower(lanes[i], *fastest)))
+      return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace launchfit::detail

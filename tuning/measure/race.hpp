@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <launchfit/tuner.hpp>
+#include "tuning/space/model.hpp"
+
+// Fair comparison of noisy, drifting times. Nothing here reads a clock or calls CUDA.
+
+namespace launchfit::detail {
+
+/// One candidate in a race.
+struct Lane {
+  std::vector<double> times{};  ///< Item i is from round i.
+  bool is_dropped = false;
+  bool has_failed = false;
+};
+
+struct Race {
+  std::size_t lanes = 0;
+  int rounds = 0;
+  std::function<std::optional<double>(std::size_t lane)> measure;  ///< Nothing if it fails.
+  std::function<bool()> must_stop;
+};
+
+/// Times each lane once a round. Each order is random and is followed by its reverse, so a steady
+/// drift costs all lanes the same. Clear losers are dropped, but never lane 0.
+std::vector<Lane> run_race(const Race& race, Random& random);
+
+/// `times` must not be empty.
+double reduce(std::span<const double> times, Statistic statistic);
+double spread_of(std::span<const double> times);
+
+/// One lane's time over another's, in the rounds that both ran. Nothing if there are none.
+std::optional<double> ratio_of(const Lane& lane, const Lane& other, Statistic statistic);
+
+/// The first lane that the fastest does not beat by more than the noise can explain, so that equal
+/// candidates give the same winner in every run. Nothing if no lane has a time.
+std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic statistic);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include <launchfit/search.hpp>
+#include "tuning/space/model.hpp"
+
+namespace launchfit::detail {
+
+/// Seconds from any fixed moment.
+using ReadSeconds = std::function<double()>;
+
+double steady_seconds();
+
+/// Holds any searcher to its contract, and to the stop rules.
+class SearchRun {
+ public:
+  /// The time rule counts from `started`. Throws ArgumentError for a rule that makes no sense.
+  SearchRun(const SearchStart& start, const SearchOptions& options, ReadSeconds clock,
+            double started);
+
+  /// Up to `most` configurations that have not been handed out. None once the search has ended.
+  std::vector<Parameters> next(std::size_t most);
+
+  /// Hands out a configuration of the caller's choice, which counts as a trial.
+  void reserve(const Parameters& parameters);
+
+  /// `measured_us` is what the target is compared with, where the searcher's time is corrected.
+  void record(const Observation& result, std::optional<double> measured_us);
+
+  /// Whether the user has interrupted, or the time would be over in `reserved_seconds`. The first
+  /// yes ends the search.
+  bool must_stop(double reserved_seconds = 0);
+
+  void end(StopReason reason);
+  [[nodiscard]] StopReason reason() const { return reason_.value_or(StopReason::Exhausted); }
+
+ private:
+  Space space_;
+  StopRules rules_;
+  ReadSeconds clock_;
+  double started_;
+  std::size_t most_trials_;
+  StopReason reason_at_most_ = StopReason::Trials;
+  std::unique_ptr<ISearcher> searcher_;
+  /// Each point that was handed out, with its result once there is one.
+  std::unordered_map<Point, std::optional<std::optional<double>>, PointHash> handed_out_;
+  std::optional<double> best_us_;
+  std::size_t trials_since_progress_ = 0;
+  std::optional<StopReason> reason_;
+};
+
+}  // namespace launchfit::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "tuning/space/model.hpp"
+
+namespace launchfit::detail {
+
+/// A number or a boolean where the text is one, and else the text.
+Value value_from_text(std::string_view text);
+
+/// Reads `name=value,Tool:name=value`, leaving out the pins of tools other than `tool`. Throws
+/// ArgumentError for one that the space cannot take.
+Parameters parse_pins(std::string_view text, std::string_view tool, const SpaceModel& model);
+
+/// The space with each pinned parameter down to that value. Pinning one that exists only under some
+/// formulation narrows that formulation, and the others still compete. Throws ArgumentError.
+Space pinned(const Space& space, const Parameters& pins);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,248 @@
+#include "tuning/src/session.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "tuning/measure/race.hpp"
+#include "tuning/search/search_run.hpp"
+#include "tuning/src/candidates.hpp"
+#include "tuning/src/result_text.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+constexpr std::size_t most_finalists = 8;
+constexpr double finalists_within = 1.15;
+constexpr int final_rounds_per_round = 4;
+constexpr double most_time_for_finals = 0.2;
+
+/// Races each group of candidates against the leader. Their times relative to it can be compared
+/// across groups, however the clocks drift in between.
+class Session {
+ public:
+  Session(const Task& task, const Workplace& place, IBench& bench, const SearchStart& start,
+          double started)
+      : task_(task),
+        log_(place.log),
+        examiner_(task, place.target, bench),
+        search_(
+            start, task.options.search, [&bench] { return bench.seconds(); }, started),
+        random_(start.seed) {}
+
+  TuningResult run(const Parameters& first) {
+    const Candidate* winner = nullptr;
+    try {
+      examiner_.prepare();
+      search_.reserve(first);
+      const auto size = static_cast<std::size_t>(task_.timing.group);
+      for (std::vector<Parameters> group{first}; !group.empty(); group = search_.next(size)) {
+        try_group(group);
+        if (must_stop(seconds_for_finals())) break;
+      }
+      winner = hold_finals();
+    } catch (const DeviceLost&) {
+      throw;
+    } catch (...) {
+      examiner_.put_back();
+      throw;
+    }
+    examiner_.put_back();
+
+    TuningResult result{
+        .checked = !task_.problem.checks.empty(),
+        .stop_reason = examiner_.has_lost_device() ? StopReason::DeviceLost : search_.reason()};
+    for (const Candidate& candidate : candidates_) {
+      if (!is_judged(candidate)) continue;
+      if (&candidate == winner) result.winner = result.trials.size();
+      result.trials.push_back(candidate.trial);
+    }
+    if (result.winner) result.trials[*result.winner].variant.launch.origin = Origin::Tuned;
+    return result;
+  }
+
+ private:
+  using Field = std::vector<Candidate*>;
+
+  /// False for one whose timing was stopped before it began.
+  static bool is_judged(const Candidate& candidate) {
+    return candidate.score || candidate.trial.status != TrialStatus::Measured;
+  }
+
+  bool must_stop(double reserved_seconds = 0) {
+    return examiner_.has_lost_device() || search_.must_stop(reserved_seconds);
+  }
+
+  /// Those that are close to the leader, and the default configuration if it is, in the order that
+  /// settles ties.
+  Field finalists() {
+    Field field;
+    for (Candidate& candidate : candidates_) {
+      if (candidate.score) field.push_back(&candidate);
+    }
+    if (field.empty()) return field;
+    Candidate* const earliest = field.front();
+    std::ranges::stable_sort(field, {}, &Candidate::score);
+    const double limit = finalists_within * field.front()->score.value_or(0);
+    field.resize(std::min(field.size(), most_finalists));
+    if (std::ranges::count(field, earliest) == 0) field.push_back(earliest);
+    std::erase_if(field, [&](const Candidate* candidate) { return candidate->score > limit; });
+    return field;
+  }
+
+  double seconds_for_finals() {
+    const auto& budget = task_.options.search.stop.time;
+    if (!budget) return 0;
+    double round_seconds = 0;
+    for (const Candidate* candidate : finalists()) round_seconds += candidate->batch_seconds;
+    return std::min(round_seconds * task_.timing.rounds * final_rounds_per_round,
+                    most_time_for_finals * budget->count());
+  }
+
+  std::vector<Lane> race(const Field& field, int rounds, const std::function<bool()>& is_over) {
+    const auto measure = [&](std::size_t lane) { return examiner_.time(*field[lane]); };
+    return run_race({field.size(), rounds, measure, is_over}, random_);
+  }
+
+  void note(Candidate& candidate, const Lane& lane) const {
+    Trial& trial = candidate.trial;
+    trial.status = lane.is_dropped ? TrialStatus::Dropped : TrialStatus::Measured;
+    trial.time_us = reduce(lane.times, task_.timing.statistic);
+    trial.spread = spread_of(lane.times);
+    trial.rounds = static_cast<int>(lane.times.size());
+  }
+
+  void report(std::string_view stage, const Candidate& candidate) const {
+    if (!task_.logs_trials) return;
+    log_.report(fmt::format("{}: {} {}", task_.title(), stage, describe(candidate.trial)));
+  }
+
+  void try_group(const std::vector<Parameters>& group) {
+    const std::size_t first_new = candidates_.size();
+    const double reserved = seconds_for_finals();
+    Field field;
+    if (leader_ != nullptr) field.push_back(leader_);
+    for (const Parameters& parameters : group) {
+      if (!candidates_.empty() && must_stop(reserved)) break;
+      Candidate& candidate = candidates_.emplace_back(Candidate{{{parameters}}});
+      if (examiner_.admit(candidate, [&] { return must_stop(reserved); }))
+        field.push_back(&candidate);
+    }
+    if (!field.empty() && field.back() != leader_) {
+      // However late it is, one candidate gets a time, so that there is a best so far.
+      bool may_stop = leader_ != nullptr;
+      const auto is_over = [&] {
+        return std::exchange(may_stop, true) ? must_stop(reserved) : examiner_.has_lost_device();
+      };
+      score(field, race(field, task_.timing.rounds, is_over));
+    }
+    for (std::size_t i = first_new; i < candidates_.size(); ++i) {
+      const Candidate& candidate = candidates_[i];
+      if (!is_judged(candidate)) continue;
+      report("trial", candidate);
+      search_.record({candidate.trial.variant.parameters, candidate.score},
+                     candidate.trial.time_us);
+    }
+  }
+
+  void score(const Field& field, const std::vector<Lane>& lanes) {
+    const Statistic statistic = task_.timing.statistic;
+    const auto has_times = [](const Lane& lane) { return !lane.has_failed && !lane.times.empty(); };
+    const auto anchor = std::ranges::find_if(lanes, has_times);
+    if (anchor != lanes.end()) {
+      const double scale = field[static_cast<std::size_t>(anchor - lanes.begin())]->score.value_or(
+          reduce(anchor->times, statistic));
+      for (std::size_t i = 0; i < field.size(); ++i) {
+        if (field[i] == leader_ || !has_times(lanes[i])) continue;
+        note(*field[i], lanes[i]);
+        field[i]->score = scale * ratio_of(lanes[i], *anchor, statistic).value_or(1);
+      }
+    }
+    const Field best = finalists();
+    leader_ = best.empty() ? nullptr : best.front();
+  }
+
+  /// Finalists are checked again first: what is right only the first time, or by luck, is wrong.
+  Field rechecked_finalists() {
+    Field passed;
+    for (Field field = finalists(); field != passed; field = finalists()) {
+      for (Candidate* candidate : field) {
+        if (must_stop()) return finalists();
+        if (std::ranges::count(passed, candidate) == 0 && !examiner_.check(*candidate))
+          report("final", *candidate);
+      }
+      passed = field;
+    }
+    return passed;
+  }
+
+  const Candidate* hold_finals() {
+    Field field = rechecked_finalists();
+    const SpaceModel& model = task_.space.model();
+    std::ranges::sort(field, {}, [&](const Candidate* candidate) {
+      return model.point_of(candidate->trial.variant.parameters);
+    });
+    const int rounds = task_.timing.rounds * final_rounds_per_round;
+    const std::vector<Lane> lanes = race(field, rounds, [&] { return must_stop(); });
+
+    // Finals that were cut short know less than the search did.
+    const bool are_valid = std::ranges::all_of(lanes, [&](const Lane& lane) {
+      return lane.has_failed || lane.is_dropped ||
+             std::ssize(lane.times) >= std::min(task_.timing.rounds, 2);
+    });
+    for (std::size_t i = 0; i < field.size() && are_valid; ++i) {
+      if (!lanes[i].has_failed) note(*field[i], lanes[i]);
+      report("final", *field[i]);
+    }
+    const std::optional<std::size_t> winner = pick_winner(lanes, task_.timing.statistic);
+    if (are_valid && winner) return field[*winner];
+    field = finalists();
+    return field.empty() ? nullptr : field.front();
+  }
+
+  const Task& task_;
+  const Log& log_;
+  Examiner examiner_;
+  SearchRun search_;
+  Random random_;
+  std::deque<Candidate> candidates_;
+  Candidate* leader_ = nullptr;
+};
+
+TuningResult pinned_result(const Task& task, const Target& target, const Parameters& only) {
+  Trial trial = sized_trial(task, target, only);
+  if (trial.status == TrialStatus::Illegal) {
+    throw ArgumentError(fmt::format("{}: the pins leave only {}, and {}; change them", task.title(),
+                                    only.text(), trial.message));
+  }
+  trial.status = TrialStatus::Pinned;
+  trial.variant.launch.origin = Origin::Pinned;
+  return {.trials = {trial}, .winner = 0, .stop_reason = StopReason::Pinned};
+}
+
+}  // namespace
+
+TuningResult run_session(const Task& task, const Workplace& place,
+                         const std::vector<History>& hints) {
+  const double preparing_since = steady_seconds();
+  const std::vector<Parameters> first_two =
+      task.space.list(task.space.model().pins.empty() ? 1 : 2);
+  if (!task.space.model().pins.empty() && first_two.size() == 1)
+    return pinned_result(task, place.target, first_two.front());
+  if (place.lab.is_capturing(task.problem.stream)) {
+    throw ArgumentError(task.title() +
+                        " cannot be tuned while its stream is capturing a graph; tune before that");
+  }
+  SearchStart start{task.space, task.options.search.seed, task.options.search.history};
+  start.history.insert(start.history.end(), hints.begin(), hints.end());
+
+  const std::unique_ptr<IBench> bench = place.lab.open(place.target, task.problem, task.timing);
+  const double started = bench->seconds() - (steady_seconds() - preparing_since);
+  TuningResult result = Session{task, place, *bench, start, started}.run(first_two.front());
+  result.seconds = bench->seconds() - started;
+  if (task.logs_trials) place.log.report(fmt::format("{}: {}", task.title(), result.summary()));
+  return result;
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include <launchfit/tuner.hpp>
+#include "service/variants/fitting.hpp"
+
+namespace launchfit::detail {
+
+/// A problem and its options, checked, with the environment and the pins applied.
+struct Task {
+  /// Throws ArgumentError or InputError. Makes no CUDA call.
+  Task(const TuningProblem& given, const TuningOptions& given_options);
+
+  /// Whether the pins leave nothing to choose.
+  [[nodiscard]] bool is_fully_pinned() const;
+
+  [[nodiscard]] std::optional<Geometry> geometry_of(const Parameters& parameters) const;
+
+  /// A hash of what decides which configuration may win: the space, the tolerances and the version.
+  [[nodiscard]] std::string fingerprint() const;
+
+  /// For messages.
+  [[nodiscard]] std::string title() const;
+
+  const TuningProblem& problem;
+  const TuningOptions& options;
+  TimingOptions timing;
+  bool logs_trials;
+  Space space;  ///< What the pins leave.
+};
+
+}  // namespace launchfit::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tuning/measure/bench.hpp"
+
+// The public functions of the same names, with a choice of lab.
+
+namespace launchfit::detail {
+
+TuningResult tune_in(ILab& lab, const IKernelSizeOptimizer& service, const TuningProblem& problem,
+                     const TuningOptions& options, const CallerRuntime& runtime);
+
+Variant serve_or_tune_in(ILab& lab, const IKernelSizeOptimizer& service,
+                         const TuningProblem& problem, const TuningOptions& options,
+                         const CallerRuntime& runtime);
+
+}  // namespace launchfit::detail
