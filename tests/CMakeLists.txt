@@ -36,6 +36,7 @@ launchfit_test_program(launchfit_file_tests host
   profiles/merge_test.cpp
   profiles/reader_test.cpp
   profiles/save_test.cpp
+  profiles/variants_test.cpp
   tools/command_test.cpp)
 target_link_libraries(launchfit_file_tests PRIVATE launchfit_demo)
 
@@ -57,6 +58,17 @@ launchfit_test_program(launchfit_learning_tests host
   learning/resume_test.cpp
   learning/simulated_gpu.cpp)
 
+launchfit_test_program(launchfit_tuning_tests host
+  tuning/checks_test.cpp
+  tuning/pins_test.cpp
+  tuning/results_file_test.cpp
+  tuning/search_test.cpp
+  tuning/serving_test.cpp
+  tuning/simulated_lab.cpp
+  tuning/space_test.cpp
+  tuning/timing_test.cpp)
+target_link_libraries(launchfit_tuning_tests PRIVATE launchfit::tuning ZLIB::ZLIB)
+
 # Linked in under the real libraries' names, these are what the service's dlopen finds.
 add_library(launchfit_fake_nvml SHARED service/driver/fake_nvml.cpp)
 launchfit_internal(launchfit_fake_nvml)
@@ -74,8 +86,8 @@ target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags,--
 
 if(NOT LAUNCHFIT_SANITIZE)
   launchfit_test_program(launchfit_gpu_tests gpu 
-    gpu/kernels.cu gpu/launch_test.cpp gpu/learning_test.cpp gpu/programs_test.cpp)
+    gpu/kernels.cu gpu/launch_test.cpp gpu/learning_test.cpp gpu/programs_test.cpp gpu/tuning_test.cpp)
   set_source_files_properties(gpu/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(launchfit_gpu_tests PRIVATE launchfit_demo)
+  target_link_libraries(launchfit_gpu_tests PRIVATE launchfit_demo launchfit_reduction)
   add_subdirectory(package)
 endif()

@@ -26,9 +26,11 @@ add_executable(launchfit_command
   command/lookup.cpp
   command/main.cpp
   command/output.cpp
-  command/profile.cpp)
+  command/profile.cpp
+  command/replay.cpp)
 launchfit_internal(launchfit_command)
 set_target_properties(launchfit_command PROPERTIES OUTPUT_NAME launchfit)
 target_compile_definitions(launchfit_command PRIVATE LAUNCHFIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(launchfit_command PRIVATE launchfit_demo CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(launchfit_command PRIVATE
+  launchfit_demo launchfit::tuning CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS launchfit_command)

@@ -43,6 +43,15 @@ TEST_F(GpuPrograms, TheDemoLearnsAProfileAndServesIt) {
   EXPECT_THAT(report["kernels"].dump(), says("learned"));
 }
 
+TEST_F(GpuPrograms, TheTuningExampleTunesOnlyOnItsFirstRun) {
+  for (const bool is_first : {true, false}) {
+    const Outcome outcome =
+        run_program(folder, {built("example_first_tuning")}, {"LAUNCHFIT_TUNE_LOG=1"});
+    EXPECT_THAT(outcome.out, says("(tuned): correct")) << outcome.err;
+    EXPECT_EQ(outcome.err.empty(), !is_first) << outcome.err;
+  }
+}
+
 TEST_F(GpuPrograms, AnEditedSizeIsWhatTheGpuSees) {
   run({"demo", "--events", "1", "--no-learn"});
   detail::Profile profile = detail::read_profile(folder / "sizes.json");

@@ -16,6 +16,8 @@ if [[ $way == Installed ]]; then
   location=-DCMAKE_PREFIX_PATH=$work/prefix
 else
   # A repository of the files as they are now, committed or not.
+  # It has no tuning/ and is denied Eigen, which a user of the service alone need not have.
+  set -- "$@" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON
   git init --quiet repository
   cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,interfaces,config,profiles,service} repository
   git -C repository add .
@@ -36,3 +38,4 @@ if grep -i nvrtc commands.txt; then
   exit 1
 fi
 build/consumer "$source/tests/data/atlas_format.json"
+if [[ $way == Installed ]]; then build/searcher; fi

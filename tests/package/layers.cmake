@@ -1,10 +1,12 @@
 # Script: checks that each folder of SOURCE includes only what it may use.
 
-set(interfaces "launchfit/(detail/.*|errors|kernel_.*|launch_configuration|optimizer|problem_size)\\.hpp")
+set(interfaces "launchfit/(detail/.*|errors|kernel_.*|launch_configuration|optimizer|parameters|problem_size|variant)\\.hpp")
 set(standard "[a-z_]+")
 set(system "${standard}|${standard}\\.h|sys/.*")
 set(config "${interfaces}|launchfit/options.hpp|config/.*|spdlog/.*")
 set(profiles "${config}|profiles/.*|embedded/.*")
+set(service "${profiles}|launchfit/service.hpp|service/.*")
+set(tuner "launchfit/(checks|search|space|tuner)\\.hpp")
 
 function(allow pattern allowed)
   file(GLOB_RECURSE files RELATIVE ${SOURCE} ${SOURCE}/${pattern}.[ch]pp ${SOURCE}/${pattern}.cu)
@@ -26,5 +28,7 @@ allow(config/include/* "${standard}|${interfaces}")
 allow(service/include/* "${standard}|${interfaces}|launchfit/options.hpp")
 allow(config/* "${system}|${config}|yaml-cpp/.*")
 allow(profiles/* "${system}|${profiles}|nlohmann/.*")
-allow(service/* "${system}|${profiles}|launchfit/service.hpp|service/.*")
-allow(kernels/* "${system}|${interfaces}|kernels/.*")
+allow(service/* "${system}|${service}")
+allow(tuning/include/* "${standard}|${interfaces}|launchfit/options.hpp|${tuner}")
+allow(tuning/* "${system}|${service}|${tuner}|tuning/.*|nlohmann/.*|Eigen/.*")
+allow(kernels/* "${system}|${interfaces}|${tuner}|kernels/.*")

@@ -9,3 +9,11 @@ add_executable(launchfit_learning_benchmark learning/bench.cpp learning/client.c
 launchfit_internal(launchfit_learning_benchmark)
 target_link_libraries(launchfit_learning_benchmark PRIVATE
   launchfit_assorted launchfit::service spdlog::spdlog)
+
+add_executable(launchfit_search_benchmark search.cpp)
+launchfit_internal(launchfit_search_benchmark)
+target_link_libraries(launchfit_search_benchmark PRIVATE launchfit::tuning spdlog::spdlog)
+
+add_executable(launchfit_reduction_benchmark reduction.cpp)
+launchfit_internal(launchfit_reduction_benchmark)
+target_link_libraries(launchfit_reduction_benchmark PRIVATE launchfit_reduction spdlog::spdlog)

@@ -34,7 +34,8 @@ struct LookupArguments {
   std::string tool;
   int index = 0;
   int usage = 0;
-  std::int64_t items = -1;  ///< Negative for a look-up that gives no size.
+  std::vector<std::int64_t> size;  ///< If given, the question is for a tuned variant.
+  std::int64_t items = -1;         ///< Negative for a look-up that gives no size.
   bool json = false;
 };
 ExitStatus lookup(const LookupArguments& arguments);
@@ -48,5 +49,17 @@ ExitStatus profile_check(const ProfileArguments& arguments);
 ExitStatus profile_show(const ProfileArguments& arguments);
 ExitStatus profile_diff(const ProfileArguments& arguments);
 ExitStatus profile_merge(const ProfileArguments& arguments);
+
+struct ReplayArguments {
+  std::string space;
+  int budget = 100;
+  int seeds = 1;
+  int first_seed = 0;
+  int group = 1;
+  std::string search = "model";
+  std::vector<std::string> history;
+  bool json = false;
+};
+ExitStatus replay(const ReplayArguments& arguments);
 
 }  // namespace launchfit::tools

@@ -5,10 +5,40 @@
 #include <launchfit/errors.hpp>
 #include "config/src/text.hpp"
 #include "profiles/src/catalog.hpp"
+#include "profiles/src/variants.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 
 namespace launchfit::tools {
+namespace {
+
+ExitStatus lookup_variant(const LookupArguments& arguments, const ProblemSize& size,
+                          std::vector<detail::VariantOffer> offers) {
+  rank_variants(offers, size, arguments.usage);
+  for (const detail::VariantOffer& offer : offers) {
+    const detail::TunedVariant& variant = *offer.variant;
+    const auto [sizes, fault] =
+        variant.geometry ? detail::sizes_for(*variant.geometry, size) : detail::SizedGeometry{};
+    if (fault || !variant.pins.empty()) continue;
+    const Origin origin = offer.origin_for(size, arguments.usage);
+    if (arguments.json) {
+      Json answer = to_json(sizes, origin);
+      answer["shared_bytes"] = variant.geometry.value_or(Geometry{}).shared_bytes;
+      answer["parameters"] = to_json(variant.parameters);
+      print_json(answer);
+    } else {
+      print_table({{variant.parameters.text(),
+                    fmt::format("{} ({})", variant.geometry ? detail::describe(sizes) : "no sizes",
+                                to_string(origin))}});
+    }
+    return Done;
+  }
+  throw Error(fmt::format(
+      "index {} of {} has no tuned variant that fits size {}; `launchfit profile show` lists them",
+      arguments.index, detail::in_quotes(arguments.tool), detail::size_text(size)));
+}
+
+}  // namespace
 
 ExitStatus lookup(const LookupArguments& arguments) {
   detail::Catalog catalog;
@@ -22,11 +52,21 @@ ExitStatus lookup(const LookupArguments& arguments) {
     throw Error(fmt::format("no entry is for {}, so it gets occupancy sizes; the profiles cover {}",
                             describe(device), catalog.describe_devices()));
   }
-  const detail::Offers offers = catalog.offers({device, {}, arguments.tool, arguments.index});
+  const detail::OfferQuery query{device, {}, arguments.tool, arguments.index};
+  if (std::vector<std::int64_t> extents = arguments.size; !extents.empty()) {
+    extents.resize(3, 1);
+    return lookup_variant(arguments, {extents[0], extents[1], extents[2]}, catalog.variants(query));
+  }
+  const detail::Offers offers = catalog.offers(query);
   const detail::SizeClass size_class =
       arguments.items < 0 ? detail::any_size : detail::size_class_of(arguments.items);
   const detail::Band* const band = offers.best_at(arguments.usage, size_class);
   if (band == nullptr) {
+    if (const std::vector variants = catalog.variants(query); !variants.empty()) {
+      return lookup_variant(arguments,
+                            arguments.items < 0 ? variants.front().variant->size : arguments.items,
+                            variants);
+    }
     throw Error(fmt::format(
         "kernel {} of {} has no band for usage {} on {}, so it gets the occupancy "
         "size; `launchfit profile show` lists the bands",

@@ -25,6 +25,7 @@ class CommandLine {
     add_device();
     add_lookup();
     add_profile();
+    add_replay();
   }
 
   int run(int argc, char** argv) {
@@ -50,15 +51,16 @@ class CommandLine {
     return subcommand;
   }
 
-  /// Decimal, where the parser would take `010` for octal.
+  /// The parser would take `010` for octal.
+  static std::string without_leading_zeros(const std::string& text) {
+    return text.empty() ? "nothing"
+                        : text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
+  }
+
   template <typename Number>
   static CLI::Option* add_number(CLI::App& command, const char* name, Number& value,
                                  const char* help, int least,
                                  Number most = std::numeric_limits<Number>::max()) {
-    const auto without_leading_zeros = [](const std::string& text) {
-      return text.empty() ? "nothing"
-                          : text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
-    };
     return command.add_option(name, value, help)
         ->transform(without_leading_zeros)
         ->check(CLI::Range(Number{least}, most).description(""));
@@ -101,7 +103,17 @@ class CommandLine {
     add_number(command, "--index", lookup_.index, "The kernel's index", 0)->capture_default_str();
     add_number(command, "--usage", lookup_.usage, "GPU usage in percent", 0, 100)
         ->capture_default_str();
-    add_number(command, "--items", lookup_.items, "The problem size, as given to a handle", 0);
+    CLI::Option* const items =
+        add_number(command, "--items", lookup_.items, "The problem size, as given to a handle", 0);
+    command
+        .add_option("--size", lookup_.size,
+                    "Print the tuned variant for a problem of this size, as X, XxY or XxYxZ")
+        ->delimiter('x')
+        ->expected(1, 3)
+        ->transform(without_leading_zeros)
+        ->check(
+            CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
+        ->excludes(items);
     command.add_flag("--json", lookup_.json, json_help);
   }
 
@@ -127,6 +139,28 @@ class CommandLine {
     merge.add_option("-o,--output", profile_.output, "The profile to merge into")->required();
   }
 
+  void add_replay() {
+    CLI::App& command =
+        add(app_, "replay", "Score a searcher on recorded results; needs no GPU",
+            "replay A100.json.gz --budget 50 --seeds 20 --history A4000.json.gz", replay, replay_);
+    command.add_option("space", replay_.space, "A T4 file or Kernel Tuner cache, plain or gzipped")
+        ->required();
+    add_number(command, "--budget", replay_.budget, "Configurations that a search may try", 1)
+        ->capture_default_str();
+    add_number(command, "--seeds", replay_.seeds, "Searches to average over", 1)
+        ->capture_default_str();
+    add_number(command, "--first-seed", replay_.first_seed, "The first search's seed", 0)
+        ->capture_default_str();
+    add_number(command, "--group", replay_.group, "Configurations proposed at once", 1)
+        ->capture_default_str();
+    command.add_option("--search", replay_.search, "The searcher")
+        ->check(CLI::IsMember({"model", "random", "exhaustive"}))
+        ->capture_default_str();
+    command.add_option("--history", replay_.history,
+                       "Results from other GPUs or sizes, to start warm from");
+    command.add_flag("--json", replay_.json, json_help);
+  }
+
   static constexpr const char* json_help = "Print JSON, for programs";
 
   CLI::App app_{"Block and grid sizes for CUDA launches", "launchfit"};
@@ -135,6 +169,7 @@ class CommandLine {
   DeviceArguments device_;
   LookupArguments lookup_;
   ProfileArguments profile_;
+  ReplayArguments replay_;
 };
 
 }  // namespace

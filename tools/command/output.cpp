@@ -22,4 +22,12 @@ Json to_json(const LaunchConfiguration& sizes, Origin origin) {
           {"origin", to_string(origin)}};
 }
 
+Json to_json(const Parameters& parameters) {
+  Json object = Json::object();
+  for (const Parameters::Item& item : parameters) {
+    std::visit([&](const auto& value) { object[item.first] = value; }, item.second.held());
+  }
+  return object;
+}
+
 }  // namespace launchfit::tools

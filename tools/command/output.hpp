@@ -6,7 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <launchfit/launch_configuration.hpp>
+#include <launchfit/variant.hpp>
 #include "config/src/table.hpp"
 
 namespace launchfit::tools {
@@ -24,5 +24,7 @@ void print_message(std::string_view kind, std::string_view message);
 
 /// The six sizes and the origin.
 Json to_json(const LaunchConfiguration& sizes, Origin origin);
+
+Json to_json(const Parameters& parameters);
 
 }  // namespace launchfit::tools

@@ -10,6 +10,7 @@
 #include "profiles/src/merge.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/save.hpp"
+#include "profiles/src/variants.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 
@@ -29,16 +30,32 @@ std::vector<std::filesystem::path> files_of(const ProfileArguments& arguments) {
   return files;
 }
 
-std::string size_text(SizeClass size_class) {
+std::string class_text(SizeClass size_class) {
   return size_class == any_size ? "" : fmt::format(" ({})", describe_size_class(size_class));
 }
 
 Row band_cells(const Band& band) {
   const LaunchConfiguration& sizes = band.sizes;
-  return {fmt::format("{}-{}{}", band.usage_start, band.usage_end, size_text(band.size_class)),
+  return {fmt::format("{}-{}{}", band.usage_start, band.usage_end, class_text(band.size_class)),
           extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z),
           extent_text(sizes.block_x, sizes.block_y, sizes.block_z), to_string(band.origin),
           band.time_us ? fmt::format("{:.4g}", *band.time_us) : "-"};
+}
+
+void show_variants(const std::vector<TunedVariant>& variants) {
+  std::vector<Row> rows{
+      {"index", "size", "usage", "block", "origin", "time_us", "error", "parameters"}};
+  for (const TunedVariant& variant : variants) {
+    const auto [x, y, z] = variant.geometry.value_or(Geometry{}).block;
+    rows.push_back(
+        {std::to_string(variant.index), size_text(variant.size),
+         fmt::format("{}-{}", variant.usage_start, variant.usage_end),
+         variant.geometry ? extent_text(x, y, z) : "-", to_string(variant.origin),
+         variant.time_us ? fmt::format("{:.4g}", *variant.time_us) : "-",
+         variant.error ? fmt::format("{:.2g}", *variant.error) : "unchecked",
+         variant.parameters.text() + (variant.pins.empty() ? "" : " (pins " + variant.pins + ")")});
+  }
+  print_table(rows);
 }
 
 void show_entry(const Entry& entry) {
@@ -54,7 +71,12 @@ void show_entry(const Entry& entry) {
       row.insert(row.end(), {used, kernel.symbol});
     }
   }
-  print_table(rows);
+  if (rows.size() > 1 || entry.variants.empty()) print_table(rows);
+  if (!entry.variants.empty()) show_variants(entry.variants);
+}
+
+std::string variant_text(const std::optional<TunedVariant>& variant) {
+  return variant ? format_variant(*variant) : "null";
 }
 
 std::string band_text(const std::optional<Band>& band) {
@@ -106,8 +128,8 @@ ExitStatus profile_show(const ProfileArguments& arguments) {
 
 ExitStatus profile_diff(const ProfileArguments& arguments) {
   const Profile before = read_profile(arguments.files.at(0));
-  const std::vector<Difference> differences =
-      diff_profiles(before, read_profile(arguments.files.at(1)));
+  const Profile after = read_profile(arguments.files.at(1));
+  const std::vector<Difference> differences = diff_profiles(before, after);
   Json listed = Json::array();
   for (const Difference& change : differences) {
     if (arguments.json) {
@@ -122,11 +144,24 @@ ExitStatus profile_diff(const ProfileArguments& arguments) {
     } else {
       fmt::print("{} on {}, kernel {}, usage {}-{}{}: {} -> {}\n", in_quotes(change.tool),
                  describe(change.device), change.index, change.usage_start, change.usage_end,
-                 size_text(change.size_class), band_text(change.before), band_text(change.after));
+                 class_text(change.size_class), band_text(change.before), band_text(change.after));
     }
   }
-  if (arguments.json) print_json({{"differences", listed}});
-  return differences.empty() ? Done : No;
+  Json report{{"differences", listed}};
+  const std::vector<VariantDifference> variants = diff_variants(before, after);
+  for (const auto& [device, tool, slot, old_variant, new_variant] : variants) {
+    if (arguments.json) {
+      report["variant_differences"].push_back({{"device", device.name},
+                                               {"tool", tool},
+                                               {"before", Json::parse(variant_text(old_variant))},
+                                               {"after", Json::parse(variant_text(new_variant))}});
+    } else {
+      fmt::print("{} on {}, {}:\n  - {}\n  + {}\n", in_quotes(tool), describe(device), slot,
+                 variant_text(old_variant), variant_text(new_variant));
+    }
+  }
+  if (arguments.json) print_json(report);
+  return differences.empty() && variants.empty() ? Done : No;
 }
 
 ExitStatus profile_merge(const ProfileArguments& arguments) {

@@ -17,3 +17,8 @@ target_link_libraries(tool PRIVATE launchfit::interfaces)
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE tool launchfit::service)
+
+if(NOT LAUNCHFIT_URL)
+  add_executable(searcher searcher.cpp)
+  target_link_libraries(searcher PRIVATE launchfit::tuning)
+endif()
