@@ -52,6 +52,16 @@ TEST_F(Timing, AmongEqualsTheDefaultStaysAndAFifthFasterWins) {
   EXPECT_EQ(wins_of(4, 1600), 100);
 }
 
+TEST_F(Timing, UnderNoiseTheFinalsGoOnUntilTheBestOfAPlateauShows) {
+  problem.space = Space{}.add_range("i", 0, 19);
+  costs([](const Parameters& p) { return 2200 - 10 * p.get("i"); });
+  tuning.search.searcher = random_search;
+  lab.noise = 0.04;
+  for (tuning.search.seed = 0; tuning.search.seed < 15; ++tuning.search.seed) {
+    EXPECT_GE(run().best().variant.parameters.get("i"), 16);
+  }
+}
+
 TEST(Race, TheOrderChangesAndEachIsFollowedByItsReverse) {
   std::vector<std::size_t> turns;
   detail::Random random{1};
@@ -85,15 +95,15 @@ TEST_F(Timing, ShortKernelsAreBatchedSoThatTheClockDoesNotDominate) {
 TEST_F(Timing, ClearLosersAreDroppedEarlyAndFinalistsMeasuredAgain) {
   const std::map<int, double> cost{{256, 1000}, {64, 1050}, {128, 1500}, {512, 9000}};
   costs([&](const Parameters& p) { return cost.at(p.get("block")); });
-  lab.noise = 0.01;
+  lab.noise = 0.002;
   tuning.search.searcher = exhaustive_search;
   tuning.timing.rounds = 5;
   std::vector<std::string> outcomes;
   const TuningResult result = run();
   for (const Trial& trial : result.trials)
     outcomes.push_back(to_string(trial.status) + std::to_string(trial.rounds));
-  EXPECT_THAT(outcomes, ElementsAre("measured20", "measured20", "dropped2", "dropped1"));
-  EXPECT_NEAR(result.best().spread, 0.0135, 0.01);
+  EXPECT_THAT(outcomes, ElementsAre("measured20", "dropped8", "dropped2", "dropped1"));
+  EXPECT_NEAR(result.best().spread, 0.0027, 0.002);
 }
 
 TEST_F(Timing, ATimeBudgetIsKeptToWithinOneTrial) {

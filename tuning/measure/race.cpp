@@ -13,7 +13,12 @@ constexpr double lag_after_one_round = 4;
 constexpr double lag_in_every_round = 1.2;
 
 constexpr double deviations_of_evidence = 3.5;
-constexpr double widest_tie = 1.1;
+constexpr double tie = 1.005;
+constexpr double most_lag_of_incumbent = 1.1;
+
+constexpr int rounds_between_reviews = 8;
+constexpr int most_extension = 4;
+constexpr double precise_enough = 0.002;
 
 double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);
@@ -29,12 +34,19 @@ bool is_clear_loser(const Lane& lane, std::span<const double> leads) {
                             [&](double time, double lead) { return time > lag * lead; });
 }
 
-/// Yuen's test on the rounds' log ratios, which a few disturbed rounds cannot sway.
-bool is_surely_slower(const Lane& lane, const Lane& fastest) {
+/// How much slower one lane is than another, as a logarithm.
+struct Gap {
+  double mean = 0;
+  double error = 0;
+
+  [[nodiscard]] bool is_sure() const { return mean > deviations_of_evidence * error; }
+};
+
+/// Winsorised as in Yuen's test, so that a few disturbed rounds cannot sway it.
+Gap gap_between(const Lane& lane, const Lane& fastest) {
   std::vector<double> gaps(std::min(lane.times.size(), fastest.times.size()));
   for (std::size_t i = 0; i < gaps.size(); ++i)
     gaps[i] = std::log(lane.times[i] / fastest.times[i]);
-  if (gaps.size() < 4) return true;
   std::ranges::sort(gaps);
   const std::size_t cut = gaps.size() / 10;
   const double least = gaps[cut];
@@ -45,8 +57,33 @@ bool is_surely_slower(const Lane& lane, const Lane& fastest) {
   const double mean = std::accumulate(gaps.begin(), gaps.end(), 0.0) / count;
   double squares = 0;
   for (const double gap : gaps) squares += (gap - mean) * (gap - mean);
-  return mean > std::min(std::log(widest_tie),
-                         deviations_of_evidence * std::sqrt(squares / (kept * (kept - 1))));
+  return {mean, kept < 4 ? 0 : std::sqrt(squares / (kept * (kept - 1)))};
+}
+
+bool can_win(const Lane& lane) {
+  return !lane.has_failed && !lane.is_dropped && !lane.times.empty();
+}
+
+const Lane* fastest_of(std::span<const Lane> lanes, Statistic statistic) {
+  const Lane* fastest = nullptr;
+  for (const Lane& lane : lanes) {
+    if (can_win(lane) && (fastest == nullptr || ratio_of(lane, *fastest, statistic) < 1))
+      fastest = &lane;
+  }
+  return fastest;
+}
+
+/// Drops the lanes that are surely slower. True if more rounds could still change the result.
+bool review(std::vector<Lane>& lanes, Statistic statistic) {
+  const Lane* const fastest = fastest_of(lanes, statistic);
+  bool is_open = false;
+  for (Lane& lane : lanes) {
+    if (!can_win(lane)) continue;
+    const Gap gap = gap_between(lane, *fastest);
+    lane.is_dropped = &lane != lanes.data() && gap.is_sure();
+    is_open = is_open || (!gap.is_sure() && gap.error > precise_enough);
+  }
+  return is_open;
 }
 
 }  // namespace
@@ -56,7 +93,9 @@ std::vector<Lane> run_race(const Race& race, Random& random) {
   std::vector<std::size_t> order(race.lanes);
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::vector<double> leads;
-  for (int round = 0; round < race.rounds && !order.empty(); ++round) {
+  bool is_open = false;
+  for (int round = 0; !order.empty() && round < race.rounds * (is_open ? most_extension : 1);
+       ++round) {
     if (round % 2 == 0) {
       std::ranges::shuffle(order, random);
     } else {
@@ -74,8 +113,10 @@ std::vector<Lane> run_race(const Race& race, Random& random) {
     for (const std::size_t i : order) {
       lanes[i].is_dropped = i != 0 && round + 1 < race.rounds && is_clear_loser(lanes[i], leads);
     }
+    if (race.is_final && (round + 1) % rounds_between_reviews == 0)
+      is_open = review(lanes, race.statistic);
     std::erase_if(order, [&](std::size_t i) { return lanes[i].is_dropped || lanes[i].has_failed; });
-    if (race.lanes > 1 && order == std::vector<std::size_t>{0} && !lanes[0].times.empty()) break;
+    if (!race.is_final && race.lanes > 1 && order == std::vector<std::size_t>{0}) break;
   }
   return lanes;
 }
@@ -101,17 +142,14 @@ std::optional<double> ratio_of(const Lane& lane, const Lane& other, Statistic st
   return reduce(ratios, statistic);
 }
 
-std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic statistic) {
-  const auto can_win = [](const Lane& lane) {
-    return !lane.has_failed && !lane.is_dropped && !lane.times.empty();
-  };
-  const Lane* fastest = nullptr;
-  for (const Lane& lane : lanes) {
-    if (can_win(lane) && (fastest == nullptr || ratio_of(lane, *fastest, statistic) < 1))
-      fastest = &lane;
-  }
+std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic statistic,
+                                       bool has_incumbent) {
+  const Lane* const fastest = fastest_of(lanes, statistic);
   for (std::size_t i = 0; i < lanes.size(); ++i) {
-    if (can_win(lanes[i]) && (&lanes[i] == fastest || !is_surely_slower(lanes[i], *fastest)))
+    if (!can_win(lanes[i])) continue;
+    const double lag = ratio_of(lanes[i], *fastest, statistic).value_or(1);
+    if (lag < (i == 0 && has_incumbent ? most_lag_of_incumbent : tie) &&
+        !gap_between(lanes[i], *fastest).is_sure())
       return i;
   }
   return std::nullopt;

@@ -25,6 +25,10 @@ struct Race {
   int rounds = 0;
   std::function<std::optional<double>(std::size_t lane)> measure;  ///< Nothing if it fails.
   std::function<bool()> must_stop;
+  /// A final also drops whatever is surely slower, and goes on for up to four times `rounds` while
+  /// noise leaves the result open.
+  bool is_final = false;
+  Statistic statistic = Statistic::Median;
 };
 
 /// Times each lane once a round. Each order is random and is followed by its reverse, so a steady
@@ -38,8 +42,10 @@ double spread_of(std::span<const double> times);
 /// One lane's time over another's, in the rounds that both ran. Nothing if there are none.
 std::optional<double> ratio_of(const Lane& lane, const Lane& other, Statistic statistic);
 
-/// The first lane that the fastest does not beat by more than the noise can explain, so that equal
-/// candidates give the same winner in every run. Nothing if no lane has a time.
-std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic statistic);
+/// The first lane whose lag is both tiny and within the noise, so that equal candidates give the
+/// same winner in every run. With `has_incumbent`, lane 0 may lag by as much as noise can explain.
+/// Nothing if no lane has a time.
+std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic statistic,
+                                       bool has_incumbent);
 
 }  // namespace launchfit::detail

@@ -13,6 +13,7 @@ constexpr std::size_t most_modelled = 160;  ///< Fitting takes the cube of this.
 constexpr std::size_t most_pending = 64;
 constexpr std::size_t random_moves_when_cold = 5;
 constexpr std::size_t led_moves = 12;
+constexpr std::size_t moves_before_polishing = 100;
 
 /// Asking for more than the best score keeps a search from polishing its first find.
 constexpr double margin_when_cold = 0.3;
@@ -21,6 +22,7 @@ constexpr double margin_when_cold = 0.3;
 constexpr std::size_t random_starts = 150;
 constexpr std::size_t fastest_starts = 3;
 constexpr std::size_t kept_runners_up = 40;
+constexpr std::size_t most_polished = 16;
 constexpr int climbing_steps = 4;
 constexpr std::size_t most_neighbours = 96;
 constexpr std::int32_t most_values_per_move = 32;
@@ -147,9 +149,27 @@ class ModelSearcher final : public PointSearcher {
     std::ranges::stable_sort(rated, std::greater{}, &Rated::promise);
   }
 
+  /// An untried neighbour of the fastest point that has one. Ranks hide the last few percent, and
+  /// noise blurs them, so the model alone can leave them unclaimed.
+  std::optional<Point> polishing_move(const std::vector<std::size_t>& fastest_first) {
+    std::vector<Point> points;
+    for (std::size_t i = 0; i < std::min(fastest_first.size(), most_polished) && points.empty();
+         ++i) {
+      add_neighbours(known_.points[fastest_first[i]], points);
+      std::erase_if(points, [&](const Point& point) { return taken_.contains(point); });
+    }
+    if (points.empty()) return std::nullopt;
+    return *std::ranges::max_element(
+        points, {}, [&](const Point& point) { return process_.mean(features_of(point)); });
+  }
+
   std::optional<Point> most_promising() {
     const std::vector<std::size_t> chosen = known_.digest(most_modelled);
     const double best = fit(chosen);
+
+    if (taken_.size() >= moves_before_polishing && taken_.size() % 2 == 0) {
+      if (std::optional<Point> point = polishing_move(chosen)) return point;
+    }
 
     std::vector<Point> points = std::exchange(runners_up_, {});
     for (std::size_t i = 0; i < random_starts; ++i) points.push_back(explorer_.draw(random_));

@@ -64,8 +64,7 @@ bool Examiner::attempt(Candidate& candidate, const Step& step) {
     throw;
   } catch (const DeviceLost& error) {
     has_lost_device_ = true;
-    return reject(candidate, TrialStatus::Failed,
-                  std::string{error.what()} + ", which leaves CUDA unusable in this process");
+    return reject(candidate, TrialStatus::Failed, std::string{error.what()}.append(loss_of_device));
   } catch (const std::exception& error) {
     return reject(candidate, TrialStatus::Failed, error.what());
   }

@@ -8,6 +8,9 @@
 
 namespace launchfit::detail {
 
+/// Ends the message of the trial that lost the device.
+inline constexpr std::string_view loss_of_device = ", which leaves CUDA unusable in this process";
+
 struct Candidate {
   Trial trial{};
   int iterations = 1;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "tuning/measure/race.hpp"
 #include "tuning/search/search_run.hpp"
@@ -13,7 +14,7 @@
 namespace launchfit::detail {
 namespace {
 
-constexpr std::size_t most_finalists = 8;
+constexpr std::size_t most_finalists = 24;
 constexpr double finalists_within = 1.15;
 constexpr int final_rounds_per_round = 4;
 constexpr double most_time_for_finals = 0.2;
@@ -74,20 +75,20 @@ class Session {
     return examiner_.has_lost_device() || search_.must_stop(reserved_seconds);
   }
 
-  /// Those that are close to the leader, and the default configuration if it is, in the order that
-  /// settles ties.
+  /// The best first, and the default configuration too if it is close enough.
   Field finalists() {
     Field field;
-    for (Candidate& candidate : candidates_) {
-      if (candidate.score) field.push_back(&candidate);
+    const auto is_close = [&](double score) {
+      return field.empty() || score <= finalists_within * field.front()->score.value_or(0);
+    };
+    for (const auto& [score, candidate] : ranking_) {
+      if (field.size() == most_finalists || !is_close(score)) break;
+      if (candidate->score) field.push_back(candidate);
     }
     if (field.empty()) return field;
-    Candidate* const earliest = field.front();
-    std::ranges::stable_sort(field, {}, &Candidate::score);
-    const double limit = finalists_within * field.front()->score.value_or(0);
-    field.resize(std::min(field.size(), most_finalists));
-    if (std::ranges::count(field, earliest) == 0) field.push_back(earliest);
-    std::erase_if(field, [&](const Candidate* candidate) { return candidate->score > limit; });
+    Candidate& first = candidates_.front();
+    if (first.score && is_close(*first.score) && std::ranges::count(field, &first) == 0)
+      field.push_back(&first);
     return field;
   }
 
@@ -100,9 +101,11 @@ class Session {
                     most_time_for_finals * budget->count());
   }
 
-  std::vector<Lane> race(const Field& field, int rounds, const std::function<bool()>& is_over) {
+  std::vector<Lane> race(const Field& field, bool is_final, const std::function<bool()>& is_over) {
+    const int rounds = task_.timing.rounds * (is_final ? final_rounds_per_round : 1);
     const auto measure = [&](std::size_t lane) { return examiner_.time(*field[lane]); };
-    return run_race({field.size(), rounds, measure, is_over}, random_);
+    return run_race({field.size(), rounds, measure, is_over, is_final, task_.timing.statistic},
+                    random_);
   }
 
   void note(Candidate& candidate, const Lane& lane) const {
@@ -135,7 +138,7 @@ class Session {
       const auto is_over = [&] {
         return std::exchange(may_stop, true) ? must_stop(reserved) : examiner_.has_lost_device();
       };
-      score(field, race(field, task_.timing.rounds, is_over));
+      score(field, race(field, /*is_final=*/false, is_over));
     }
     for (std::size_t i = first_new; i < candidates_.size(); ++i) {
       const Candidate& candidate = candidates_[i];
@@ -156,7 +159,9 @@ class Session {
       for (std::size_t i = 0; i < field.size(); ++i) {
         if (field[i] == leader_ || !has_times(lanes[i])) continue;
         note(*field[i], lanes[i]);
-        field[i]->score = scale * ratio_of(lanes[i], *anchor, statistic).value_or(1);
+        const double score = scale * ratio_of(lanes[i], *anchor, statistic).value_or(1);
+        field[i]->score = score;
+        ranking_.emplace(score, field[i]);
       }
     }
     const Field best = finalists();
@@ -180,11 +185,13 @@ class Session {
   const Candidate* hold_finals() {
     Field field = rechecked_finalists();
     const SpaceModel& model = task_.space.model();
+    // This order settles ties: the default configuration, and then that of the lists of values.
     std::ranges::sort(field, {}, [&](const Candidate* candidate) {
-      return model.point_of(candidate->trial.variant.parameters);
+      return std::pair{candidate != &candidates_.front(),
+                       model.point_of(candidate->trial.variant.parameters)};
     });
-    const int rounds = task_.timing.rounds * final_rounds_per_round;
-    const std::vector<Lane> lanes = race(field, rounds, [&] { return must_stop(); });
+    const bool has_incumbent = !field.empty() && field.front() == &candidates_.front();
+    const std::vector<Lane> lanes = race(field, /*is_final=*/true, [&] { return must_stop(); });
 
     // Finals that were cut short know less than the search did.
     const bool are_valid = std::ranges::all_of(lanes, [&](const Lane& lane) {
@@ -195,7 +202,8 @@ class Session {
       if (!lanes[i].has_failed) note(*field[i], lanes[i]);
       report("final", *field[i]);
     }
-    const std::optional<std::size_t> winner = pick_winner(lanes, task_.timing.statistic);
+    const std::optional<std::size_t> winner =
+        pick_winner(lanes, task_.timing.statistic, has_incumbent);
     if (are_valid && winner) return field[*winner];
     field = finalists();
     return field.empty() ? nullptr : field.front();
@@ -207,6 +215,7 @@ class Session {
   SearchRun search_;
   Random random_;
   std::deque<Candidate> candidates_;
+  std::multimap<double, Candidate*> ranking_;  ///< Also of those that have since lost their score.
   Candidate* leader_ = nullptr;
 };
 
@@ -226,10 +235,8 @@ TuningResult pinned_result(const Task& task, const Target& target, const Paramet
 TuningResult run_session(const Task& task, const Workplace& place,
                          const std::vector<History>& hints) {
   const double preparing_since = steady_seconds();
-  const std::vector<Parameters> first_two =
-      task.space.list(task.space.model().pins.empty() ? 1 : 2);
-  if (!task.space.model().pins.empty() && first_two.size() == 1)
-    return pinned_result(task, place.target, first_two.front());
+  const Parameters first = task.space.list(1).front();
+  if (task.is_fully_pinned()) return pinned_result(task, place.target, first);
   if (place.lab.is_capturing(task.problem.stream)) {
     throw ArgumentError(task.title() +
                         " cannot be tuned while its stream is capturing a graph; tune before that");
@@ -239,7 +246,7 @@ TuningResult run_session(const Task& task, const Workplace& place,
 
   const std::unique_ptr<IBench> bench = place.lab.open(place.target, task.problem, task.timing);
   const double started = bench->seconds() - (steady_seconds() - preparing_since);
-  TuningResult result = Session{task, place, *bench, start, started}.run(first_two.front());
+  TuningResult result = Session{task, place, *bench, start, started}.run(first);
   result.seconds = bench->seconds() - started;
   if (task.logs_trials) place.log.report(fmt::format("{}: {}", task.title(), result.summary()));
   return result;

@@ -57,7 +57,7 @@ class Keeper {
     }
     if (result.stop_reason == StopReason::DeviceLost) {
       const auto is_culprit = [](const Trial& trial) {
-        return trial.message.ends_with("in this process");
+        return trial.message.ends_with(loss_of_device);
       };
       throw DeviceError(fmt::format(
           "{}: {}. {}", task_.title(), describe(*std::ranges::find_if(result.trials, is_culprit)),

@@ -35,7 +35,7 @@ struct TuningProblem {
 enum class Statistic { Median, Minimum };
 
 struct TimingOptions {
-  int rounds = 6;      ///< Finalists get four times as many.
+  int rounds = 6;      ///< Finalists get four times as many, and more under noise.
   int iterations = 0;  ///< Calls in a timed batch; 0 makes a batch last about a millisecond.
   int warm_ups = 1;    ///< Untimed batches.
   Statistic statistic = Statistic::Median;
