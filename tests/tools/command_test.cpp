@@ -166,7 +166,8 @@ TEST_F(Command, TheSchemaTakesWhatWeWriteAndRefusesWhatWeRefuse) {
   Dice dice{3};
   write("random.json", random_profile(dice));
   for (const fs::path& file :
-       {folder / "sizes.json", folder / "random.json", data_file("profile_v1.json")}) {
+       {folder / "sizes.json", folder / "random.json", data_file("profile_v1.json"),
+        data_file("profile_v1_variants.json")}) {
     EXPECT_EQ(validate(file), 0) << file;
   }
   const std::string text = contents(data_file("profile_v1.json"));

@@ -55,6 +55,13 @@ TEST(ResultsFiles, ACacheIsReadWithEveryMarkOfFailure) {
                           "block=160,shape=[1,2] failed"));
 }
 
+TEST(ResultsFiles, ACacheWithSortedKeysReadsTheSame) {
+  const std::string records = R"({"cache": {)" + cache_records;
+  EXPECT_EQ(rows_of(records + R"(}, "tune_params_keys": ["block", "shape"]})"),
+            rows_of(cache_head + cache_records + "}}"));
+  EXPECT_THAT(results_fault(records + "}}"), says("no \"tune_params_keys\""));
+}
+
 TEST(ResultsFiles, ACacheThatBreaksOffAnywhereGivesItsWholeRecords) {
   const std::vector<std::string> all = rows_of(cache_head + cache_records + "}}");
   for (std::size_t length = 0; length <= cache_records.size(); ++length) {
@@ -75,6 +82,8 @@ TEST(ResultsFiles, FaultsNameTheFileAndThePlace) {
               says("results[3]", "invalidity"));
   EXPECT_THAT(results_fault(replaced(t4, "[1, 2]", "[]")), says("results[2]", "no time"));
   EXPECT_THAT(results_fault(replaced(t4, "500", "-500")), says("results[1]", "negative"));
+  EXPECT_THAT(results_fault(replaced(t4, "500", "\"n/a\"")), says("results[1]", "no number"));
+  EXPECT_THAT(results_fault(replaced(t4, "\"runtime\"", "\"ok\"")), says("results[3]", "\"ok\""));
   EXPECT_THAT(results_fault(replaced(t4, "miliseconds", "ticks")), says("timeunit", "ticks"));
   EXPECT_THAT(results_fault(cache_head + replaced(cache_records, "\"block\": 64,", "") + "}}"),
               says("\"64,(1, 2)\"", "\"block\""));

@@ -40,6 +40,12 @@ void check_parameter_count(std::size_t count) {
       fmt::format("has {} parameters; it needs from 1 to {}", count, most_recorded_parameters));
 }
 
+/// Kernel Tuner's.
+bool is_failure_name(const json& value) {
+  return value == "InvalidConfig" || value == "CompilationFailedConfig" ||
+         value == "RuntimeFailedConfig" || value == "ErrorConfig";
+}
+
 /// Nothing for a failure's mark.
 std::optional<double> time_in(const json& value) {
   if (value.is_array() && !value.empty()) {
@@ -47,8 +53,9 @@ std::optional<double> time_in(const json& value) {
     for (const json& each : value) sum += time_in(each).value_or(time_of_failure * 1e9);
     return time_in(sum / static_cast<double>(value.size()));
   }
-  const double time = value.is_null() ? 0 : recorded_value(value).try_as<double>().value_or(0);
-  if (time < 0) throw InputError("has a negative time; correct or remove it");
+  if (value.is_null() || is_failure_name(value)) return std::nullopt;
+  const double time = recorded_value(value).try_as<double>().value_or(-1);
+  if (time < 0) throw InputError("has a time that is negative or no number; correct or remove it");
   return time > 0 && time < time_of_failure ? std::optional{time} : std::nullopt;
 }
 
@@ -97,7 +104,14 @@ ResultRecord read_t4_result(const json& result) {
   // Kernel Tuner writes a "correctness" of 1 for failures too, so this alone counts.
   const std::string verdict = folded(invalidity.get_ref<const std::string&>());
   record.breaks_constraint = verdict == "constraints";
-  if (verdict != "correct") return record;
+  for (const char* failure : {"constraints", "compile", "runtime", "timeout", "correctness"}) {
+    if (verdict == failure) return record;
+  }
+  if (verdict != "correct") {
+    throw InputError(fmt::format(
+        "has the invalidity {}; use correct, compile, runtime, timeout, correctness or constraints",
+        in_quotes(verdict)));
+  }
   if (const json* const measurement = time_measurement(result)) {
     record.time = time_in(member_of(*measurement, "value"));
     record.unit_us = unit_of(*measurement);
@@ -128,14 +142,9 @@ ResultRecord read_cache_record(const json& record, const std::vector<std::string
     result.parameters.set(name, recorded_value(record[name]));
   }
   // A failure's name may stand in any field.
-  bool has_failed = record.contains("__error__");
-  for (const json& value : record) {
-    if (!value.is_string()) continue;
-    const auto& text = value.get_ref<const std::string&>();
-    result.breaks_constraint = result.breaks_constraint || text == "InvalidConfig";
-    has_failed = has_failed || text == "ErrorConfig" || text.ends_with("FailedConfig");
-  }
-  if (has_failed || result.breaks_constraint) return result;
+  result.breaks_constraint = std::count(record.begin(), record.end(), "InvalidConfig") != 0;
+  if (record.contains("__error__") || std::any_of(record.begin(), record.end(), is_failure_name))
+    return result;
   if (!record.contains("time")) throw InputError(R"(has neither a "time" nor an error; add one)");
   result.time = time_in(record["time"]);
   return result;

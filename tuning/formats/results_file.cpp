@@ -38,7 +38,8 @@ void blank_non_finite_numbers(std::string& text) {
 /// times are most of a file.
 class RecordCollector {
  public:
-  explicit RecordCollector(const std::string& file) : file_(file) {}
+  RecordCollector(const std::string& file, std::vector<std::string> names)
+      : file_(file), names_(std::move(names)) {}
 
   bool operator()(int depth, Event event, json& parsed) {
     if (depth >= static_cast<int>(max_json_depth)) {
@@ -58,6 +59,14 @@ class RecordCollector {
 
   [[nodiscard]] bool is_in_cache() const { return section_ == "cache" && !has_records_; }
 
+  /// The parameters' names, if a cache's records came before them and must be read again.
+  [[nodiscard]] std::optional<std::vector<std::string>> late_names() const {
+    if (!has_skipped_records_) return std::nullopt;
+    if (names_.empty())
+      refuse(R"(has a "cache" but no "tune_params_keys"; add the parameters' names)");
+    return names_;
+  }
+
   History finish(bool is_unfinished) && {
     if (!has_records_ && !is_unfinished) {
       refuse(R"(has neither T4's "results" nor Kernel Tuner's "cache"; name a results file)");
@@ -75,7 +84,7 @@ class RecordCollector {
 
   void take_header(const json& value) {
     if (section_ == "results" || section_ == "cache") has_records_ = value.is_structured();
-    if (section_ == "tune_params_keys") {
+    if (section_ == "tune_params_keys" && names_.empty()) {
       for (const json& name : value)
         names_.push_back(name.is_string() ? name.get<std::string>() : name.dump());
     }
@@ -97,7 +106,7 @@ class RecordCollector {
     if (section_ == "results") {
       keep(fmt::format("results[{}]", count_ - 1), [&] { return read_t4_result(parsed); });
     } else if (names_.empty()) {
-      refuse(R"("tune_params_keys" must come before "cache", as Kernel Tuner writes it; move it)");
+      has_skipped_records_ = true;
     } else {
       keep("the record " + in_quotes(key_), [&] { return read_cache_record(parsed, names_); });
     }
@@ -121,10 +130,30 @@ class RecordCollector {
   std::vector<std::string> names_;
   double unit_us_ = 1e3;
   bool has_records_ = false;
+  bool has_skipped_records_ = false;
   std::size_t count_ = 0;
   History results_;
   std::vector<std::optional<double>> units_;
 };
+
+ResultsFile collect(const std::string& text, const std::string& file,
+                    std::vector<std::string> names) {
+  RecordCollector collector{file, std::move(names)};
+  bool is_unfinished = false;
+  try {
+    std::ignore = json::parse(text, std::ref(collector), true, /*ignore_comments=*/true).size();
+  } catch (const json::parse_error& error) {
+    // An interrupted run leaves a comma or half a record at the very end, perhaps half a word.
+    const std::string_view rest = std::string_view{text}.substr(std::min(error.byte, text.size()));
+    is_unfinished = collector.is_in_cache() &&
+                    std::string_view{"Infinity NaN"}.find(trimmed(rest)) != std::string_view::npos;
+    if (!is_unfinished) throw InputError(fmt::format("{}: {}", file, syntax_fault(error)));
+  } catch (const json::exception& error) {
+    throw InputError(fmt::format("{}: {}", file, syntax_fault(error)));
+  }
+  if (auto late = collector.late_names()) return collect(text, file, *std::move(late));
+  return {std::move(collector).finish(is_unfinished), is_unfinished};
+}
 
 struct CloseGzip {
   void operator()(gzFile stream) const { gzclose(stream); }
@@ -162,6 +191,7 @@ std::string read_maybe_gzipped(const std::filesystem::path& file) {
 }  // namespace
 
 ResultsFile parse_results(std::string text, const std::string& file) {
+  if (trimmed(text).empty()) throw InputError(file + ": is empty; restore it or leave it out");
   // The parser takes a zero byte for the end, and would ignore whatever follows it.
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
     throw InputError(fmt::format(
@@ -169,20 +199,7 @@ ResultsFile parse_results(std::string text, const std::string& file) {
         zero));
   }
   blank_non_finite_numbers(text);
-  RecordCollector collector{file};
-  bool is_unfinished = false;
-  try {
-    std::ignore = json::parse(text, std::ref(collector), true, /*ignore_comments=*/true).size();
-  } catch (const json::parse_error& error) {
-    // An interrupted run leaves a comma or half a record at the very end, perhaps half a word.
-    const std::string_view rest = std::string_view{text}.substr(std::min(error.byte, text.size()));
-    is_unfinished = collector.is_in_cache() &&
-                    std::string_view{"Infinity NaN"}.find(trimmed(rest)) != std::string_view::npos;
-    if (!is_unfinished) throw InputError(fmt::format("{}: {}", file, syntax_fault(error)));
-  } catch (const json::exception& error) {
-    throw InputError(fmt::format("{}: {}", file, syntax_fault(error)));
-  }
-  return {std::move(collector).finish(is_unfinished), is_unfinished};
+  return collect(text, file, {});
 }
 
 ResultsFile read_results(const std::filesystem::path& file) {

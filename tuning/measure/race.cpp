@@ -13,7 +13,7 @@ constexpr double lag_after_one_round = 4;
 constexpr double lag_in_every_round = 1.2;
 
 constexpr double deviations_of_evidence = 3.5;
-constexpr double tie = 1.005;
+constexpr double most_lag_in_a_tie = 1.005;
 constexpr double most_lag_of_incumbent = 1.1;
 
 constexpr int rounds_between_reviews = 8;
@@ -148,7 +148,7 @@ std::optional<std::size_t> pick_winner(std::span<const Lane> lanes, Statistic st
   for (std::size_t i = 0; i < lanes.size(); ++i) {
     if (!can_win(lanes[i])) continue;
     const double lag = ratio_of(lanes[i], *fastest, statistic).value_or(1);
-    if (lag < (i == 0 && has_incumbent ? most_lag_of_incumbent : tie) &&
+    if (lag < (i == 0 && has_incumbent ? most_lag_of_incumbent : most_lag_in_a_tie) &&
         !gap_between(lanes[i], *fastest).is_sure())
       return i;
   }

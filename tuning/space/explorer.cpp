@@ -105,7 +105,7 @@ Point Explorer::draw(Random& random) {
   return point;
 }
 
-void Explorer::draw_unlisted(const Group& group, Point& point, Random& random) {
+void Explorer::draw_unlisted(const Group& group, Point& point, Random& random) const {
   constexpr int tries = 32;
   const SpaceModel& space = model();
   Point guess = point;

@@ -36,7 +36,7 @@ class Explorer {
   };
 
   void survey(Group& group, std::uint64_t steps);
-  void draw_unlisted(const Group& group, Point& point, Random& random);
+  void draw_unlisted(const Group& group, Point& point, Random& random) const;
 
   Space space_;
   std::vector<Group> groups_;

@@ -34,6 +34,7 @@ std::optional<std::int32_t> Axis::find(const Value& value) const {
 std::string Axis::describe_values() const {
   constexpr std::int32_t most_shown = 16;
   std::vector<std::string> texts;
+  texts.reserve(most_shown);
   for (std::int32_t i = 0; i < std::min(count, most_shown); ++i) texts.push_back(at(i).text());
   if (count > most_shown) texts.back() = "... " + at(count - 1).text();
   return fmt::format("{}", fmt::join(texts, ", "));

@@ -26,6 +26,7 @@ std::vector<std::size_t> pruning_order(const SpaceModel& model) {
     return settings;
   };
   std::vector<const Constraint*> open;
+  open.reserve(model.constraints.size());
   for (const Constraint& constraint : model.constraints) open.push_back(&constraint);
   while (!open.empty()) {
     const auto cheapest = std::ranges::min_element(open, {}, settings_left);
@@ -41,15 +42,15 @@ std::vector<std::size_t> pruning_order(const SpaceModel& model) {
 std::vector<std::vector<std::size_t>> independent_groups(const SpaceModel& model) {
   std::vector<std::size_t> leader(model.axes.size());
   std::iota(leader.begin(), leader.end(), std::size_t{0});
-  const auto tie = [&](std::size_t a, std::size_t b) {
+  const auto join = [&](std::size_t a, std::size_t b) {
     const auto [kept, dropped] = std::minmax({leader[a], leader[b]});
     std::ranges::replace(leader, dropped, kept);
   };
   for (const Constraint& constraint : model.constraints) {
-    for (const std::size_t axis : constraint.axes) tie(axis, constraint.axes.front());
+    for (const std::size_t axis : constraint.axes) join(axis, constraint.axes.front());
   }
   for (std::size_t axis = 0; axis < leader.size(); ++axis) {
-    tie(axis, model.axes[axis].parent.value_or(axis));
+    join(axis, model.axes[axis].parent.value_or(axis));
   }
   std::map<std::size_t, std::vector<std::size_t>> by_leader;
   for (const std::size_t axis : pruning_order(model)) by_leader[leader[axis]].push_back(axis);

@@ -25,6 +25,7 @@ class Value {
   using Held = std::variant<bool, std::int64_t, double, std::string>;
 
   Value(bool flag) : held_(flag) {}
+  // NOLINTNEXTLINE(modernize-use-constraints): this header is C++17.
   template <typename Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   Value(Integer number) : held_(static_cast<std::int64_t>(number)) {}
   Value(double number) : held_(number) {}
@@ -144,6 +145,7 @@ class Parameters {
 
   /// Order does not count.
   friend bool operator==(const Parameters& a, const Parameters& b) {
+    // NOLINTNEXTLINE(modernize-use-ranges): this header is C++17.
     return std::is_permutation(a.begin(), a.end(), b.begin(), b.end());
   }
   friend bool operator!=(const Parameters& a, const Parameters& b) { return !(a == b); }
