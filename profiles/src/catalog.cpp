@@ -98,7 +98,7 @@ std::string VariantOffer::place() const {
 }
 
 Origin VariantOffer::origin_for(const ProblemSize& size, int usage) const {
-  const bool is_exact = same_size(variant->size, size) && usage_gap(*variant, usage) == 0;
+  const bool is_exact = is_for_size(*variant, size) && usage_gap(*variant, usage) == 0;
   return is_exact && !from_alias ? variant->origin : Origin::Borrowed;
 }
 
@@ -106,8 +106,11 @@ void rank_variants(std::vector<VariantOffer>& offers, const ProblemSize& size, i
   std::ranges::stable_sort(offers, {}, [&](const VariantOffer& offer) {
     const TunedVariant& variant = *offer.variant;
     const auto [x, y, z] = size_ratios(variant.size, size);
-    return std::tuple{offer.from_alias, x * y * z, usage_gap(variant, usage),
-                      variant.origin != Origin::Pinned, variant.usage_end - variant.usage_start};
+    const bool fits = is_for_size(variant, size);
+    const int gap = usage_gap(variant, usage);
+    const bool is_pin = fits && gap == 0 && variant.origin == Origin::Pinned;
+    return std::tuple{offer.from_alias, !is_pin, !fits,
+                      x * y * z,        gap,     variant.usage_end - variant.usage_start};
   });
 }
 

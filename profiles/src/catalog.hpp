@@ -94,8 +94,8 @@ struct VariantOffer {
   [[nodiscard]] Origin origin_for(const ProblemSize& size, int usage) const;
 };
 
-/// Best first: this GPU's before an alias's, then by nearness in size, then in usage, pins first,
-/// and then the narrower range of usage. Ties keep their order.
+/// Best first: this GPU's before an alias's; pins that apply; this size, any size, and other sizes
+/// by nearness; nearness in usage; the narrower range of usage. Ties keep their order.
 void rank_variants(std::vector<VariantOffer>& offers, const ProblemSize& size, int usage);
 
 /// The input profiles. Safe to read from many threads once it is filled.

@@ -83,6 +83,7 @@ struct TunedVariant {
   std::string fingerprint{};      ///< Of the space, the tolerances and the user's version.
   std::string resources{};        ///< The kernel's, as in a band's fingerprint.
   UnknownKeys unknown{};
+  std::string cut_short{};  ///< Why its search ended before any stop rule; else empty.
   bool supersedes = false;  ///< The one it would replace is of no use any more. Never stored.
 
   /// Of what is stored.

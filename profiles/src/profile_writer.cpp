@@ -142,6 +142,7 @@ std::string format_variant(const TunedVariant& variant) {
   members.push_back(member("origin", to_string(variant.origin)));
   if (variant.time_us) members.push_back(member("time_us", *variant.time_us));
   if (variant.error) members.push_back(member("error", *variant.error));
+  add_unless_empty("cut_short", variant.cut_short);
   add_unless_empty("fingerprint", variant.fingerprint);
   add_unless_empty("resources", variant.resources);
   if (variant.stamped) members.push_back(member("stamp", stamp_of(variant)));

@@ -58,13 +58,18 @@ Parameters read_parameters(JsonFields& fields) {
 
 std::optional<Geometry> read_geometry(JsonFields& fields) {
   const std::optional<Extent> block = read_extent(fields, "block");
-  if (!block) return std::nullopt;
-  return Geometry{.block = *block,
-                  .items_per_block = read_extent(fields, "items_per_block"),
-                  .max_grid = read_extent(fields, "max_grid"),
-                  .grid_multiple = read_extent(fields, "grid_multiple").value_or(Extent{}),
-                  .shared_bytes = fields.integer_or("shared_bytes", 0),
-                  .cooperative = fields.optional_flag("cooperative").value_or(false)};
+  const Geometry geometry{.block = block.value_or(Extent{}),
+                          .items_per_block = read_extent(fields, "items_per_block"),
+                          .max_grid = read_extent(fields, "max_grid"),
+                          .grid_multiple = read_extent(fields, "grid_multiple").value_or(Extent{}),
+                          .shared_bytes = fields.integer_or("shared_bytes", 0),
+                          .cooperative = fields.optional_flag("cooperative").value_or(false)};
+  if (block) return geometry;
+  if (geometry.items_per_block || geometry.max_grid || geometry.grid_multiple != Extent{} ||
+      geometry.shared_bytes != 0 || geometry.cooperative) {
+    fields.refuse("has part of a geometry but no \"block\"; add it");
+  }
+  return std::nullopt;
 }
 
 Origin read_variant_origin(JsonFields& fields) {
@@ -89,7 +94,8 @@ TunedVariant read_variant(JsonFields fields) {
                        .time_us = fields.optional_number("time_us"),
                        .error = fields.optional_number("error"),
                        .fingerprint = fields.text_or_empty("fingerprint"),
-                       .resources = fields.text_or_empty("resources")};
+                       .resources = fields.text_or_empty("resources"),
+                       .cut_short = fields.text_or_empty("cut_short")};
   if (variant.index < 0 || variant.index > max_kernel_index) {
     fields.refuse(fmt::format("\"index\" must be from 0 to {}", max_kernel_index));
   }
@@ -102,6 +108,7 @@ TunedVariant read_variant(JsonFields fields) {
     if (variant.origin == Origin::Tuned) variant.origin = Origin::File;
     variant.time_us = variant.error = std::nullopt;
     variant.resources.clear();
+    variant.cut_short.clear();
   }
   variant.unknown = fields.rest();
   return variant;

@@ -30,6 +30,7 @@ bool replaces(const TunedVariant& incoming, const TunedVariant& held) {
   const bool rebuilt =
       incoming.parameters == held.parameters && incoming.resources != held.resources;
   if (rebuilt || incoming.fingerprint != held.fingerprint) return true;
+  if (incoming.cut_short.empty() != held.cut_short.empty()) return incoming.cut_short.empty();
   if (incoming.time_us == held.time_us && stamp_of(incoming) == stamp_of(held))
     return held.unknown.empty();
   constexpr double untimed = std::numeric_limits<double>::infinity();
@@ -81,6 +82,10 @@ std::string stamp_of(const TunedVariant& variant) {
 
 bool same_size(const ProblemSize& a, const ProblemSize& b) {
   return std::tie(a.x, a.y, a.z) == std::tie(b.x, b.y, b.z);
+}
+
+bool is_for_size(const TunedVariant& variant, const ProblemSize& size) {
+  return variant.size.x == unspecified_size || same_size(variant.size, size);
 }
 
 std::array<double, 3> size_ratios(const ProblemSize& a, const ProblemSize& b) {

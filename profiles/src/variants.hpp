@@ -31,6 +31,9 @@ std::string stamp_of(const TunedVariant& variant);
 
 bool same_size(const ProblemSize& a, const ProblemSize& b);
 
+/// One with no size is for every size.
+bool is_for_size(const TunedVariant& variant, const ProblemSize& size);
+
 /// Along each axis, the larger over the smaller.
 std::array<double, 3> size_ratios(const ProblemSize& a, const ProblemSize& b);
 
@@ -50,8 +53,8 @@ std::optional<std::string> variant_fault(const TunedVariant& variant);
 /// Each variant that is faulty or repeats an earlier one's slot.
 std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants);
 
-/// In each slot the higher origin wins, and then the faster of two results for the same problem and
-/// build. Otherwise the incoming one does.
+/// In each slot the higher origin wins, and then the finished or else the faster of two results for
+/// the same problem and build. Otherwise the incoming one does.
 void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVariant> incoming);
 
 }  // namespace launchfit::detail

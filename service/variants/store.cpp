@@ -14,8 +14,8 @@ std::optional<Variant> VariantStore::serve(const VariantRequest& request) {
   for (const VariantOffer& offer : found.ranked) {
     const TunedVariant& variant = *offer.variant;
     if (!variant.pins.empty()) continue;
-    std::optional<Geometry> geometry = variant.geometry;
-    if (geometry && request.kernel_of) geometry->kernel = request.kernel_of(variant.parameters);
+    const std::optional<Geometry> geometry =
+        request.geometry_of ? request.geometry_of(variant.parameters) : variant.geometry;
     FittedGeometry fitted = fit_geometry(geometry, request.size, target(request.runtime));
     fitted.launch.origin = offer.origin_for(request.size, found.usage);
     if (fitted.fault) {

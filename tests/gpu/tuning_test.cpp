@@ -59,12 +59,11 @@ class GpuTuning : public WithOptions {
 };
 
 TEST_F(GpuTuning, NCallsThatTuneOnFirstUseAddExactlyN) {
-  Service service{options};
+  const Service service{options};
   for (int call = 0; call < 5; ++call) problem.launch(serve_or_tune(service, problem), nullptr);
   EXPECT_TRUE(on_host() == std::vector(count, 5));
   EXPECT_EQ(saved().at(0).variants.at(0).parameters.text(), "block=256");
-  const auto kernel_of = [](const Parameters& /*parameters*/) { return gpu::increment(); };
-  EXPECT_EQ(service.find_variant("Increment", 0, 1000, kernel_of).value_or(Variant{}).launch,
+  EXPECT_EQ(service.find_variant("Increment", 0, 1000, problem.geometry).value_or(Variant{}).launch,
             linear(4, 256));
   EXPECT_THAT(log, IsEmpty());
 }
@@ -117,7 +116,7 @@ TEST_F(GpuTuning, FlushesStreamsAndTheDefaultStreamAreAllTimed) {
 }
 
 TEST_F(GpuTuning, ACapturingStreamGetsOneNodeAndNoTuning) {
-  Service service{options};
+  const Service service{options};
   const cuda::Stream stream = cuda::make_stream();
   problem.stream = stream.get();
   ASSERT_EQ(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), cudaSuccess);
@@ -129,6 +128,13 @@ TEST_F(GpuTuning, ACapturingStreamGetsOneNodeAndNoTuning) {
   cudaGraphDestroy(graph);
   EXPECT_EQ(nodes, 1U);
   EXPECT_EQ(serve_or_tune(service, problem).launch.origin, Origin::Tuned);
+}
+
+TEST_F(GpuTuning, WorkOnThePerThreadStreamEndsBeforeBuffersAreCopied) {
+  for (int i = 0; i < 20; ++i) add_one(linear(1, 32), {values, count}, cudaStreamPerThread);
+  problem.checks = {Check::values(values, std::vector(count, 21))};
+  EXPECT_TRUE(tune(problem).winner);
+  EXPECT_TRUE(on_host() == std::vector(count, 20));
 }
 
 TEST_F(GpuTuning, ThePendingErrorOfTheHostIsLeftToIt) {
@@ -144,7 +150,7 @@ TEST_F(GpuTuning, AnIllegalAccessEndsTheTuningWithTheBestBeforeIt) {
     add_one(variant.launch, {variant.launch.block_x == 32 ? values : nullptr, count}, stream);
   };
   const auto tune_and_exit = [&] {
-    Service service{options};
+    const Service service{options};
     std::fputs(thrown<DeviceError>([&] { return serve_or_tune(service, problem); }).c_str(),
                stderr);
     const std::string kept = saved().at(0).variants.at(0).parameters.text();

@@ -25,7 +25,8 @@ TEST(Format, Version1WithTunedVariantsOpensWhole) {
                           2e-8,
                           "0123456789abcdef",
                           "regs=32 shared=0 local=0 threads=1024",
-                          {{"ticket", "7"}}};
+                          {{"ticket", "7"}},
+                          "interrupted"};
   const TunedVariant pinned{2,
                             1000,
                             80,
@@ -59,6 +60,7 @@ TEST(Variants, FaultsNameThePlace) {
   EXPECT_THAT(fault("[64, 1, 1]", "[64, 1, 1, 1]"), says("tuned_variants[1]", "over three"));
   EXPECT_THAT(fault("\"streams\": 3", "\"streams\": [3]"),
               says("tuned_variants[2]", "\"streams\""));
+  EXPECT_THAT(fault("\"block\": [64", "\"blok\": [64"), says("tuned_variants[1]", "no \"block\""));
   EXPECT_THAT(fault("\"pinned\"", "\"learned\""), says("use pinned, tuned or file"));
 }
 

@@ -22,6 +22,7 @@ class Checks : public WithLab {
     tuning.search.searcher = exhaustive_search;
     result = run();
     std::vector<std::string> words;
+    words.reserve(result.trials.size());
     for (const Trial& trial : result.trials) words.emplace_back(to_string(trial.status));
     return words;
   }
@@ -45,7 +46,7 @@ TEST_F(Checks, AFastCandidateThatWritesHalfItsOutputLosesAgainstEveryKindOfRefer
     EXPECT_THAT(statuses({fills(8, 1), fills(4, 1), [] {}}),
                 ElementsAre("measured", "wrong", "wrong"));
     EXPECT_EQ(result.winner, 0U);
-    EXPECT_TRUE(result.checked);
+    EXPECT_THAT(result.summary(), says("2 wrong", "outputs checked"));
     EXPECT_THAT(result.trials[1].message, says("4 of 8 elements", "element 4"));
     EXPECT_EQ(output, std::vector<float>(8, 5));
   }

@@ -28,12 +28,12 @@ class Pins : public WithLab {
 TEST_F(Pins, AFormulationLeavesItsGeometryToBeSwept) {
   tuning.pins = {{"way", "kstep"}};
   EXPECT_THAT(tried(), ElementsAre("way=kstep,elements=1", "way=kstep,elements=2"));
-  EXPECT_THAT(tried(" tool:way = 1d , Other:size=3,"),
+  EXPECT_THAT(tried(" tool:way = 1d , Other:size=3,Tool[1]:size=3,"),
               ElementsAre("way=1d,chunk=128", "way=1d,chunk=256"));
 }
 
 TEST_F(Pins, AGeometryAloneNarrowsItsOwnFormulation) {
-  EXPECT_THAT(tried("chunk=256"),
+  EXPECT_THAT(tried("Tool[0]:chunk=256"),
               ElementsAre("way=1d,chunk=256", "way=kstep,elements=1", "way=kstep,elements=2"));
 }
 

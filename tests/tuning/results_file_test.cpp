@@ -84,6 +84,7 @@ TEST(ResultsFiles, FaultsNameTheFileAndThePlace) {
   EXPECT_THAT(results_fault(replaced(t4, "500", "-500")), says("results[1]", "negative"));
   EXPECT_THAT(results_fault(replaced(t4, "500", "\"n/a\"")), says("results[1]", "no number"));
   EXPECT_THAT(results_fault(replaced(t4, "\"runtime\"", "\"ok\"")), says("results[3]", "\"ok\""));
+  EXPECT_THAT(results_fault(replaced(t4, "500", "true")), says("results[1]", "no number"));
   EXPECT_THAT(results_fault(replaced(t4, "miliseconds", "ticks")), says("timeunit", "ticks"));
   EXPECT_THAT(results_fault(cache_head + replaced(cache_records, "\"block\": 64,", "") + "}}"),
               says("\"64,(1, 2)\"", "\"block\""));

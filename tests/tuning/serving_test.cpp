@@ -27,10 +27,7 @@ class TunedServing : public WithLab {
 
   /// As a program that links only the service sees it.
   Variant found(const ProblemSize& size) {
-    const auto kernel_of = [this](const Parameters& /*parameters*/) {
-      return KernelPointer{&light};
-    };
-    return service().find_variant("Tool", 0, size, kernel_of).value_or(Variant{});
+    return service().find_variant("Tool", 0, size, problem.geometry).value_or(Variant{});
   }
 
   void restart_on_the_output() {
@@ -55,7 +52,8 @@ TEST_F(TunedServing, TheFirstUseTunesAndSavesAndLaterRunsDoNot) {
   EXPECT_EQ(kept.fingerprint, "6dfc2b6507c02c41");  // Stored profiles depend on it.
   EXPECT_THAT(kept.resources, says("regs=16"));
   EXPECT_THAT(read_as_atlas(contents(options.output_file)).at({h100_name, "Tool"}), IsEmpty());
-  EXPECT_EQ(found(problem.size).launch, linear(1954, 128));
+  EXPECT_EQ(service().find_variant("Tool", 0, problem.size).value_or(Variant{}).launch,
+            linear(1954, 128));
 
   for (int run = 0; run < 2; ++run, restart()) {
     EXPECT_FALSE(tunes());
@@ -117,6 +115,7 @@ TEST_F(TunedServing, AChangedProblemOrKernelIsTunedAgainOnceEvenIfItIsSlowerNow)
     });
     restart();
     EXPECT_TRUE(tunes());
+    EXPECT_THAT(log, ElementsAre(says("tuned_variants[0]", "stale")));
     restart();
     EXPECT_FALSE(tunes());
     EXPECT_EQ(served.launch.block_x, best);
@@ -127,7 +126,78 @@ TEST_F(TunedServing, ASlowerResultForTheSameProblemDisplacesNothing) {
   run();
   tuning.search = {.stop = {.trials = 1}};
   EXPECT_EQ(run().best().variant.parameters.text(), "block=256");
+  EXPECT_THAT(log, ElementsAre(says("not saved", "block=128")));
+  EXPECT_EQ(serve().launch.block_x, 128);
   EXPECT_EQ(saved().at(0).variants.at(0).parameters.text(), "block=128");
+}
+
+TEST_F(TunedServing, AStoredWinnerThatNowFailsOrLosesIsReplacedByASlowerOne) {
+  run();
+  costs([](const Parameters& p) {
+    return p.get("block") == 128 ? throw std::bad_alloc{} : 2000 + p.get("block");
+  });
+  run();
+  EXPECT_EQ(saved().at(0).variants.at(0).parameters.text(), "block=64");
+  costs([](const Parameters& p) { return 5000 - p.get("block"); });
+  run();
+  EXPECT_EQ(saved().at(0).variants.at(0).parameters.text(), "block=512");
+}
+
+TEST_F(TunedServing, AChangedGeometryNeverGetsTheOldGrid) {
+  serve();
+  restart_on_the_output();
+  problem.geometry = [&](const Parameters& p) {
+    return Geometry{{p.get("block")}, KernelPointer{&light}};
+  };
+  EXPECT_EQ(found(problem.size).launch, linear(7813, 128));
+  EXPECT_TRUE(tunes());
+  restart();
+  EXPECT_EQ(service().find_variant("Tool", 0, problem.size).value_or(Variant{}).launch,
+            linear(7813, 128));
+}
+
+TEST_F(TunedServing, AnInterruptedSearchIsKeptAndFinishedNextTime) {
+  tuning.search.stop.interrupted = [] { return true; };
+  EXPECT_EQ(serve().launch.block_x, 256);
+  EXPECT_EQ(saved().at(0).variants.at(0).cut_short, "interrupted");
+  restart();
+  tuning.search.stop = {};
+  EXPECT_TRUE(tunes());
+  tuning.search.stop.interrupted = [] { return true; };
+  run();
+  restart();
+  EXPECT_FALSE(tunes());
+  EXPECT_EQ(served.launch.block_x, 128);
+}
+
+TEST_F(TunedServing, ACrashAfterARebuildCostsOneRunOnly) {
+  serve();
+  restart();
+  light.registers = 40;
+  costs([](const Parameters& p) {
+    return p.get("block") == 256 ? 2000 : throw detail::DeviceLost("illegal address");
+  });
+  EXPECT_THAT(thrown<DeviceError>([&] { return serve(); }), says("run again"));
+  restart();
+  EXPECT_FALSE(tunes());
+  EXPECT_THAT(log, ElementsAre(says("cut short")));
+  light.registers = 48;
+  EXPECT_THAT(thrown<DeviceError>([&] { return serve(); }), says("run again"));
+}
+
+TEST_F(TunedServing, AHandWrittenPinWithNoSizeHoldsForEverySize) {
+  run();
+  options.kernel_size_input = {options.output_file};
+  input({{.device = {h100_name},
+          .tool = "Tool",
+          .variants = {{.parameters = {{"block", 512}}, .origin = Origin::Pinned}}}});
+  restart();
+  for (const int size : {1'000'000, 5}) {
+    problem.size = size;
+    EXPECT_FALSE(tunes());
+    EXPECT_EQ(served.launch.origin, Origin::Pinned);
+    EXPECT_EQ(found(size).launch, linear((size + 2047) / 2048, 512));
+  }
 }
 
 TEST_F(TunedServing, PinnedRunsKeepTheirResultsApart) {
@@ -236,8 +306,8 @@ TEST_F(TunedServing, ACooperativeGridIsServedOnlyWhereItIsKnownToFit) {
         .block = {p.get("block")}, .kernel = KernelPointer{&light}, .cooperative = true};
   };
   serve();
-  EXPECT_EQ(found(132 * 2048).launch, linear(2112, 128));
-  EXPECT_TRUE(found(132 * 2048 + 1).parameters.empty());
+  EXPECT_EQ(found(132L * 2048).launch, linear(2112, 128));
+  EXPECT_TRUE(found(132L * 2048 + 1).parameters.empty());
   EXPECT_FALSE(service().find_variant("Tool", 0, 1000));
 }
 

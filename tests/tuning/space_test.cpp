@@ -43,7 +43,7 @@ TEST(Values, KeepTheirTypesAndRefuseLossyReads) {
 TEST(Spaces, AParameterExistsOnlyUnderItsFormulation) {
   Space space;
   space.add("way", {"flat", "tiled"})
-      .add("tile", {8, 16, 32}, {"way", {"tiled"}})
+      .add("tile", std::vector{8, 16, 32}, {"way", {"tiled"}})
       .add("pad", {false, true}, {"tile", {32}})
       .require("no 16", {"tile"}, [](int tile) { return tile != 16; });
   EXPECT_THAT(texts_of(space.list(9)),
@@ -124,6 +124,14 @@ TEST(Spaces, ConstraintsPruneAsSoonAsTheirParametersHaveValues) {
   space.require("seven", {"p11"}, [](int last) { return last == 7; });
   EXPECT_EQ(space.count(), 1U);
   EXPECT_EQ(tests, 110);
+}
+
+TEST(Spaces, TheDefaultIsFoundWithoutASurvey) {
+  Space space = trillion_points();
+  int tests = 0;
+  space.require("ordered", {"p3", "p7"}, [&](int a, int b) { return ++tests, a < b; });
+  EXPECT_EQ(space.list(1).at(0).get("p7"), 1);
+  EXPECT_EQ(tests, 2);
 }
 
 TEST(Spaces, AHugeOneIsSampledWithoutBeingListed) {

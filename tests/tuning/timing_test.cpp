@@ -100,6 +100,7 @@ TEST_F(Timing, ClearLosersAreDroppedEarlyAndFinalistsMeasuredAgain) {
   tuning.timing.rounds = 5;
   std::vector<std::string> outcomes;
   const TuningResult result = run();
+  outcomes.reserve(result.trials.size());
   for (const Trial& trial : result.trials)
     outcomes.push_back(to_string(trial.status) + std::to_string(trial.rounds));
   EXPECT_THAT(outcomes, ElementsAre("measured20", "dropped8", "dropped2", "dropped1"));

@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -54,7 +55,9 @@ std::optional<double> time_in(const json& value) {
     return time_in(sum / static_cast<double>(value.size()));
   }
   if (value.is_null() || is_failure_name(value)) return std::nullopt;
-  const double time = recorded_value(value).try_as<double>().value_or(-1);
+  const Value number = recorded_value(value);
+  const double time =
+      std::holds_alternative<bool>(number.held()) ? -1 : number.try_as<double>().value_or(-1);
   if (time < 0) throw InputError("has a time that is negative or no number; correct or remove it");
   return time > 0 && time < time_of_failure ? std::optional{time} : std::nullopt;
 }
@@ -143,8 +146,7 @@ ResultRecord read_cache_record(const json& record, const std::vector<std::string
   }
   // A failure's name may stand in any field.
   result.breaks_constraint = std::count(record.begin(), record.end(), "InvalidConfig") != 0;
-  if (record.contains("__error__") || std::any_of(record.begin(), record.end(), is_failure_name))
-    return result;
+  if (record.contains("__error__") || std::ranges::any_of(record, is_failure_name)) return result;
   if (!record.contains("time")) throw InputError(R"(has neither a "time" nor an error; add one)");
   result.time = time_in(record["time"]);
   return result;

@@ -37,6 +37,8 @@ struct WorkCalls {
   decltype(&cuEventDestroy) destroy_event = nullptr;
 };
 
+CUstream per_thread_stream() { return CU_STREAM_PER_THREAD; }
+
 CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 /// It waits for streams and never for the context, which would spoil another thread's capture.
@@ -52,7 +54,12 @@ class CudaBench final : public IBench {
                       "candidate; handle it with cudaGetLastError before tuning",
                       pending));
     }
-    if (problem.stream != nullptr) streams_.push_back(problem.stream);
+    if (problem.stream != nullptr) {
+      streams_.push_back(problem.stream);
+    } else {
+      // What a null stream means under nvcc's --default-stream per-thread.
+      check(calls_.wait_for_stream(per_thread_stream()));
+    }
     while (std::ssize(streams_) < timing.streams) streams_.push_back(make_stream());
     joiner_ = make_event();
     for (const Buffer& buffer : problem.in_place) {
@@ -225,7 +232,10 @@ class CudaBench final : public IBench {
 }  // namespace
 
 bool CudaLab::is_capturing(CUstream_st* stream) {
-  return make_event_stopwatch()->is_capturing(stream);
+  const std::unique_ptr<IStopwatch> stopwatch = make_event_stopwatch();
+  const bool has_defaults = stream == nullptr && CudaDriver::get().thread_device();
+  return (has_defaults && stopwatch->is_capturing(per_thread_stream())) ||
+         stopwatch->is_capturing(stream);
 }
 
 std::unique_ptr<IBench> CudaLab::open(const Target& target, const TuningProblem& problem,

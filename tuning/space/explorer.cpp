@@ -54,21 +54,31 @@ Explorer::Explorer(Space space) : space_(std::move(space)), first_(model().axes.
     order.insert(order.end(), axes.begin(), axes.end());
     groups_.push_back({std::move(axes)});
   }
-  for (Group& group : groups_)
-    survey(group, listing_steps / std::min<std::size_t>(groups_.size(), 16));
+  for (const Group& group : groups_) find_first(group);
   wanderer_ = first_;
   walk_.emplace(model(), std::move(order));
 }
 
-void Explorer::survey(Group& group, std::uint64_t steps) {
+std::uint64_t Explorer::steps_per_group() const {
+  return listing_steps / std::min<std::size_t>(groups_.size(), 16);
+}
+
+void Explorer::find_first(const Group& group) {
+  std::uint64_t steps = steps_per_group();
   Walk walk{model(), group.axes};
-  Walk::Step step = walk.next(steps);
+  const Walk::Step step = walk.next(steps);
   if (step == Walk::Step::End) refuse_empty(model(), walk, true);
   if (step == Walk::Step::OutOfSteps) {
     Random fixed;
     find_by_restarts(model(), walk, fixed);
   }
   for (const std::size_t axis : group.axes) first_[axis] = walk.point()[axis];
+}
+
+void Explorer::try_to_list(Group& group) const {
+  std::uint64_t steps = steps_per_group();
+  Walk walk{model(), group.axes};
+  Walk::Step step = walk.next(steps);
   const std::size_t room = most_listed_values / groups_.size();
   for (; step == Walk::Step::Found && group.rows.size() < room; step = walk.next(steps)) {
     for (const std::size_t axis : group.axes) group.rows.push_back(walk.point()[axis]);
@@ -92,6 +102,9 @@ std::optional<Point> Explorer::next(const PointSet& taken) {
 
 Point Explorer::draw(Random& random) {
   if (model().table) return model().table->rows[below(model().table->rows.size(), random)];
+  if (!std::exchange(has_tried_to_list_, true)) {
+    for (Group& group : groups_) try_to_list(group);
+  }
   Point point = wanderer_;
   for (const Group& group : groups_) {
     if (group.rows.empty()) {

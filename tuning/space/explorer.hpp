@@ -35,7 +35,9 @@ class Explorer {
     std::vector<std::int32_t> rows{};  ///< All its valid settings; empty if they are too many.
   };
 
-  void survey(Group& group, std::uint64_t steps);
+  [[nodiscard]] std::uint64_t steps_per_group() const;
+  void find_first(const Group& group);
+  void try_to_list(Group& group) const;
   void draw_unlisted(const Group& group, Point& point, Random& random) const;
 
   Space space_;
@@ -45,6 +47,7 @@ class Explorer {
   std::optional<Walk> walk_;
   std::size_t next_row_ = 0;
   bool has_given_first_ = false;
+  bool has_tried_to_list_ = false;
 };
 
 std::optional<std::uint64_t> count_points(const SpaceModel& model);

@@ -41,7 +41,8 @@ Value value_from_text(std::string_view text) {
   return std::string{text};
 }
 
-Parameters parse_pins(std::string_view text, std::string_view tool, const SpaceModel& model) {
+Parameters parse_pins(std::string_view text, std::string_view tool, int index,
+                      const SpaceModel& model) {
   Parameters pins;
   for (const std::string_view pin : split(text, ',')) {
     const std::size_t equals = pin.find('=');
@@ -53,10 +54,11 @@ Parameters parse_pins(std::string_view text, std::string_view tool, const SpaceM
     std::string_view name = pin.substr(0, equals);
     std::string who = "the pin " + in_quotes(pin);
     if (const std::size_t colon = name.rfind(':'); colon != std::string_view::npos) {
-      if (folded(name.substr(0, colon)) != folded(tool)) continue;
+      const std::string scope = folded(name.substr(0, colon));
+      if (scope != folded(tool) && scope != fmt::format("{}[{}]", folded(tool), index)) continue;
       name.remove_prefix(colon + 1);
     } else {
-      who += " (write TOOL: before it to pin one tool alone)";
+      who += " (write TOOL: or TOOL[INDEX]: before it to pin fewer problems)";
     }
     const Axis& axis = model.axes[model.need(trimmed(name), who)];
     const std::string word{trimmed(pin.substr(equals + 1))};

@@ -9,9 +9,10 @@ namespace launchfit::detail {
 /// A number or a boolean where the text is one, and else the text.
 Value value_from_text(std::string_view text);
 
-/// Reads `name=value,Tool:name=value`, leaving out the pins of tools other than `tool`. Throws
-/// ArgumentError for one that the space cannot take.
-Parameters parse_pins(std::string_view text, std::string_view tool, const SpaceModel& model);
+/// Reads `name=value,Tool:name=value,Tool[1]:name=value`, leaving out the pins of other tools and
+/// indices. Throws ArgumentError for one that the space cannot take.
+Parameters parse_pins(std::string_view text, std::string_view tool, int index,
+                      const SpaceModel& model);
 
 /// The space with each pinned parameter down to that value. Pinning one that exists only under some
 /// formulation narrows that formulation, and the others still compete. Throws ArgumentError.

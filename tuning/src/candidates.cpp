@@ -23,7 +23,7 @@ bool reject(Candidate& candidate, TrialStatus status, std::string message) {
 
 }  // namespace
 
-Trial sized_trial(const Task& task, const Target& target, Parameters parameters) {
+Candidate sized_candidate(const Task& task, const Target& target, Parameters parameters) {
   const FittedGeometry fitted =
       fit_geometry(task.geometry_of(parameters), task.problem.size, target);
   Trial trial{{std::move(parameters), fitted.launch}};
@@ -32,7 +32,7 @@ Trial sized_trial(const Task& task, const Target& target, Parameters parameters)
     trial.status = TrialStatus::Illegal;
     trial.message = *fitted.fault;
   }
-  return trial;
+  return {std::move(trial), fitted.resources};
 }
 
 Examiner::Examiner(const Task& task, const Target& target, IBench& bench)
@@ -40,7 +40,7 @@ Examiner::Examiner(const Task& task, const Target& target, IBench& bench)
 
 void Examiner::prepare() {
   checker_.prepare([this](const Parameters& reference) -> Call {
-    const Trial trial = sized_trial(task_, target_, reference);
+    const Trial trial = sized_candidate(task_, target_, reference).trial;
     if (trial.status == TrialStatus::Illegal) throw CandidateFailure(trial.message);
     return [this, variant = trial.variant](CUstream_st* stream) {
       task_.problem.launch(variant, stream);
@@ -72,7 +72,7 @@ bool Examiner::attempt(Candidate& candidate, const Step& step) {
 
 bool Examiner::admit(Candidate& candidate, const std::function<bool()>& must_stop) {
   const bool is_legal = attempt(candidate, [&] {
-    candidate.trial = sized_trial(task_, target_, candidate.trial.variant.parameters);
+    candidate = sized_candidate(task_, target_, candidate.trial.variant.parameters);
     return candidate.trial.status != TrialStatus::Illegal;
   });
   if (!is_legal || !check(candidate)) return false;

@@ -13,6 +13,7 @@ inline constexpr std::string_view loss_of_device = ", which leaves CUDA unusable
 
 struct Candidate {
   Trial trial{};
+  std::string resources{};  ///< Its kernel's.
   int iterations = 1;
   double batch_seconds = 0;
   /// Its time as if the clocks had stayed as they were at first. Nothing if it cannot win.
@@ -52,6 +53,6 @@ class Examiner {
 };
 
 /// The configuration and its sizes, with the status `Illegal` if it must not be launched.
-Trial sized_trial(const Task& task, const Target& target, Parameters parameters);
+Candidate sized_candidate(const Task& task, const Target& target, Parameters parameters);
 
 }  // namespace launchfit::detail

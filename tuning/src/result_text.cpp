@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <map>
 
 namespace launchfit {
@@ -56,9 +57,12 @@ const Trial& TuningResult::best() const {
 std::string TuningResult::summary() const {
   if (!winner) return reasons(trials);
   if (stop_reason == StopReason::Pinned) return detail::describe(best());
-  return fmt::format("{}; best of {} in {:.2f} s (stop: {}); outputs {}", detail::describe(best()),
-                     trials.size(), seconds, to_string(stop_reason),
-                     checked ? "checked" : "NOT checked");
+  const auto unfit =
+      std::ranges::count_if(trials, [](const Trial& trial) { return !trial.time_us; });
+  return fmt::format("{}; best of {}{} in {:.2f} s (stop: {}); outputs {}",
+                     detail::describe(best()), trials.size(),
+                     unfit == 0 ? "" : fmt::format(" ({} wrong, failed or illegal)", unfit),
+                     seconds, to_string(stop_reason), checked ? "checked" : "NOT checked");
 }
 
 }  // namespace launchfit

@@ -32,7 +32,7 @@ class Session {
             start, task.options.search, [&bench] { return bench.seconds(); }, started),
         random_(start.seed) {}
 
-  TuningResult run(const Parameters& first) {
+  SessionResult run(const Parameters& first) {
     const Candidate* winner = nullptr;
     try {
       examiner_.prepare();
@@ -51,9 +51,10 @@ class Session {
     }
     examiner_.put_back();
 
-    TuningResult result{
-        .checked = !task_.problem.checks.empty(),
-        .stop_reason = examiner_.has_lost_device() ? StopReason::DeviceLost : search_.reason()};
+    SessionResult result{
+        {.checked = !task_.problem.checks.empty(),
+         .stop_reason = examiner_.has_lost_device() ? StopReason::DeviceLost : search_.reason()},
+        winner == nullptr ? "" : winner->resources};
     for (const Candidate& candidate : candidates_) {
       if (!is_judged(candidate)) continue;
       if (&candidate == winner) result.winner = result.trials.size();
@@ -220,7 +221,7 @@ class Session {
 };
 
 TuningResult pinned_result(const Task& task, const Target& target, const Parameters& only) {
-  Trial trial = sized_trial(task, target, only);
+  Trial trial = sized_candidate(task, target, only).trial;
   if (trial.status == TrialStatus::Illegal) {
     throw ArgumentError(fmt::format("{}: the pins leave only {}, and {}; change them", task.title(),
                                     only.text(), trial.message));
@@ -232,11 +233,11 @@ TuningResult pinned_result(const Task& task, const Target& target, const Paramet
 
 }  // namespace
 
-TuningResult run_session(const Task& task, const Workplace& place,
-                         const std::vector<History>& hints) {
+SessionResult run_session(const Task& task, const Workplace& place,
+                          const std::vector<History>& hints) {
   const double preparing_since = steady_seconds();
   const Parameters first = task.space.list(1).front();
-  if (task.is_fully_pinned()) return pinned_result(task, place.target, first);
+  if (task.is_fully_pinned()) return {pinned_result(task, place.target, first)};
   if (place.lab.is_capturing(task.problem.stream)) {
     throw ArgumentError(task.title() +
                         " cannot be tuned while its stream is capturing a graph; tune before that");
@@ -246,7 +247,7 @@ TuningResult run_session(const Task& task, const Workplace& place,
 
   const std::unique_ptr<IBench> bench = place.lab.open(place.target, task.problem, task.timing);
   const double started = bench->seconds() - (steady_seconds() - preparing_since);
-  TuningResult result = Session{task, place, *bench, start, started}.run(first);
+  SessionResult result = Session{task, place, *bench, start, started}.run(first);
   result.seconds = bench->seconds() - started;
   if (task.logs_trials) place.log.report(fmt::format("{}: {}", task.title(), result.summary()));
   return result;

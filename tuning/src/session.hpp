@@ -14,8 +14,13 @@ struct Workplace {
   const Log& log;
 };
 
+struct SessionResult : TuningResult {
+  std::string
+      resources{};  ///< The winning kernel's, which cannot be asked for once the device is lost.
+};
+
 /// One whole tuning. `hints` come after the options' own history.
-TuningResult run_session(const Task& task, const Workplace& place,
-                         const std::vector<History>& hints = {});
+SessionResult run_session(const Task& task, const Workplace& place,
+                          const std::vector<History>& hints = {});
 
 }  // namespace launchfit::detail

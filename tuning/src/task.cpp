@@ -113,8 +113,8 @@ Task::Task(const TuningProblem& given, const TuningOptions& given_options)
 
   Parameters pins = options.pins;
   try {
-    for (const auto& [name, value] :
-         parse_pins(variables.text("LAUNCHFIT_TUNE_PINS"), problem.name, problem.space.model())) {
+    for (const auto& [name, value] : parse_pins(variables.text("LAUNCHFIT_TUNE_PINS"), problem.name,
+                                                problem.index, problem.space.model())) {
       pins.set(name, value);
     }
   } catch (const ArgumentError& error) {

@@ -67,19 +67,66 @@ class Keeper {
     return near_enough().value_or(result.best().variant);
   }
 
-  TuningResult tune() {
+  SessionResult tune() {
     const Options& served = store_.options();
     const Log log{{.log_level = served.log_level,
                    .log_sink = task_.options.log_sink ? task_.options.log_sink : served.log_sink}};
     const std::lock_guard lock{store_.tuning_mutex()};
-    const TuningResult result = run_session(task_, {lab_, target_, log}, hints());
+    const Predecessor before = predecessor();
+    SessionResult result = run_session(task_, {lab_, target_, log}, hints());
     if (!result.winner || result.stop_reason == StopReason::Pinned) return result;
     if (!task_.logs_trials) log.info(fmt::format("{}: {}", task_.title(), result.summary()));
-    if (!served.frozen) store_.keep(task_.problem.name, record_of(result));
+    if (served.frozen) return result;
+    TunedVariant record = record_of(result);
+    record.supersedes = before.exists;
+    if (before.usable && outlasts(*before.usable, result, record)) {
+      log.warning(
+          fmt::format("{}: not saved, since this search did not beat the stored {}; to replace "
+                      "that anyway, delete it",
+                      task_.title(), before.usable->parameters.text()));
+    } else {
+      store_.keep(task_.problem.name, record);
+    }
     return result;
   }
 
  private:
+  /// What the profiles hold for this very size, band and pins.
+  struct Predecessor {
+    bool exists = false;
+    std::optional<TunedVariant> usable{};
+  };
+
+  [[nodiscard]] Predecessor predecessor() const {
+    const TunedVariant slot = empty_record();
+    const VariantOffers found = offers();
+    std::optional<std::string> stale;
+    for (const VariantOffer& offer : found.ranked) {
+      if (offer.from_alias || slot_of(*offer.variant) != slot_of(slot)) continue;
+      if (usable(offer, found.usage)) return {true, *offer.variant};
+      stale = offer.place();
+    }
+    if (stale) {
+      store_.report(*stale,
+                    fmt::format("{}: stale, so it is tuned again. If {} stands for two problems, "
+                                "give each its own index",
+                                *stale, task_.title()),
+                    false);
+    }
+    return {stale.has_value()};
+  }
+
+  /// Where this run tried the stored winner, that says more than its stored time does.
+  static bool outlasts(const TunedVariant& stored, const TuningResult& result,
+                       const TunedVariant& fresh) {
+    const auto again = std::ranges::find_if(result.trials, [&](const Trial& trial) {
+      return trial.variant.parameters == stored.parameters;
+    });
+    if (again != result.trials.end() && !again->time_us) return false;
+    if (!fresh.cut_short.empty() && stored.cut_short.empty()) return true;
+    return again == result.trials.end() && stored.time_us && stored.time_us < fresh.time_us;
+  }
+
   [[nodiscard]] VariantOffers offers(bool of_any_gpu = false) const {
     return store_.offers(
         {task_.problem.name, task_.problem.index, task_.problem.size, true, of_any_gpu});
@@ -95,12 +142,17 @@ class Keeper {
       return std::nullopt;
     const Origin origin = offer.origin_for(task_.problem.size, usage);
     Variant variant{point ? task_.space.model().parameters_of(*point) : Parameters{}};
+    TunedVariant today = kept;
+    if (point) today.geometry = task_.geometry_of(variant.parameters);
     const FittedGeometry fitted =
-        point ? fit_geometry(task_.geometry_of(variant.parameters), task_.problem.size, target_)
+        point ? fit_geometry(today.geometry, task_.problem.size, target_)
               : FittedGeometry{.fault = "its parameters are not in the space"};
-    const bool can_compare =
-        !is_users && !offer.from_alias && !kept.resources.empty() && !fitted.resources.empty();
-    if (can_compare && kept.resources != fitted.resources) return std::nullopt;
+    if (point && kept.stamped && !is_users && !offer.from_alias) {
+      const bool is_rebuilt = !fitted.resources.empty() && kept.resources != fitted.resources;
+      const bool is_reshaped =
+          same_size(kept.size, task_.problem.size) && stamp_of(today) != stamp_of(kept);
+      if (is_rebuilt || is_reshaped) return std::nullopt;
+    }
     if (fitted.fault && origin != Origin::Borrowed) {
       store_.report(
           offer.place(),
@@ -114,7 +166,7 @@ class Keeper {
   }
 
   [[nodiscard]] bool is_near(const TunedVariant& kept) const {
-    return same_size(kept.size, task_.problem.size) ||
+    return is_for_size(kept, task_.problem.size) ||
            std::ranges::max(size_ratios(kept.size, task_.problem.size)) <
                task_.options.borrow_within;
   }
@@ -128,10 +180,20 @@ class Keeper {
     const VariantOffers found = offers();
     std::optional<Variant> best;
     for (const VariantOffer& offer : found.ranked) {
-      const bool settles = is_in_band(*offer.variant) || offer.variant->origin != Origin::Tuned;
-      if (!is_near(*offer.variant) || (best && !settles)) continue;
+      const TunedVariant& kept = *offer.variant;
+      const bool settles =
+          kept.origin != Origin::Tuned ||
+          (is_in_band(kept) && kept.cut_short != to_string(StopReason::Interrupted));
+      if (!is_near(kept) || (best && !settles)) continue;
       std::optional<Variant> variant = usable(offer, found.usage);
       if (!variant) continue;
+      if (kept.cut_short == to_string(StopReason::DeviceLost)) {
+        store_.report(offer.place(),
+                      offer.place() +
+                          ": its search was cut short by a candidate that crashed; rule that out, "
+                          "and tune again",
+                      false);
+      }
       if (!best) best = std::move(variant);
       if (settles) return best;
     }
@@ -149,7 +211,7 @@ class Keeper {
                   false);
     for (const std::size_t count : {std::size_t{1}, most_defaults_tried}) {
       for (Parameters& parameters : task_.space.list(count)) {
-        const Trial trial = sized_trial(task_, target_, std::move(parameters));
+        const Trial trial = sized_candidate(task_, target_, std::move(parameters)).trial;
         if (trial.status != TrialStatus::Illegal) return trial.variant;
       }
     }
@@ -173,29 +235,30 @@ class Keeper {
     return hints;
   }
 
-  [[nodiscard]] TunedVariant record_of(const TuningResult& result) const {
+  [[nodiscard]] TunedVariant empty_record() const {
+    return {.index = task_.problem.index,
+            .size = task_.problem.size,
+            .usage_start = band_.usage_start,
+            .usage_end = band_.usage_end,
+            .pins = task_.space.model().pins,
+            .origin = Origin::Tuned,
+            .stamped = true,
+            .fingerprint = fingerprint_};
+  }
+
+  [[nodiscard]] TunedVariant record_of(const SessionResult& result) const {
     const Trial& best = result.best();
-    TunedVariant record{.index = task_.problem.index,
-                        .size = task_.problem.size,
-                        .usage_start = band_.usage_start,
-                        .usage_end = band_.usage_end,
-                        .pins = task_.space.model().pins,
-                        .parameters = best.variant.parameters,
-                        .geometry = task_.geometry_of(best.variant.parameters),
-                        .origin = Origin::Tuned,
-                        .stamped = true,
-                        .time_us = best.time_us,
-                        .error = best.error,
-                        .fingerprint = fingerprint_};
-    if (result.stop_reason != StopReason::DeviceLost) {
-      record.resources = fit_geometry(record.geometry, record.size, target_).resources;
-      const VariantOffers found = offers();
-      record.supersedes = std::ranges::any_of(found.ranked, [&](const VariantOffer& offer) {
-        return !offer.from_alias && slot_of(*offer.variant) == slot_of(record) &&
-               !usable(offer, found.usage);
-      });
-    }
+    TunedVariant record = empty_record();
+    record.parameters = best.variant.parameters;
+    record.geometry = task_.geometry_of(record.parameters);
     if (record.geometry) record.geometry->kernel = {};
+    record.time_us = best.time_us;
+    record.error = best.error;
+    record.resources = result.resources;
+    if (result.stop_reason == StopReason::Interrupted ||
+        result.stop_reason == StopReason::DeviceLost) {
+      record.cut_short = to_string(result.stop_reason);
+    }
     return record;
   }
 

@@ -46,7 +46,7 @@ struct VariantRequest {
   std::string_view tool;
   int index;
   ProblemSize size;
-  const KernelOf& kernel_of;
+  const GeometryOf& geometry_of;
   CallerRuntime runtime;
 };
 
@@ -122,12 +122,15 @@ class IKernelSizeOptimizer {
   /// size that was not tuned they are the nearest one's, as `Origin::Borrowed`. Nothing if the
   /// profiles have no legal one. No kernel need be registered.
   ///
-  /// The sizes are checked against the device, and with `kernel_of` against the kernel too. It
-  /// allocates and takes microseconds, so keep the answer while the size stays the same.
+  /// The sizes follow from the stored geometry, and are checked against the device. Give
+  /// `geometry_of` and they follow from the program as it is now, and are checked against its
+  /// kernel too. It allocates and may call CUDA, so keep the answer while the size stays the
+  /// same.
   [[nodiscard]] std::optional<Variant> find_variant(
-      ToolName name, int index = 0, const ProblemSize& size = {}, const KernelOf& kernel_of = {},
+      ToolName name, int index = 0, const ProblemSize& size = {},
+      const GeometryOf& geometry_of = {},
       detail::CallerRuntime runtime = detail::this_module_runtime()) const {
-    return serve_variant({name.view(), index, size, kernel_of, runtime});
+    return serve_variant({name.view(), index, size, geometry_of, runtime});
   }
 
  private:

@@ -52,7 +52,6 @@ struct Variant {
   Launch launch{};  ///< All but `origin` is zero if it was tuned with no geometry.
 };
 
-/// Which kernel a configuration launches.
-using KernelOf = std::function<KernelPointer(const Parameters&)>;
+using GeometryOf = std::function<Geometry(const Parameters&)>;
 
 }  // namespace launchfit

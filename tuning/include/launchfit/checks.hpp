@@ -43,8 +43,9 @@ struct ElementType {
 
 template <typename T>
 constexpr ElementType element_type() {
-  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double),
-                "an output holds integers, floats or doubles; pass complex numbers as pairs");
+  static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= sizeof(double),
+                "an output holds integers, floats or doubles; pass flags as bytes, and complex "
+                "numbers as pairs");
   using Kind = ElementType::Kind;
   if (std::is_floating_point_v<T>) return {Kind::Real, sizeof(T)};
   return {std::is_signed_v<T> ? Kind::Signed : Kind::Unsigned, sizeof(T)};

@@ -37,13 +37,19 @@ class Space {
 
   Space& add(std::string name, std::vector<Value> values, const OnlyIf& condition = {});
 
+  template <typename T>
+  Space& add(std::string name, const std::vector<T>& values, const OnlyIf& condition = {}) {
+    return add(std::move(name), std::vector<Value>(values.begin(), values.end()), condition);
+  }
+
   /// Integers from `first` up to and including `last`, which take no memory.
   Space& add_range(std::string name, std::int64_t first, std::int64_t last, std::int64_t step = 1,
                    const OnlyIf& condition = {});
 
-  /// Keeps the configurations for which `rule` holds. It takes the named parameters in order, as
-  /// `[](int x, int y) { return x * y <= 1024; }` does, and is skipped where one does not exist.
-  /// `label` is for messages. Many narrow rules prune sooner than one wide one.
+  /// Keeps the configurations for which `rule` holds, and skips those where a named parameter does
+  /// not exist. The rule takes them in order, with their types and not as `auto`:
+  /// `[](int x, int y) { return x * y <= 1024; }`. `label` is for messages. Many narrow rules prune
+  /// sooner than one wide one.
   template <typename Rule>
   Space& require(std::string label, const std::vector<std::string>& names, Rule rule) {
     return require_typed(std::move(label), names, std::function{std::move(rule)});

@@ -21,15 +21,15 @@ struct TuningProblem {
   /// ArgumentError ends the tuning.
   std::function<void(const Variant&, CUstream_st* stream)> launch{};
   /// Gives `launch` its sizes, and the profile a way to find them for other problem sizes.
-  std::function<Geometry(const Parameters&)> geometry{};
+  GeometryOf geometry{};
   ProblemSize size{};
   std::vector<Check> checks{};     ///< Their outputs are poisoned before each candidate.
   std::vector<Buffer> in_place{};  ///< Read and written: restored before each candidate and batch.
   std::vector<Buffer> scratch{};   ///< Poisoned, so that no candidate lives off another's work.
   std::string name{};              ///< With `index`, where the result is kept in a profile.
   int index = 0;
-  std::string version{};          ///< Change it, and results in profiles no longer count.
-  CUstream_st* stream = nullptr;  ///< The stream that the inputs are ready on.
+  std::string version{};          ///< Change it, and `serve_or_tune` tunes again.
+  CUstream_st* stream = nullptr;  ///< Where the inputs are made, if not on a default stream.
 };
 
 enum class Statistic { Median, Minimum };
@@ -49,7 +49,7 @@ struct TuningOptions {
   TimingOptions timing{};
   Parameters pins{};  ///< Values that are not up for tuning.
   /// With a service, `serve_or_tune` borrows from a size that is less than this factor away along
-  /// every axis, and otherwise tunes. 1 tunes each size.
+  /// every axis, and otherwise tunes. A borrowed variant is not checked again. 1 tunes each size.
   double borrow_within = 2;
   bool log_trials = false;      ///< Logs each candidate in microseconds per call.
   LogSink log_sink{};           ///< By default the service's, or else standard error.
