@@ -26,7 +26,7 @@ units -path '*_tests.dir/*' | tidy_units ',-bugprone-throwing-static-initializat
 # The sources that no target of this build holds.
 sources '*.cpp' |
   grep -zvxFf <(units | xargs -0 sed -n 's/^#include "\(.*\)"$/\1/p' | xargs -d '\n' realpath --relative-to=.) |
-  tidy -p build --extra-arg=-I"$PWD/tuning/include"
+  tidy -p build --extra-arg=-I"$PWD"/{interfaces,config,tuning}/include
 
 toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' build/CMakeCache.txt)/..
 includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include -Ituning/include)
