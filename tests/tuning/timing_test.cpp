@@ -62,6 +62,20 @@ TEST_F(Timing, UnderNoiseTheFinalsGoOnUntilTheBestOfAPlateauShows) {
   }
 }
 
+TEST_F(Timing, AFastCandidateThatMetABusyHostStillReachesTheFinals) {
+  problem.space = Space{}.add_range("i", 0, 39);
+  // Only one of its batches in the search is undisturbed, and a plateau of others seems faster.
+  int calls_of_the_best = 0;
+  bool is_search_over = false;
+  costs([&](const Parameters& p) {
+    is_search_over = is_search_over || p.get("i") == 39;
+    if (p.get("i") != 5) return 1400;
+    return ++calls_of_the_best == 4 || is_search_over ? 1000 : 1500;
+  });
+  tuning.search.searcher = exhaustive_search;
+  EXPECT_EQ(run().best().variant.parameters.get("i"), 5);
+}
+
 TEST(Race, TheOrderChangesAndEachIsFollowedByItsReverse) {
   std::vector<std::size_t> turns;
   detail::Random random{1};

@@ -109,6 +109,7 @@ std::optional<double> Examiner::time(Candidate& candidate) {
     bench_.restore_in_place();
     time_us = std::max(bench_.time_us(call_of(candidate.trial.variant), candidate.iterations),
                        shortest_batch_us / candidate.iterations);
+    candidate.fastest_us = std::min(candidate.fastest_us, *time_us);
     candidate.batch_seconds = bench_.seconds() - started;
     return true;
   });

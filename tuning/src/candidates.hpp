@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <optional>
 
 #include "tuning/measure/checker.hpp"
@@ -16,6 +17,7 @@ struct Candidate {
   std::string resources{};  ///< Its kernel's.
   int iterations = 1;
   double batch_seconds = 0;
+  double fastest_us = std::numeric_limits<double>::infinity();  ///< Per call, in any one batch.
   /// Its time as if the clocks had stayed as they were at first. Nothing if it cannot win.
   std::optional<double> score{};
 };

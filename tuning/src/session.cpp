@@ -15,6 +15,7 @@ namespace launchfit::detail {
 namespace {
 
 constexpr std::size_t most_finalists = 24;
+constexpr std::size_t most_outsiders = 8;
 constexpr double finalists_within = 1.15;
 constexpr int final_rounds_per_round = 4;
 constexpr double most_time_for_finals = 0.2;
@@ -90,6 +91,23 @@ class Session {
     Candidate& first = candidates_.front();
     if (first.score && is_close(*first.score) && std::ranges::count(field, &first) == 0)
       field.push_back(&first);
+    return field;
+  }
+
+  /// Also those that once ran faster than the leader ever did. A busy host only adds time, and
+  /// while it sets the pace, a fast candidate looks no better than a crowd of slower ones.
+  Field finalists_and_outsiders() {
+    Field field = finalists();
+    Field outsiders;
+    for (Candidate& candidate : candidates_) {
+      if (candidate.score && candidate.fastest_us < field.front()->fastest_us &&
+          std::ranges::count(field, &candidate) == 0) {
+        outsiders.push_back(&candidate);
+      }
+    }
+    std::ranges::stable_sort(outsiders, {}, &Candidate::fastest_us);
+    outsiders.resize(std::min(outsiders.size(), most_outsiders));
+    field.insert(field.end(), outsiders.begin(), outsiders.end());
     return field;
   }
 
@@ -172,7 +190,8 @@ class Session {
   /// Finalists are checked again first: what is right only the first time, or by luck, is wrong.
   Field rechecked_finalists() {
     Field passed;
-    for (Field field = finalists(); field != passed; field = finalists()) {
+    for (Field field = finalists_and_outsiders(); field != passed;
+         field = finalists_and_outsiders()) {
       for (Candidate* candidate : field) {
         if (must_stop()) return finalists();
         if (std::ranges::count(passed, candidate) == 0 && !examiner_.check(*candidate))
