@@ -24,7 +24,7 @@ std::string format_table(const std::vector<Row>& rows) {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-std::string extent_text(int x, int y, int z) {
+std::string extent_text(std::int64_t x, std::int64_t y, std::int64_t z) {
   if (z != 1) return fmt::format("{}x{}x{}", x, y, z);
   return y != 1 ? fmt::format("{}x{}", x, y) : std::to_string(x);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,6 @@ using Row = std::vector<std::string>;
 std::string format_table(const std::vector<Row>& rows);
 
 /// As `256`, `32x8` or `8x8x4`.
-std::string extent_text(int x, int y, int z);
+std::string extent_text(std::int64_t x, std::int64_t y, std::int64_t z);
 
 }  // namespace launchfit::detail

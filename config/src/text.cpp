@@ -75,6 +75,11 @@ std::string in_quotes(std::string_view text) {
   return result + (text.size() > longest_shown ? "...\"" : "\"");
 }
 
+std::string alternatives(std::span<const std::string> words) {
+  if (words.size() == 1) return words.front();
+  return fmt::format("{} or {}", fmt::join(words.first(words.size() - 1), ", "), words.back());
+}
+
 NearestMatch nearest_match(std::string_view text, std::span<const std::string> words) {
   const std::string wanted = folded(text.substr(0, longest_shown));
   NearestMatch best{.word = {}, .edits = std::string::npos};
@@ -85,16 +90,18 @@ NearestMatch nearest_match(std::string_view text, std::span<const std::string> w
   return best;
 }
 
+void check_file_size(const std::filesystem::path& file, std::uintmax_t bytes,
+                     std::size_t max_mebibytes) {
+  if (bytes <= max_mebibytes << 20U) return;
+  throw InputError(fmt::format("{}: is over the limit of {} MiB; split it or name another file",
+                               file.string(), max_mebibytes));
+}
+
 std::string read_file(const std::filesystem::path& file, std::size_t max_mebibytes) {
   const auto unreadable = [&] {
     const std::string cause = std::generic_category().message(errno);
     return InputError(fmt::format("{}: cannot be read ({}); check the path and its permissions",
                                   file.string(), cause));
-  };
-  const auto check_size = [&](std::uintmax_t bytes) {
-    if (bytes <= max_mebibytes << 20U) return;
-    throw InputError(fmt::format("{}: is over the limit of {} MiB; split it or name another file",
-                                 file.string(), max_mebibytes));
   };
   const std::unique_ptr<std::FILE, CloseFile> stream{std::fopen(file.c_str(), "rbe")};
   if (!stream) throw unreadable();
@@ -102,12 +109,12 @@ std::string read_file(const std::filesystem::path& file, std::size_t max_mebibyt
   std::string bytes;
   std::error_code not_regular;
   if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular) {
-    check_size(size);
+    check_file_size(file, size, max_mebibytes);
     bytes.reserve(size);
   }
   std::vector<char> chunk(std::size_t{1} << 16U);
   while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get())) {
-    check_size(bytes.size() + count);
+    check_file_size(file, bytes.size() + count, max_mebibytes);
     bytes.append(chunk.data(), count);
   }
   if (std::ferror(stream.get()) != 0) throw unreadable();

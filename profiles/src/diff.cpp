@@ -1,5 +1,8 @@
 #include "profiles/src/diff.hpp"
 
+#include <map>
+#include <set>
+
 #include "profiles/src/bands.hpp"
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/merge.hpp"
@@ -38,57 +41,55 @@ void add_differences(std::vector<Difference>& differences, const OfferQuery& ker
   }
 }
 
-struct Comparison {
-  Comparison(const Profile& before, const Profile& after) {
-    old_catalog.add({}, before);
-    new_catalog.add({}, after);
-    merge_into(every_kernel, before);
-    merge_into(every_kernel, after);
+/// What a catalog serves in each slot that `entry` has.
+std::map<VariantSlot, std::optional<TunedVariant>> served_variants(const Catalog& catalog,
+                                                                   const Entry& entry) {
+  std::map<VariantSlot, std::optional<TunedVariant>> served;
+  std::set<int> indices;
+  for (const TunedVariant& variant : entry.variants) {
+    if (!indices.insert(variant.index).second) continue;
+    for (const VariantOffer& offer :
+         catalog.variants({entry.device, {}, entry.tool, variant.index}))
+      served.try_emplace(slot_of(*offer.variant), *offer.variant);
   }
+  return served;
+}
 
-  Catalog old_catalog;
-  Catalog new_catalog;
-  Profile every_kernel;
-};
-
-std::optional<TunedVariant> in_slot(const Catalog& catalog, const Entry& entry,
-                                    const TunedVariant& like) {
-  for (const VariantOffer& offer : catalog.variants({entry.device, {}, entry.tool, like.index})) {
-    if (slot_of(*offer.variant) == slot_of(like)) return *offer.variant;
+void add_variant_differences(std::vector<VariantDifference>& differences, const Entry& entry,
+                             const Catalog& old_catalog, const Catalog& new_catalog) {
+  const auto stamp = [](const std::optional<TunedVariant>& variant) {
+    return variant ? stamp_of(*variant) : "";
+  };
+  auto before = served_variants(old_catalog, entry);
+  auto after = served_variants(new_catalog, entry);
+  for (const TunedVariant& variant : entry.variants) {
+    VariantDifference change{entry.device, entry.tool, describe_slot(variant),
+                             before[slot_of(variant)], after[slot_of(variant)]};
+    if (stamp(change.before) != stamp(change.after)) differences.push_back(std::move(change));
   }
-  return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<VariantDifference> diff_variants(const Profile& before, const Profile& after) {
-  const auto& [old_catalog, new_catalog, every_kernel] = Comparison{before, after};
-  const auto stamp = [](const std::optional<TunedVariant>& variant) {
-    return variant ? stamp_of(*variant) : "";
-  };
-  std::vector<VariantDifference> differences;
-  for (const Entry& entry : every_kernel) {
-    for (const TunedVariant& variant : entry.variants) {
-      VariantDifference change{entry.device, entry.tool, describe_slot(variant),
-                               in_slot(old_catalog, entry, variant),
-                               in_slot(new_catalog, entry, variant)};
-      if (stamp(change.before) != stamp(change.after)) differences.push_back(std::move(change));
-    }
-  }
-  return differences;
-}
+ProfileDifferences diff_profiles(const Profile& before, const Profile& after) {
+  Catalog old_catalog;
+  Catalog new_catalog;
+  Profile every_kernel;
+  old_catalog.add({}, before);
+  new_catalog.add({}, after);
+  merge_into(every_kernel, before);
+  merge_into(every_kernel, after);
 
-std::vector<Difference> diff_profiles(const Profile& before, const Profile& after) {
-  const auto& [old_catalog, new_catalog, every_kernel] = Comparison{before, after};
-  std::vector<Difference> differences;
+  ProfileDifferences differences;
   for (const Entry& entry : every_kernel) {
+    add_variant_differences(differences.variants, entry, old_catalog, new_catalog);
     int index = 0;
     for (const KernelRecord& record : entry.kernels) {
       const OfferQuery kernel{entry.device, {}, entry.tool, index++, record.symbol};
       const Offers old_offers = old_catalog.offers(kernel);
       const Offers new_offers = new_catalog.offers(kernel);
       for (const SizeClass size : size_classes(record.bands)) {
-        add_differences(differences, kernel, size, old_offers, new_offers);
+        add_differences(differences.bands, kernel, size, old_offers, new_offers);
       }
     }
   }

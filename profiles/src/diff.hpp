@@ -20,10 +20,6 @@ struct Difference {
   SizeClass size_class = any_size;
 };
 
-/// Compares what the two would serve: kernels are paired by symbol, and layout, times and unknown
-/// keys do not count.
-std::vector<Difference> diff_profiles(const Profile& before, const Profile& after);
-
 /// A problem for which two profiles hold other parameters, another geometry or another origin.
 struct VariantDifference {
   DeviceKey device;
@@ -33,6 +29,13 @@ struct VariantDifference {
   std::optional<TunedVariant> after;
 };
 
-std::vector<VariantDifference> diff_variants(const Profile& before, const Profile& after);
+struct ProfileDifferences {
+  std::vector<Difference> bands;
+  std::vector<VariantDifference> variants;
+};
+
+/// Compares what the two would serve: kernels are paired by symbol, and layout, times and unknown
+/// keys do not count.
+ProfileDifferences diff_profiles(const Profile& before, const Profile& after);
 
 }  // namespace launchfit::detail

@@ -14,6 +14,11 @@ namespace {
 
 using nlohmann::json;
 
+[[noreturn]] void refuse_line(const std::string& file, std::string_view before,
+                              std::string_view cause) {
+  throw InputError(fmt::format("{}:{}: {}", file, std::ranges::count(before, '\n') + 1, cause));
+}
+
 /// Builds one entry at a time. The library's own builder keeps the last of two equal keys without
 /// a word, and would hold a whole oversized file before any limit could be checked.
 class EntryBuilder {
@@ -62,12 +67,11 @@ class EntryBuilder {
     refuse_at(position, syntax_fault(error));
   }
 
+ private:
   [[noreturn]] void refuse_at(std::size_t position, std::string_view cause) const {
-    const auto line = std::ranges::count(input_.view().substr(0, position), '\n') + 1;
-    throw InputError(fmt::format("{}:{}: {}", file_, line, cause));
+    refuse_line(file_, input_.view().substr(0, position), cause);
   }
 
- private:
   [[noreturn]] void refuse(std::string_view cause) const {
     refuse_at(static_cast<std::size_t>(input_.tellg()), cause);
   }
@@ -129,19 +133,24 @@ std::string syntax_fault(const json::exception& error) {
   return fmt::format("not valid UTF-8 JSON ({}); correct it there", cause);
 }
 
+void check_json_text(std::string_view text, const std::string& file) {
+  if (trimmed(text).empty()) throw InputError(file + ": is empty; restore it or leave it out");
+  // The parser takes a zero byte for the end, and would ignore whatever follows it.
+  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
+    refuse_line(file, text.substr(0, zero),
+                "holds a zero byte; save it as UTF-8 text, or restore it if damaged");
+  }
+}
+
 void for_each_json_entry(std::string text, const std::string& file,
                          const std::function<void(json& entry)>& take) {
-  if (trimmed(text).empty()) throw InputError(file + ": is empty; restore it or leave it out");
+  check_json_text(text, file);
   if (static_cast<std::size_t>(std::ranges::count(text, ',')) >= max_json_values) {
     throw InputError(
         fmt::format("{}: over the limit of {} values; split the file", file, max_json_values));
   }
   std::istringstream input{std::move(text)};
   EntryBuilder builder{input, file, take};
-  // The parser takes a zero byte for the end, and would ignore whatever follows it.
-  if (const std::size_t zero = input.view().find('\0'); zero != std::string_view::npos) {
-    builder.refuse_at(zero, "holds a zero byte; save it as UTF-8 text, or restore it if damaged");
-  }
   json::sax_parse(input, &builder, json::input_format_t::json, /*strict=*/true,
                   /*ignore_comments=*/true);
 }

@@ -19,6 +19,7 @@ inline constexpr int format_version = 1;
 inline constexpr int max_usage = 100;
 inline constexpr int unknown_usage = max_usage + 1;  ///< Only a band for 0 to 100 covers it.
 inline constexpr int max_kernel_index = 999'999;
+inline constexpr std::size_t max_parameters = 256;
 inline constexpr std::size_t max_profile_mebibytes = 128;
 
 /// Class k holds the problems of 2^k items up to, but not including, twice that.

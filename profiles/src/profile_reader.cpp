@@ -12,18 +12,6 @@ namespace {
 
 using nlohmann::json;
 
-Origin read_origin(JsonFields& fields) {
-  const std::string word = folded(fields.text_or_empty("origin"));
-  if (word.empty()) return Origin::File;
-  for (const Origin origin : {Origin::Occupancy, Origin::Borrowed, Origin::File, Origin::Learned,
-                              Origin::Tuned, Origin::Pinned}) {
-    if (word == to_string(origin)) return origin;
-  }
-  fields.refuse(
-      fmt::format("unknown origin {}; use pinned, tuned, learned, file, borrowed or occupancy",
-                  in_quotes(word)));
-}
-
 /// Edited sizes are no longer what the origin and the time say. A stamp of another origin means
 /// that the editor chose the label too, and then the label stands.
 void apply_stamp(Band& band, const std::string& stamp) {
@@ -41,9 +29,9 @@ Band read_band(JsonFields fields, SizeClass size_class = any_size) {
   band.usage_end = fields.integer("usage_end");
   band.sizes = {fields.integer("grid_x"),  fields.integer("grid_y"),  fields.integer("grid_z"),
                 fields.integer("block_x"), fields.integer("block_y"), fields.integer("block_z")};
-  band.origin = read_origin(fields);
-  band.time_us = fields.optional_number("time_us");
-  if (band.time_us && *band.time_us <= 0) fields.refuse("\"time_us\" must be above 0, or left out");
+  band.origin = read_origin(fields, {Origin::Pinned, Origin::Tuned, Origin::Learned, Origin::File,
+                                     Origin::Borrowed, Origin::Occupancy});
+  band.time_us = read_time(fields);
   band.fingerprint = fields.text_or_empty("fingerprint");
   apply_stamp(band, fields.text_or_empty("stamp"));
   band.unknown = fields.rest();

@@ -41,10 +41,9 @@ ProblemSize read_problem_size(JsonFields& fields) {
 }
 
 Parameters read_parameters(JsonFields& fields) {
-  constexpr std::size_t most = 256;
   const json members = fields.object("parameters");
-  if (members.size() > most)
-    fields.refuse(fmt::format("is over the limit of {} parameters; remove some", most));
+  if (members.size() > max_parameters)
+    fields.refuse(fmt::format("is over the limit of {} parameters; remove some", max_parameters));
   Parameters parameters;
   for (const auto& [name, member] : members.items()) {
     std::optional<Value> value = parameter_value(member);
@@ -72,15 +71,24 @@ std::optional<Geometry> read_geometry(JsonFields& fields) {
   return std::nullopt;
 }
 
-Origin read_variant_origin(JsonFields& fields) {
+}  // namespace
+
+Origin read_origin(JsonFields& fields, std::initializer_list<Origin> allowed) {
   const std::string word = folded(fields.text_or_empty("origin"));
-  for (const Origin origin : {Origin::File, Origin::Tuned, Origin::Pinned}) {
-    if (word.empty() || word == to_string(origin)) return origin;
-  }
-  fields.refuse(fmt::format("unknown origin {}; use pinned, tuned or file", in_quotes(word)));
+  if (word.empty()) return Origin::File;
+  const auto name_of = [](Origin origin) { return to_string(origin); };
+  const Origin* const found = std::ranges::find(allowed, word, name_of);
+  if (found != allowed.end()) return *found;
+  std::vector<std::string> names;
+  std::ranges::transform(allowed, std::back_inserter(names), name_of);
+  fields.refuse(fmt::format("unknown origin {}; use {}", in_quotes(word), alternatives(names)));
 }
 
-}  // namespace
+std::optional<double> read_time(JsonFields& fields) {
+  const std::optional<double> time_us = fields.optional_number("time_us");
+  if (time_us && *time_us <= 0) fields.refuse("\"time_us\" must be above 0, or left out");
+  return time_us;
+}
 
 TunedVariant read_variant(JsonFields fields) {
   TunedVariant variant{.index = fields.integer_or("index", 0),
@@ -90,8 +98,8 @@ TunedVariant read_variant(JsonFields fields) {
                        .pins = fields.text_or_empty("pins"),
                        .parameters = read_parameters(fields),
                        .geometry = read_geometry(fields),
-                       .origin = read_variant_origin(fields),
-                       .time_us = fields.optional_number("time_us"),
+                       .origin = read_origin(fields, {Origin::Pinned, Origin::Tuned, Origin::File}),
+                       .time_us = read_time(fields),
                        .error = fields.optional_number("error"),
                        .fingerprint = fields.text_or_empty("fingerprint"),
                        .resources = fields.text_or_empty("resources"),
@@ -99,12 +107,11 @@ TunedVariant read_variant(JsonFields fields) {
   if (variant.index < 0 || variant.index > max_kernel_index) {
     fields.refuse(fmt::format("\"index\" must be from 0 to {}", max_kernel_index));
   }
-  if (variant.time_us && *variant.time_us <= 0)
-    fields.refuse("\"time_us\" must be above 0, or left out");
   const std::string stamp = fields.text_or_empty("stamp");
-  variant.stamped = stamp == stamp_of(variant);
+  const std::string unedited = stamp_of(variant);
+  variant.stamped = stamp == unedited;
   // What was measured before an edit says nothing of it now.
-  if (!stamp.empty() && !stamp.ends_with(stamp_of(variant).substr(stamp_of(variant).find(':')))) {
+  if (!stamp.empty() && !stamp.ends_with(unedited.substr(unedited.find(':')))) {
     if (variant.origin == Origin::Tuned) variant.origin = Origin::File;
     variant.time_us = variant.error = std::nullopt;
     variant.resources.clear();

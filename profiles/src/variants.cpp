@@ -6,13 +6,12 @@
 #include <limits>
 #include <map>
 
+#include "config/src/table.hpp"
 #include "config/src/text.hpp"
 #include "profiles/src/profile_format.hpp"
 
 namespace launchfit::detail {
 namespace {
-
-using Slot = std::tuple<int, std::int64_t, std::int64_t, std::int64_t, int, int, std::string>;
 
 std::optional<std::string> geometry_fault(const Geometry& geometry) {
   const Extent items = geometry.items_per_block.value_or(Extent{});
@@ -44,9 +43,7 @@ bool TunedVariant::operator==(const TunedVariant& other) const {
 }
 
 std::string size_text(const ProblemSize& size) {
-  if (size.x == unspecified_size) return "any";
-  if (size.z != 1) return fmt::format("{}x{}x{}", size.x, size.y, size.z);
-  return size.y == 1 ? std::to_string(size.x) : fmt::format("{}x{}", size.x, size.y);
+  return size.x == unspecified_size ? "any" : extent_text(size.x, size.y, size.z);
 }
 
 std::string describe_slot(const TunedVariant& variant) {
@@ -135,7 +132,7 @@ std::optional<std::string> variant_fault(const TunedVariant& variant) {
 
 std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants) {
   std::vector<BandFinding> findings;
-  std::map<Slot, std::size_t> seen;
+  std::map<VariantSlot, std::size_t> seen;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     if (const auto fault = variant_fault(variants[i])) {
       findings.push_back({i, *fault + "; correct or delete it"});
@@ -148,7 +145,7 @@ std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants) 
 }
 
 void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVariant> incoming) {
-  std::map<Slot, std::size_t> positions;
+  std::map<VariantSlot, std::size_t> positions;
   for (std::size_t i = 0; i < held.size(); ++i) {
     if (!variant_fault(held[i])) positions[slot_of(held[i])] = i;
   }

@@ -11,6 +11,9 @@
 
 namespace launchfit::detail {
 
+using VariantSlot =
+    std::tuple<int, std::int64_t, std::int64_t, std::int64_t, int, int, std::string>;
+
 /// What a variant is for. An entry has one variant for each.
 inline auto slot_of(const TunedVariant& variant) {
   return std::tie(variant.index, variant.size.x, variant.size.y, variant.size.z,

@@ -179,12 +179,13 @@ TEST(Diff, IgnoresLayoutAndOrder) {
   const Entry before = with_symbols({{"a", band(0, 100, 1, 32)}, {"b", band(0, 100, 2, 32)}});
   Entry after = with_symbols({{"b", band(0, 100, 2, 32)}, {"a", band(50, 100, 1, 32)}});
   after.kernels[1].bands.push_back(band(0, 49, 1, 32));
-  EXPECT_TRUE(diff_profiles({before}, {after}).empty());
+  EXPECT_TRUE(diff_profiles({before}, {after}).bands.empty());
 }
 
 TEST(Diff, GivesEachRangeThatChanged) {
   const auto changes = diff_profiles({entry({{band(0, 100, 1, 32)}})},
-                                     {entry({{band(0, 49, 1, 32), band(50, 79, 2, 64)}})});
+                                     {entry({{band(0, 49, 1, 32), band(50, 79, 2, 64)}})})
+                           .bands;
   ASSERT_EQ(changes.size(), 2U);
   EXPECT_EQ(std::pair(changes[0].usage_start, changes[0].usage_end), std::pair(50, 79));
   EXPECT_EQ(changes[0].after, band(50, 79, 2, 64));

@@ -129,7 +129,7 @@ ExitStatus profile_show(const ProfileArguments& arguments) {
 ExitStatus profile_diff(const ProfileArguments& arguments) {
   const Profile before = read_profile(arguments.files.at(0));
   const Profile after = read_profile(arguments.files.at(1));
-  const std::vector<Difference> differences = diff_profiles(before, after);
+  const auto [differences, variants] = diff_profiles(before, after);
   Json listed = Json::array();
   for (const Difference& change : differences) {
     if (arguments.json) {
@@ -148,7 +148,6 @@ ExitStatus profile_diff(const ProfileArguments& arguments) {
     }
   }
   Json report{{"differences", listed}};
-  const std::vector<VariantDifference> variants = diff_variants(before, after);
   for (const auto& [device, tool, slot, old_variant, new_variant] : variants) {
     if (arguments.json) {
       report["variant_differences"].push_back({{"device", device.name},

@@ -14,8 +14,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t most_recorded_parameters = 256;
-
 /// Old releases of Kernel Tuner gave a failure this time.
 constexpr double time_of_failure = 1e20;
 
@@ -36,9 +34,8 @@ Value recorded_value(const json& value) {
 }
 
 void check_parameter_count(std::size_t count) {
-  if (count > 0 && count <= most_recorded_parameters) return;
-  throw InputError(
-      fmt::format("has {} parameters; it needs from 1 to {}", count, most_recorded_parameters));
+  if (count > 0 && count <= max_parameters) return;
+  throw InputError(fmt::format("has {} parameters; it needs from 1 to {}", count, max_parameters));
 }
 
 /// Kernel Tuner's.

@@ -165,21 +165,16 @@ std::string read_maybe_gzipped(const std::filesystem::path& file) {
     return InputError(fmt::format("{}: cannot be read ({}); check the path, or restore the file",
                                   file.string(), cause));
   };
-  const auto check_size = [&](std::uintmax_t bytes) {
-    if (bytes <= max_results_mebibytes << 20U) return;
-    throw InputError(fmt::format("{}: is over the limit of {} MiB unpacked; split it",
-                                 file.string(), max_results_mebibytes));
-  };
   const std::unique_ptr<gzFile_s, CloseGzip> stream{gzopen(file.c_str(), "rbe")};
   if (!stream) throw unreadable(std::generic_category().message(errno));
   std::error_code not_regular;
   if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular)
-    check_size(size);
+    check_file_size(file, size, max_results_mebibytes);
 
   std::string text;
   std::vector<char> chunk(std::size_t{1} << 20U);
   while (const std::size_t count = gzfread(chunk.data(), 1, chunk.size(), stream.get())) {
-    check_size(text.size() + count);
+    check_file_size(file, text.size() + count, max_results_mebibytes);
     text.append(chunk.data(), count);
   }
   int status = Z_OK;
@@ -191,13 +186,7 @@ std::string read_maybe_gzipped(const std::filesystem::path& file) {
 }  // namespace
 
 ResultsFile parse_results(std::string text, const std::string& file) {
-  if (trimmed(text).empty()) throw InputError(file + ": is empty; restore it or leave it out");
-  // The parser takes a zero byte for the end, and would ignore whatever follows it.
-  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
-    throw InputError(fmt::format(
-        "{}: holds a zero byte at offset {}; save it as UTF-8 text, or restore it if damaged", file,
-        zero));
-  }
+  check_json_text(text, file);
   blank_non_finite_numbers(text);
   return collect(text, file, {});
 }

@@ -6,6 +6,7 @@
 
 #include <launchfit/space.hpp>
 #include "config/src/text.hpp"
+#include "profiles/src/profile.hpp"
 #include "tuning/space/explorer.hpp"
 
 namespace launchfit {
@@ -15,7 +16,6 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t most_listed = 100'000;
-constexpr std::size_t most_parameters = 256;
 
 void require_of(const Axis& axis, bool right, std::string_view remedy) {
   if (!right) throw ArgumentError(fmt::format("the parameter {} {}", in_quotes(axis.name), remedy));
@@ -26,8 +26,8 @@ std::shared_ptr<const SpaceModel> with_axis(SpaceModel model, Axis axis, const O
              "needs a name without spaces, commas, colons or equals signs, which pins use");
   require_of(axis, !model.find(axis.name), "is added twice; rename one");
   require_of(axis, !model.table, "cannot be added to recorded configurations");
-  require_of(axis, model.axes.size() < most_parameters,
-             fmt::format("is over the limit of {} parameters; split the problem", most_parameters));
+  require_of(axis, model.axes.size() < max_parameters,
+             fmt::format("is over the limit of {} parameters; split the problem", max_parameters));
   if (!condition.parameter.empty() || !condition.values.empty()) {
     const std::size_t index =
         model.need(condition.parameter, "the condition of " + in_quotes(axis.name));
