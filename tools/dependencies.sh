@@ -44,7 +44,8 @@ is_recent_nvcc() {
 # Puts nvcc 12.4 or later on PATH.
 need_cuda() {
   local nvcc client
-  local packages=(cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cupti-dev)
+  local packages=(cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cupti-dev
+    cuda-nvrtc-dev)
   for nvcc in "${CUDAToolkit_ROOT:-/nonexistent}/bin/nvcc" "$(command -v nvcc)" \
     /usr/local/cuda/bin/nvcc "$PWD/.cuda/bin/nvcc"; do
     if is_recent_nvcc "$nvcc"; then

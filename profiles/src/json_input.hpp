@@ -50,14 +50,15 @@ class JsonFields {
   nlohmann::json array(std::string_view key);
   nlohmann::json array_or_empty(std::string_view key);
 
+  /// Of any type. Null if the key is absent.
+  nlohmann::json take(std::string_view key);
+
   /// The keys that nothing has taken, each with its value as JSON text.
   [[nodiscard]] UnknownKeys rest() const;
 
   [[noreturn]] void refuse(std::string_view cause) const;
 
  private:
-  /// Null if the key is absent.
-  nlohmann::json take(std::string_view key);
   nlohmann::json take_required(std::string_view key);
   void expect(bool right, std::string_view key, std::string_view kind,
               const nlohmann::json& value) const;

@@ -36,16 +36,15 @@ void copy_ownership(const fs::path& file, const Descriptor& replacement) {
   require(::fchmod(replacement.get(), old.st_mode & ALLPERMS) == 0, "keeping its permissions");
 }
 
-void write_durably(const Descriptor& file, std::string_view bytes) {
+}  // namespace
+
+void write_all(const Descriptor& file, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(::write(file.get(), bytes.data(), bytes.size()));
     require(written >= 0, "writing");
     bytes.remove_prefix(static_cast<std::size_t>(written));
   }
-  require(::fsync(file.get()) == 0, "writing");
 }
-
-}  // namespace
 
 void Descriptor::reset(int number) {
   if (number_ >= 0) ::close(number_);
@@ -110,6 +109,13 @@ std::string unique_tag() {
 }
 
 void replace_file(const fs::path& file, std::string_view bytes) {
+  replace_file(file, Durability::SurvivesPowerCut,
+               [&](const Descriptor& output) { write_all(output, bytes); });
+}
+
+void replace_file(const fs::path& file, Durability durability,
+                  const std::function<void(const Descriptor&)>& fill) {
+  const bool syncs = durability == Durability::SurvivesPowerCut;
   const fs::path folder = fs::absolute(file).parent_path();
   const fs::path draft = folder / fmt::format(".launchfit-{}.tmp", unique_tag());
   const Descriptor output{
@@ -117,12 +123,14 @@ void replace_file(const fs::path& file, std::string_view bytes) {
   require(output.get() >= 0, "creating a file in its folder");
   try {
     copy_ownership(file, output);
-    write_durably(output, bytes);
+    fill(output);
+    require(!syncs || ::fsync(output.get()) == 0, "writing");
     require(::rename(draft.c_str(), file.c_str()) == 0, "replacing it");
-  } catch (const std::system_error&) {
+  } catch (...) {
     ::unlink(draft.c_str());
     throw;
   }
+  if (!syncs) return;
   // Makes the rename survive a power cut, on file systems that can sync a folder.
   const Descriptor listing{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (listing.get() >= 0) ::fsync(listing.get());

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -49,5 +50,13 @@ std::string unique_tag();
 
 /// Readers see the old bytes or the new, never a mix. An existing file's mode and owner are kept.
 void replace_file(const std::filesystem::path& file, std::string_view bytes);
+
+enum class Durability { SurvivesPowerCut, Disposable };
+
+/// The same, with bytes that `fill` writes piece by piece.
+void replace_file(const std::filesystem::path& file, Durability durability,
+                  const std::function<void(const Descriptor&)>& fill);
+
+void write_all(const Descriptor& file, std::string_view bytes);
 
 }  // namespace launchfit::detail

@@ -23,46 +23,9 @@ class CudaPlatform final : public IPlatform {
 
   DeviceDescription describe(int ordinal) override {
     const CudaDriver& driver = CudaDriver::get();
-    const CUdevice device = driver.devices.at(static_cast<std::size_t>(ordinal));
     // Under MPS the SM count is the current context's share.
-    const DeviceScope scope{driver, device};
-    const auto get = [&](CUdevice_attribute which) {
-      int value = 0;
-      driver.check(driver.device_attribute(&value, which, device), "describing the GPU");
-      return value;
-    };
-    std::array<char, 256> name{};
-    std::size_t memory_bytes = 0;
-    driver.check(driver.device_name(name.data(), name.size(), device), "describing the GPU");
-    driver.check(driver.device_memory(&memory_bytes, device), "describing the GPU");
-    return {
-        .name = name.data(),
-        .major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-        .minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-        .sm_count = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-        .warp_size = get(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
-        .max_threads_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-        .max_threads_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-        .max_blocks_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
-        .registers_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
-        .registers_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
-        .shared_bytes_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
-        .shared_bytes_per_block_opt_in = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-        .shared_bytes_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-        .reserved_shared_bytes_per_block =
-            get(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
-        .l2_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
-        .memory_bus_bits = get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
-        .cooperative_launch = get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH),
-        .cluster_launch = get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH),
-        .memory_bytes = memory_bytes,
-        .max_block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
-                      get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-                      get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
-        .max_grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-                     get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
-                     get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
-    };
+    const DeviceScope scope{driver, driver.devices.at(static_cast<std::size_t>(ordinal))};
+    return describe_without_context(ordinal);
   }
 
   std::unique_ptr<ILoadedKernel> load(int ordinal, const KernelAddress& kernel) override {
@@ -84,6 +47,46 @@ class CudaPlatform final : public IPlatform {
 };
 
 }  // namespace
+
+DeviceDescription describe_without_context(int ordinal) {
+  const CudaDriver& driver = CudaDriver::get();
+  const CUdevice device = driver.devices.at(static_cast<std::size_t>(ordinal));
+  const auto get = [&](CUdevice_attribute which) {
+    int value = 0;
+    driver.check(driver.device_attribute(&value, which, device), "describing the GPU");
+    return value;
+  };
+  std::array<char, 256> name{};
+  std::size_t memory_bytes = 0;
+  driver.check(driver.device_name(name.data(), name.size(), device), "describing the GPU");
+  driver.check(driver.device_memory(&memory_bytes, device), "describing the GPU");
+  return {
+      .name = name.data(),
+      .major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+      .minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .sm_count = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .warp_size = get(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+      .max_threads_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .max_threads_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+      .max_blocks_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+      .registers_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+      .registers_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+      .shared_bytes_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+      .shared_bytes_per_block_opt_in = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .shared_bytes_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+      .reserved_shared_bytes_per_block = get(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
+      .l2_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+      .memory_bus_bits = get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+      .cooperative_launch = get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH),
+      .cluster_launch = get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH),
+      .memory_bytes = memory_bytes,
+      .max_block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                    get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                    get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+      .max_grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+  };
+}
 
 std::unique_ptr<IPlatform> make_cuda_platform() { return std::make_unique<CudaPlatform>(); }
 

@@ -72,6 +72,9 @@ class IPlatform {
 /// Makes no CUDA call until one of its members is called.
 std::unique_ptr<IPlatform> make_cuda_platform();
 
+/// Far quicker than opening the GPU, but under MPS it counts all the SMs.
+DeviceDescription describe_without_context(int ordinal);
+
 /// A kernel's name as profiles hold it: readable, and free of the parts that differ between builds.
 std::string stable_symbol(const std::string& mangled);
 

@@ -8,7 +8,6 @@ namespace launchfit {
 namespace detail {
 namespace {
 
-constexpr std::size_t default_trials = 200;
 constexpr int most_repeats_in_a_row = 10'000;
 
 /// Noise alone would otherwise keep a search going.
@@ -33,6 +32,11 @@ double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+std::size_t trials_in_fraction(double fraction, std::uint64_t count) {
+  // 0.07 of 100 is a little over 7 in binary.
+  return static_cast<std::size_t>(std::ceil(fraction * static_cast<double>(count) * (1 - 1e-12)));
+}
+
 SearchRun::SearchRun(const SearchStart& start, const SearchOptions& options, ReadSeconds clock,
                      double started)
     : space_(start.space),
@@ -51,10 +55,9 @@ SearchRun::SearchRun(const SearchStart& start, const SearchOptions& options, Rea
       throw ArgumentError(
           "the space is too large to count, so it has no fraction; stop on trials or time");
     }
-    // 0.07 of 100 is a little over 7 in binary.
-    const double trials = std::ceil(*rules_.fraction * static_cast<double>(*count) * (1 - 1e-12));
-    if (trials < static_cast<double>(most_trials_)) {
-      most_trials_ = static_cast<std::size_t>(trials);
+    if (const std::size_t trials = trials_in_fraction(*rules_.fraction, *count);
+        trials < most_trials_) {
+      most_trials_ = trials;
       reason_at_most_ = StopReason::Fraction;
     }
   }

@@ -16,6 +16,10 @@ using ReadSeconds = std::function<double()>;
 
 double steady_seconds();
 
+inline constexpr std::size_t default_trials = 200;
+
+std::size_t trials_in_fraction(double fraction, std::uint64_t count);
+
 /// Holds any searcher to its contract, and to the stop rules.
 class SearchRun {
  public:

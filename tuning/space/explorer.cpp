@@ -41,6 +41,19 @@ void find_by_restarts(const SpaceModel& model, Walk& walk, Random& random) {
   refuse_empty(model, walk, false);
 }
 
+std::optional<std::uint64_t> count_group(Walk walk, const std::function<bool()>& gives_up) {
+  constexpr std::uint64_t slice = 256;
+  std::uint64_t count = 0;
+  for (std::uint64_t spent = 0; spent < counting_steps; spent += slice) {
+    std::uint64_t steps = slice;
+    Walk::Step step = walk.next(steps);
+    for (; step == Walk::Step::Found; step = walk.next(steps)) ++count;
+    if (step == Walk::Step::End) return count;
+    if (gives_up && gives_up()) break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Explorer::Explorer(Space space) : space_(std::move(space)), first_(model().axes.size(), absent) {
@@ -149,7 +162,8 @@ std::optional<Point> Explorer::draw(const PointSet& taken, Random& random) {
   return next(taken);
 }
 
-std::optional<std::uint64_t> count_points(const SpaceModel& model) {
+std::optional<std::uint64_t> count_points(const SpaceModel& model,
+                                          const std::function<bool()>& gives_up) {
   if (model.table) return model.table->rows.size();
   std::uint64_t total = 1;
   bool is_known = true;
@@ -158,16 +172,11 @@ std::optional<std::uint64_t> count_points(const SpaceModel& model) {
         axes.size() == 1 && std::ranges::none_of(model.constraints, [&](const Constraint& rule) {
           return rule.axes.front() == axes.front();
         });
-    std::uint64_t count = is_free ? static_cast<std::uint64_t>(model.axes[axes.front()].count) : 0;
-    if (!is_free) {
-      Walk walk{model, axes};
-      std::uint64_t steps = counting_steps;
-      Walk::Step step = walk.next(steps);
-      if (step == Walk::Step::End) return 0;
-      for (; step == Walk::Step::Found; step = walk.next(steps)) ++count;
-      is_known = is_known && step == Walk::Step::End;
-    }
-    is_known = is_known && !__builtin_mul_overflow(total, count, &total);
+    const std::optional<std::uint64_t> count =
+        is_free ? static_cast<std::uint64_t>(model.axes[axes.front()].count)
+                : count_group({model, axes}, gives_up);
+    if (count == std::uint64_t{0}) return 0;
+    is_known = is_known && count && !__builtin_mul_overflow(total, *count, &total);
   }
   return is_known ? std::optional{total} : std::nullopt;
 }

@@ -50,6 +50,8 @@ class Explorer {
   bool has_tried_to_list_ = false;
 };
 
-std::optional<std::uint64_t> count_points(const SpaceModel& model);
+/// Nothing if they are too many to count, or `gives_up` says so when it is asked now and then.
+std::optional<std::uint64_t> count_points(const SpaceModel& model,
+                                          const std::function<bool()>& gives_up = {});
 
 }  // namespace launchfit::detail

@@ -6,13 +6,8 @@
 namespace launchfit::detail {
 namespace {
 
-/// Starting and stopping the clock costs about 5 microseconds.
-constexpr double batch_us = 1000;
 constexpr double most_iterations = 1000;
 constexpr double most_flushes = 16;
-
-/// Events tick in steps of this, so an empty batch can read as 0.
-constexpr double shortest_batch_us = 0.032;
 
 bool reject(Candidate& candidate, TrialStatus status, std::string message) {
   candidate.trial.status = status;

@@ -19,13 +19,6 @@ namespace {
 constexpr std::size_t most_hints = 4;
 constexpr std::size_t most_defaults_tried = 1000;
 
-IVariantStore& store_of(const IKernelSizeOptimizer& service) {
-  IVariantStore* const store = StoreAccess::of(service);
-  if (store == nullptr)
-    throw ArgumentError("this optimizer keeps no tuned variants; pass a launchfit::Service");
-  return *store;
-}
-
 /// One task's dealings with a service's profiles.
 class Keeper {
  public:
@@ -271,6 +264,13 @@ class Keeper {
 };
 
 }  // namespace
+
+IVariantStore& store_of(const IKernelSizeOptimizer& service) {
+  IVariantStore* const store = StoreAccess::of(service);
+  if (store == nullptr)
+    throw ArgumentError("this optimizer keeps no tuned variants; pass a launchfit::Service");
+  return *store;
+}
 
 TuningResult tune_in(ILab& lab, const IKernelSizeOptimizer& service, const TuningProblem& problem,
                      const TuningOptions& options, const CallerRuntime& runtime) {

@@ -6,6 +6,9 @@
 
 namespace launchfit::detail {
 
+/// Throws ArgumentError for an optimizer that has none.
+IVariantStore& store_of(const IKernelSizeOptimizer& service);
+
 TuningResult tune_in(ILab& lab, const IKernelSizeOptimizer& service, const TuningProblem& problem,
                      const TuningOptions& options, const CallerRuntime& runtime);
 

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <launchfit/optimizer.hpp>
+
+namespace launchfit {
+
+namespace detail {
+
+struct KernelArgument {
+  const void* value = nullptr;
+  std::size_t bytes = 0;
+  bool is_integer = false;  ///< Or an address.
+  bool is_real = false;
+};
+
+struct LoadedSource;
+
+}  // namespace detail
+
+/// A kernel that is ready to launch, on the GPU and for the size that it was asked for. Copies
+/// share the code, which stays loaded while one of them or their `SourceKernel` lives.
+class CompiledVariant {
+ public:
+  /// `launch.origin` is `Origin::Trial` for the default configuration, where nothing was tuned.
+  [[nodiscard]] const Variant& variant() const { return variant_; }
+
+  /// Queues the kernel. Throws ArgumentError unless the arguments agree with its parameters in
+  /// number, size and kind, since nothing is converted; and DeviceError if CUDA refuses.
+  template <typename... Arguments>
+  void launch(CUstream_st* stream, const Arguments&... arguments) const {
+    static_assert((... && (std::is_trivially_copyable_v<Arguments> && !std::is_array_v<Arguments>)),
+                  "a kernel takes numbers, pointers and plain structs");
+    const std::array<detail::KernelArgument, sizeof...(Arguments)> all{
+        detail::KernelArgument{&arguments, sizeof(Arguments),  // NOLINT(bugprone-sizeof-expression)
+                               std::is_integral_v<Arguments> || std::is_pointer_v<Arguments>,
+                               std::is_floating_point_v<Arguments>}...};
+    launch_checked(stream, all.data(), all.size());
+  }
+
+  /// Queues a copy from host or GPU memory into a `__constant__` or `__device__` variable. Each
+  /// compiled variant has its own. Throws ArgumentError if it is missing or smaller.
+  void set_constant(CUstream_st* stream, const std::string& name, const void* data,
+                    std::size_t bytes) const;
+
+ private:
+  friend class SourceKernel;
+
+  CompiledVariant(Variant variant, std::shared_ptr<const detail::LoadedSource> code)
+      : variant_(std::move(variant)), code_(std::move(code)) {}
+
+  void launch_checked(CUstream_st* stream, const detail::KernelArgument* arguments,
+                      std::size_t count) const;
+
+  Variant variant_;
+  std::shared_ptr<const detail::LoadedSource> code_;
+};
+
+/// The kernel of a problem file, as `launchfit tune` takes it. Any thread may use one.
+class SourceKernel {
+ public:
+  /// Reads the file and the kernel's source, and makes no CUDA call. Throws InputError.
+  explicit SourceKernel(const std::filesystem::path& problem);
+
+  /// The best variant in the service's profiles for the calling thread's GPU and this size, by
+  /// default the file's own. It comes from the disk cache, or is compiled now and kept there.
+  ///
+  /// With none that was tuned for this source and is legal, it warns and gives the default
+  /// configuration; if that is not legal either, it throws LaunchLimitError. It allocates and may
+  /// take seconds, so keep the answer while the size stays the same.
+  [[nodiscard]] CompiledVariant variant_for(const IKernelSizeOptimizer& service,
+                                            const ProblemSize& size = {}) const;
+
+ private:
+  struct Parts;
+  std::shared_ptr<Parts> parts_;
+};
+
+}  // namespace launchfit

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// What goes into the compiler and what comes out, as plain values that can cross to a worker.
+
+namespace launchfit::detail {
+
+struct HeaderState {
+  std::string path{};
+  std::string digest{};
+};
+
+struct CompileJob {
+  std::string path{};  ///< Quoted includes are found beside it.
+  std::string text{};
+  std::string kernel{};
+  std::vector<std::string> options{};  ///< With the architecture, and without the folders.
+  std::vector<std::string> include_folders{};
+  std::vector<HeaderState> headers{};
+  std::vector<std::string> foreign_headers{};  ///< Included, and none of the user's files.
+  bool is_cacheable = true;
+};
+
+/// One of a kernel's parameters. An address is an integer of 8 bytes.
+struct ParameterShape {
+  enum class Kind { Integer, Real, Opaque };
+
+  Kind kind = Kind::Opaque;
+  std::size_t bytes = 0;
+};
+
+struct CompiledKernel {
+  std::vector<std::uint8_t> cubin{};
+  std::string symbol{};
+  std::vector<ParameterShape> signature{};
+};
+
+/// The compiler's complaint about one configuration.
+class CompileFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace launchfit::detail

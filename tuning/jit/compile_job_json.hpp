@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "tuning/jit/compile_job.hpp"
+
+// For MessagePack, which has a type for raw bytes.
+
+namespace launchfit::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderState, path, digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterShape, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, path, text, kernel, options, include_folders,
+                                   headers, foreign_headers, is_cacheable)
+
+inline void to_json(nlohmann::json& json, const CompiledKernel& kernel) {
+  json = nlohmann::json::array(
+      {nlohmann::json::binary(kernel.cubin), kernel.symbol, kernel.signature});
+}
+
+inline void from_json(const nlohmann::json& json, CompiledKernel& kernel) {
+  kernel = {json.at(0).get_binary(), json.at(1), json.at(2)};
+}
+
+}  // namespace launchfit::detail

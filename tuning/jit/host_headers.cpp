@@ -1,0 +1,87 @@
+#include "tuning/jit/host_headers.hpp"
+
+#include <map>
+
+namespace launchfit::detail {
+namespace {
+
+/// NVRTC declares the device's part of these by itself.
+constexpr const char* built_in_header = "";
+
+constexpr const char* integers_header = R"(#pragma once
+#define LAUNCHFIT_INTEGER(name, type) typedef type name; namespace std { using ::name; }
+LAUNCHFIT_INTEGER(int8_t, signed char) LAUNCHFIT_INTEGER(uint8_t, unsigned char)
+LAUNCHFIT_INTEGER(int16_t, short) LAUNCHFIT_INTEGER(uint16_t, unsigned short)
+LAUNCHFIT_INTEGER(int32_t, int) LAUNCHFIT_INTEGER(uint32_t, unsigned)
+LAUNCHFIT_INTEGER(int64_t, long) LAUNCHFIT_INTEGER(uint64_t, unsigned long)
+LAUNCHFIT_INTEGER(intptr_t, long) LAUNCHFIT_INTEGER(uintptr_t, unsigned long)
+#undef LAUNCHFIT_INTEGER
+)";
+
+constexpr const char* sizes_header = R"(#pragma once
+namespace std { typedef unsigned long size_t; typedef long ptrdiff_t; }
+)";
+
+constexpr const char* mathematics_header = R"(#pragma once
+#ifndef M_PI
+#define M_PI 3.141592653589793
+#endif
+#ifndef INFINITY
+#define INFINITY __int_as_float(0x7f800000)
+#endif
+#ifndef NAN
+#define NAN __int_as_float(0x7fc00000)
+#endif
+)";
+
+constexpr const char* real_limits_header = R"(#pragma once
+#ifndef FLT_MAX
+#define FLT_MAX 3.402823466e+38F
+#define FLT_MIN 1.175494351e-38F
+#define FLT_EPSILON 1.192092896e-7F
+#define DBL_MAX 1.7976931348623157e+308
+#define DBL_MIN 2.2250738585072014e-308
+#define DBL_EPSILON 2.220446049250313e-16
+#endif
+)";
+
+constexpr const char* integer_limits_header = R"(#pragma once
+#ifndef INT_MAX
+#define INT_MAX 0x7fffffff
+#define INT_MIN (-INT_MAX - 1)
+#define UINT_MAX 0xffffffffU
+#endif
+)";
+
+}  // namespace
+
+const char* host_header(std::string_view name) {
+  const std::map<std::string_view, const char*> headers{
+      {"stdint.h", integers_header},
+      {"cstdint", integers_header},
+      {"inttypes.h", integers_header},
+      {"stddef.h", sizes_header},
+      {"cstddef", sizes_header},
+      {"math.h", mathematics_header},
+      {"cmath", mathematics_header},
+      {"float.h", real_limits_header},
+      {"cfloat", real_limits_header},
+      {"limits.h", integer_limits_header},
+      {"climits", integer_limits_header},
+      {"assert.h", built_in_header},
+      {"cassert", built_in_header},
+      {"stdio.h", built_in_header},
+      {"cstdio", built_in_header},
+      {"stdlib.h", built_in_header},
+      {"cstdlib", built_in_header},
+      {"string.h", built_in_header},
+      {"cstring", built_in_header},
+      {"cuda.h", built_in_header},
+      {"cuda_runtime.h", built_in_header},
+      {"device_launch_parameters.h", built_in_header},
+      {"hip/hip_runtime.h", built_in_header}};
+  const auto found = headers.find(name);
+  return found == headers.end() ? nullptr : found->second;
+}
+
+}  // namespace launchfit::detail

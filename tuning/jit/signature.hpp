@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "tuning/jit/compile_job.hpp"
+
+namespace launchfit::detail {
+
+/// The parameters of the kernel `symbol`. Throws CompileFailure if the PTX has no such kernel.
+std::vector<ParameterShape> read_signature(std::string_view ptx, const std::string& symbol);
+
+/// Why the kernel must not be given these arguments, if that is so. `names` may be empty.
+std::optional<std::string> signature_fault(std::span<const ParameterShape> signature,
+                                           std::span<const ParameterShape> given,
+                                           std::span<const std::string> names = {});
+
+}  // namespace launchfit::detail

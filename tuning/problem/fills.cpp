@@ -1,0 +1,158 @@
+#include "tuning/problem/fills.hpp"
+
+#include <cuda_fp16.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <cstring>
+#include <fstream>
+#include <random>
+
+namespace launchfit::detail {
+namespace {
+
+std::size_t size_of_file(const Fill& fill) {
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(fill.file, error);
+  if (!error) return bytes;
+  throw InputError(fmt::format("{}: {} cannot be read ({}); create it, or correct the path",
+                               fill.place, fill.file.string(), error.message()));
+}
+
+template <typename Stored>
+Stored stored_as(const Datum& value, const Fill& fill, std::size_t index) {
+  if constexpr (std::is_integral_v<Stored>) {
+    if (const auto whole = scalar_of(value).try_as<Stored>()) return *whole;
+    throw InputError(
+        fmt::format("{}: element {} is {}, which its type cannot hold; change one of them",
+                    fill.place, index, describe(value)));
+  } else {
+    return static_cast<Stored>(real_of(value));
+  }
+}
+
+template <typename Stored, typename Make>
+void generate(std::span<std::byte> bytes, const Make& make) {
+  for (std::size_t i = 0; i < bytes.size() / sizeof(Stored); ++i) {
+    const Stored value = make(i);
+    std::memcpy(&bytes[i * sizeof(Stored)], &value, sizeof(Stored));
+  }
+}
+
+struct Piece {
+  const Fill& fill;
+  const Bindings& bindings;
+  std::size_t index_slot;
+  std::size_t number;
+  std::span<std::byte> bytes;
+};
+
+template <typename Stored>
+void fill_as(const Piece& piece) {
+  const auto& [fill, bindings, index_slot, number, bytes] = piece;
+  const std::size_t first = number * fill_piece_bytes / sizeof(Stored);
+  std::size_t index = first;
+  const Bindings with_index = [&](std::size_t slot) {
+    return slot == piece.index_slot ? Datum{static_cast<std::int64_t>(index)}
+                                    : piece.bindings(slot);
+  };
+  const auto amount_at = [&](std::size_t i) {
+    index = first + i;
+    return stored_as<Stored>(piece.fill.amount ? piece.fill.amount->evaluate(with_index) : 1.0,
+                             piece.fill, index);
+  };
+  const Stored amount = amount_at(0);
+  std::seed_seq seeds{fill.seed, fill.seed >> 32U, std::uint64_t{number}};
+  std::mt19937_64 random{seeds};
+
+  if (fill.kind == Fill::Kind::Formula) {
+    const bool is_constant =
+        !fill.amount || std::ranges::count(fill.amount->names_used(), index_slot) == 0;
+    generate<Stored>(bytes, [&](std::size_t i) { return is_constant ? amount : amount_at(i); });
+  } else if constexpr (std::is_integral_v<Stored>) {
+    if (fill.kind == Fill::Kind::Normal)
+      throw OperationFault("normal values are real; use random for integers");
+    using Wide = std::conditional_t<std::is_signed_v<Stored>, std::int64_t, std::uint64_t>;
+    std::uniform_int_distribution<Wide> draw{std::min<Wide>(0, amount), std::max<Wide>(0, amount)};
+    generate<Stored>(bytes, [&](std::size_t /*i*/) { return static_cast<Stored>(draw(random)); });
+  } else {
+    std::normal_distribution normal;
+    std::uniform_real_distribution uniform;
+    const bool is_normal = fill.kind == Fill::Kind::Normal;
+    const auto scale = static_cast<double>(amount);
+    generate<Stored>(bytes, [&](std::size_t /*i*/) {
+      return static_cast<Stored>(is_normal ? normal(random) : scale * uniform(random));
+    });
+  }
+}
+
+using FillAs = void (*)(const Piece&);
+
+template <typename Signed>
+FillAs integer_filler(const ElementType& type) {
+  return type.kind == ElementType::Kind::Signed ? fill_as<Signed>
+                                                : fill_as<std::make_unsigned_t<Signed>>;
+}
+
+FillAs filler_for(const ElementType& type) {
+  const bool is_real = type.kind == ElementType::Kind::Real;
+  switch (type.bytes) {
+    case 1: return integer_filler<std::int8_t>(type);
+    case 2: return is_real ? fill_as<__half> : integer_filler<std::int16_t>(type);
+    case 4: return is_real ? fill_as<float> : integer_filler<std::int32_t>(type);
+    default: return is_real ? fill_as<double> : integer_filler<std::int64_t>(type);
+  }
+}
+
+}  // namespace
+
+std::size_t bytes_of(const Argument& argument, const Instance& instance) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 40U;
+  const std::size_t element = argument.type.bytes * argument.lanes;
+  std::int64_t count = 1;
+  if (argument.count) {
+    count = argument.count->integer(instance.shared_bindings());
+  } else if (argument.memory != Argument::Memory::Value && argument.fill.kind == Fill::Kind::File) {
+    count = static_cast<std::int64_t>(size_of_file(argument.fill) / element);
+  }
+  if (count < 1 || std::cmp_greater(count, most_bytes / element)) {
+    throw InputError(
+        fmt::format("{}: has {} elements; it must have at least one, and take at most 1 TiB",
+                    argument.place, count));
+  }
+  const std::size_t bytes = static_cast<std::size_t>(count) * element;
+  for (const Fill& fill : {argument.fill, argument.reference.value_or(Fill{})}) {
+    if (fill.kind != Fill::Kind::File || size_of_file(fill) == bytes) continue;
+    throw InputError(
+        fmt::format("{}: {} has {} bytes, and {} elements of {} bytes take {}; make them agree",
+                    fill.place, fill.file.string(), size_of_file(fill), count, element, bytes));
+  }
+  return bytes;
+}
+
+void fill_piece(const Problem& problem, const Argument& argument, const Fill& fill,
+                const Bindings& bindings, std::size_t piece, std::span<std::byte> bytes) {
+  if (fill.kind == Fill::Kind::Poison) {
+    std::ranges::fill(bytes, std::byte{0xff});
+  } else if (fill.kind == Fill::Kind::File) {
+    std::ifstream file{fill.file, std::ios::binary};
+    file.seekg(static_cast<std::streamoff>(piece * fill_piece_bytes));
+    if (!file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+      throw InputError(fmt::format("{}: {} cannot be read; check its permissions", fill.place,
+                                   fill.file.string()));
+  } else {
+    try {
+      filler_for(argument.type)({fill, bindings, problem.names().size(), piece, bytes});
+    } catch (const OperationFault& fault) {
+      throw InputError(fmt::format("{}: {}", fill.place, fault.what()));
+    }
+  }
+}
+
+std::vector<std::byte> scalar_bytes(const Argument& argument, const Instance& instance,
+                                    const Parameters& parameters) {
+  std::vector<std::byte> bytes(argument.type.bytes * argument.lanes);
+  fill_piece(instance.problem(), argument, argument.fill, instance.bindings(parameters), 0, bytes);
+  return bytes;
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,70 @@
+#include "tuning/problem/t1_object.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+namespace launchfit::detail {
+namespace {
+
+Located located_json(const nlohmann::json& value, std::string place) {
+  return {value.is_string() ? value.get<std::string>() : value.dump(), std::move(place)};
+}
+
+}  // namespace
+
+T1Object::T1Object(const nlohmann::json& object, std::string place, std::string prefix)
+    : object_(object), place_(std::move(place)), prefix_(std::move(prefix)) {
+  if (!object.is_object()) throw InputError(place_ + ": must be an object; put it in braces");
+}
+
+const nlohmann::json* T1Object::find(const std::string& key) const {
+  const auto member = object_.find(key);
+  return member == object_.end() || member->is_null() ? nullptr : &*member;
+}
+
+std::optional<Located> T1Object::optional_text(const std::string& key) const {
+  const nlohmann::json* const value = find(key);
+  return value == nullptr ? std::nullopt : std::optional{located_json(*value, prefix_ + key)};
+}
+
+Located T1Object::text(const std::string& key) const {
+  if (std::optional<Located> found = optional_text(key)) return *std::move(found);
+  refuse_missing(key);
+}
+
+Located T1Object::text_or(const std::string& key, const std::string& absent) const {
+  return optional_text(key).value_or(Located{absent, prefix_ + key});
+}
+
+std::vector<Located> T1Object::texts(const std::string& key) const {
+  const nlohmann::json* const list = find(key);
+  if (list == nullptr) return {};
+  if (!list->is_array()) return {text(key)};
+  std::vector<Located> items;
+  for (const nlohmann::json& item : *list)
+    items.push_back(located_json(item, fmt::format("{}{}[{}]", prefix_, key, items.size())));
+  return items;
+}
+
+T1Object T1Object::object(const std::string& key) const {
+  const nlohmann::json* const value = find(key);
+  if (value == nullptr) refuse_missing(key);
+  return {*value, prefix_ + key, prefix_ + key + "."};
+}
+
+std::vector<T1Object> T1Object::objects(const std::string& key) const {
+  const nlohmann::json* const list = find(key);
+  if (list == nullptr) return {};
+  if (!list->is_array()) return {object(key)};
+  std::vector<T1Object> items;
+  for (const nlohmann::json& item : *list) {
+    const std::string place = fmt::format("{}{}[{}]", prefix_, key, items.size());
+    items.emplace_back(item, place, place + ".");
+  }
+  return items;
+}
+
+void T1Object::refuse_missing(const std::string& key) const {
+  throw InputError(fmt::format("{}: the key \"{}\" is missing or null; add it", place_, key));
+}
+
+}  // namespace launchfit::detail
