@@ -74,7 +74,7 @@ add_library(launchfit_fake_nvml SHARED service/driver/fake_nvml.cpp)
 launchfit_internal(launchfit_fake_nvml)
 set_target_properties(launchfit_fake_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
-add_library(launchfit_fake_driver SHARED service/driver/fake_driver.cpp)
+add_library(launchfit_fake_driver SHARED service/driver/fake_driver.cpp service/driver/fake_work.cpp)
 launchfit_internal(launchfit_fake_driver)
 target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(launchfit_fake_driver PROPERTIES

@@ -19,18 +19,47 @@ launchfit_internal(launchfit_demo)
 launchfit_embed(launchfit_demo clustering_resources ${report})
 target_link_libraries(launchfit_demo PUBLIC launchfit::service launchfit_clustering spdlog::spdlog)
 
+# All of `launchfit tune`, and the printing that it shares with the other subcommands.
+add_library(launchfit_tune STATIC
+  command/output.cpp
+  tune/builder.cpp
+  tune/compile_only.cpp
+  tune/gpu/gpu_arrays.cpp
+  tune/gpu/gpu_queue.cpp
+  tune/gpu/heats.cpp
+  tune/gpu/inspector.cpp
+  tune/journal.cpp
+  tune/logbook.cpp
+  tune/progress.cpp
+  tune/results.cpp
+  tune/standings.cpp
+  tune/tuning_run.cpp
+  tune/workers/compile_pool.cpp
+  tune/workers/gpu_worker.cpp
+  tune/workers/messages.cpp
+  tune/workers/worker_main.cpp
+  tune/workers/worker_process.cpp
+  tune/workload.cpp)
+launchfit_internal(launchfit_tune)
+launchfit_embed(launchfit_tune inspection ${CMAKE_CURRENT_SOURCE_DIR}/tune/gpu/inspection.hpp)
+target_include_directories(launchfit_tune SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(launchfit_tune PUBLIC LAUNCHFIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(launchfit_tune PUBLIC launchfit::tuning nlohmann_json::nlohmann_json spdlog::spdlog)
+
 add_executable(launchfit_command
   command/demo.cpp
   command/demo_report.cpp
   command/device.cpp
+  command/histories.cpp
+  command/interrupt.cpp
   command/lookup.cpp
   command/main.cpp
-  command/output.cpp
   command/profile.cpp
-  command/replay.cpp)
+  command/replay.cpp
+  command/space.cpp
+  command/tune.cpp
+  command/tune_report.cpp)
 launchfit_internal(launchfit_command)
 set_target_properties(launchfit_command PROPERTIES OUTPUT_NAME launchfit)
-target_compile_definitions(launchfit_command PRIVATE LAUNCHFIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(launchfit_command PRIVATE
-  launchfit_demo launchfit::tuning CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(launchfit_command PRIVATE launchfit_demo launchfit_tune CLI11::CLI11)
 install(TARGETS launchfit_command)

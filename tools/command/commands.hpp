@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <launchfit/problem_size.hpp>
+
 // Each subcommand is a function from its arguments to an exit status. Bad input throws InputError.
 
 namespace launchfit::tools {
@@ -61,5 +63,42 @@ struct ReplayArguments {
   bool json = false;
 };
 ExitStatus replay(const ReplayArguments& arguments);
+
+struct SpaceArguments {
+  std::string problem;
+  std::vector<std::int64_t> size;
+  bool json = false;
+};
+ExitStatus space(const SpaceArguments& arguments);
+
+/// Zeros, empty text and a negative device leave the choice to the problem file or the machine.
+struct TuneArguments {
+  std::string problem;
+  std::vector<std::int64_t> size;
+  std::string output = "sizes.json";
+  std::string results;
+  std::string journal;
+  int budget = 0;
+  double seconds = 0;
+  std::string search;
+  int seed = 0;
+  std::vector<std::string> history;
+  int device = -1;
+  int jobs = 0;
+  double deadline = 10;
+  double compile_deadline = 120;
+  bool no_check = false;
+  bool compile_only = false;
+  std::string architecture;
+  bool json = false;
+};
+ExitStatus tune(const TuneArguments& arguments);
+
+/// From the up to three extents of `--size`. Unspecified if there are none.
+inline ProblemSize problem_size(std::vector<std::int64_t> extents) {
+  if (extents.empty()) return {};
+  extents.resize(3, 1);
+  return {extents[0], extents[1], extents[2]};
+}
 
 }  // namespace launchfit::tools

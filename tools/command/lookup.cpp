@@ -53,9 +53,8 @@ ExitStatus lookup(const LookupArguments& arguments) {
                             describe(device), catalog.describe_devices()));
   }
   const detail::OfferQuery query{device, {}, arguments.tool, arguments.index};
-  if (std::vector<std::int64_t> extents = arguments.size; !extents.empty()) {
-    extents.resize(3, 1);
-    return lookup_variant(arguments, {extents[0], extents[1], extents[2]}, catalog.variants(query));
+  if (!arguments.size.empty()) {
+    return lookup_variant(arguments, problem_size(arguments.size), catalog.variants(query));
   }
   const detail::Offers offers = catalog.offers(query);
   const detail::SizeClass size_class =

@@ -7,6 +7,7 @@
 #include <launchfit/errors.hpp>
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
+#include "tools/tune/workers/worker_main.hpp"
 
 // The one file that includes the argument parser, which is slow to compile.
 
@@ -26,6 +27,8 @@ class CommandLine {
     add_lookup();
     add_profile();
     add_replay();
+    add_space();
+    add_tune();
   }
 
   int run(int argc, char** argv) {
@@ -64,6 +67,25 @@ class CommandLine {
     return command.add_option(name, value, help)
         ->transform(without_leading_zeros)
         ->check(CLI::Range(Number{least}, most).description(""));
+  }
+
+  static CLI::Option* add_size(CLI::App& command, std::vector<std::int64_t>& extents,
+                               const char* help, std::int64_t least) {
+    return command.add_option("--size", extents, help)
+        ->delimiter('x')
+        ->expected(1, 3)
+        ->transform(without_leading_zeros)
+        ->check(CLI::Range(least, std::numeric_limits<std::int64_t>::max()).description(""));
+  }
+
+  static CLI::Option* add_seconds(CLI::App& command, const char* name, double& seconds,
+                                  const char* help) {
+    // A range would let NaN pass.
+    const auto fault = [](const std::string& text) {
+      const double number = std::strtod(text.c_str(), nullptr);
+      return number > 0 && number < 1e9 ? "" : text + " is not a number of seconds above 0";
+    };
+    return command.add_option(name, seconds, help)->type_name("SECONDS")->check(fault);
   }
 
   void add_demo() {
@@ -105,14 +127,8 @@ class CommandLine {
         ->capture_default_str();
     CLI::Option* const items =
         add_number(command, "--items", lookup_.items, "The problem size, as given to a handle", 0);
-    command
-        .add_option("--size", lookup_.size,
-                    "Print the tuned variant for a problem of this size, as X, XxY or XxYxZ")
-        ->delimiter('x')
-        ->expected(1, 3)
-        ->transform(without_leading_zeros)
-        ->check(
-            CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
+    add_size(command, lookup_.size,
+             "Print the tuned variant for a problem of this size, as X, XxY or XxYxZ", 0)
         ->excludes(items);
     command.add_flag("--json", lookup_.json, json_help);
   }
@@ -161,6 +177,61 @@ class CommandLine {
     command.add_flag("--json", replay_.json, json_help);
   }
 
+  void add_space() {
+    CLI::App& command = add(
+        app_, "space", "Count a problem's valid configurations; needs no GPU and no kernel source",
+        "space examples/convolution/convolution.yaml", space, space_);
+    command.add_option("problem", space_.problem, problem_help)->required();
+    add_size(command, space_.size, size_help, 1)->allow_extra_args(false);
+    command.add_flag("--json", space_.json, json_help);
+  }
+
+  void add_tune() {
+    CLI::App& command = add(
+        app_, "tune",
+        "Tune a kernel from its source, and save the winner to a profile; run it again to resume",
+        "tune examples/convolution/convolution.yaml --budget 300 -o sizes.json", tune, tune_);
+    command.add_option("problem", tune_.problem, problem_help)->required();
+    command.add_option("-o,--output", tune_.output, "The profile to add the winner to")
+        ->capture_default_str();
+    command.add_option("--results", tune_.results, "Also write every result to this file, as T4");
+    command.add_option("--journal", tune_.journal,
+                       "Where to record and resume; by default PROBLEM.journal, here");
+    add_number(command, "--budget", tune_.budget,
+               "Configurations to try, over all runs, in place of the file's budget", 1);
+    add_seconds(command, "--time", tune_.seconds,
+                "Time to spend, over all runs, in place of the file's budget");
+    command.add_option("--search", tune_.search, "The searcher, in place of the file's")
+        ->check(CLI::IsMember({"model", "random", "exhaustive"}));
+    add_number(command, "--seed", tune_.seed, "The search's seed", 0)->capture_default_str();
+    command.add_option("--history", tune_.history,
+                       "Results from other GPUs or sizes, to start warm from");
+    add_size(command, tune_.size, size_help, 1)->allow_extra_args(false);
+    add_number(command, "--device", tune_.device, "The GPU's CUDA ordinal", 0);
+    add_number(command, "-j,--jobs", tune_.jobs, "Compiles at once; by default one for each core",
+               1, 1024);
+    add_seconds(command, "--deadline", tune_.deadline, "For one launch")->capture_default_str();
+    add_seconds(command, "--compile-deadline", tune_.compile_deadline, "For one compile")
+        ->capture_default_str();
+    command.add_flag("--no-check", tune_.no_check,
+                     "Do not check outputs, where configurations rightly differ");
+    CLI::Option* const compile_only =
+        command.add_flag("--compile-only", tune_.compile_only,
+                         "Only check the problem and fill the cache; needs no GPU");
+    const auto architecture_fault = [](const std::string& text) {
+      return text.starts_with("sm_") && text.size() > 4
+                 ? ""
+                 : text + " is not an architecture such as sm_90";
+    };
+    command.add_option("--arch", tune_.architecture, "What to compile for, such as sm_90")
+        ->check(architecture_fault)
+        ->needs(compile_only);
+    command.add_flag("--json", tune_.json, json_help);
+  }
+
+  static constexpr const char* problem_help = "A problem file: YAML, or T1 JSON";
+  static constexpr const char* size_help =
+      "The problem size, in place of the file's, as X, XxY or XxYxZ";
   static constexpr const char* json_help = "Print JSON, for programs";
 
   CLI::App app_{"Block and grid sizes for CUDA launches", "launchfit"};
@@ -170,6 +241,8 @@ class CommandLine {
   LookupArguments lookup_;
   ProfileArguments profile_;
   ReplayArguments replay_;
+  SpaceArguments space_;
+  TuneArguments tune_;
 };
 
 }  // namespace
@@ -177,11 +250,15 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using namespace launchfit::tools;
+  if (argc == 4 && argv[1] == worker_flag) work_as(argv[2], argv[3]);
   try {
     const int status = CommandLine{}.run(argc, argv);
     if (std::fflush(stdout) != 0) throw launchfit::Error("the results could not be written");
     return status;
   } catch (const launchfit::InputError& error) {
+    print_message("error", error.what());
+    return BadInput;
+  } catch (const launchfit::ArgumentError& error) {
     print_message("error", error.what());
     return BadInput;
   } catch (const std::exception& error) {

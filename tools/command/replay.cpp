@@ -1,71 +1,21 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 #include <numeric>
 
 #include <nlohmann/json.hpp>
 
 #include "tools/command/commands.hpp"
+#include "tools/command/histories.hpp"
+#include "tools/command/interrupt.hpp"
 #include "tools/command/output.hpp"
-#include "tuning/formats/results_file.hpp"
-#include "tuning/search/experience.hpp"
 #include "tuning/search/replay.hpp"
 
 namespace launchfit::tools {
 namespace {
 
 using namespace detail;
-
-volatile std::sig_atomic_t is_interrupted = 0;
-
-/// A second Ctrl-C ends the program at once.
-void catch_first_interrupt() {
-  struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { is_interrupted = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &action, nullptr);
-}
-
-History read_and_warn(const std::string& file) {
-  ResultsFile read = read_results(file);
-  if (read.is_unfinished) {
-    print_message(
-        "warning",
-        fmt::format(
-            "{}: breaks off, as an interrupted run's cache does; its {} whole records are used",
-            file, read.results.size()));
-  }
-  if (std::ranges::none_of(read.results,
-                           [](const Observation& result) { return result.time_us.has_value(); })) {
-    throw InputError(file + ": has no result with a time; name a file of measured results");
-  }
-  return std::move(read.results);
-}
-
-std::vector<History> read_histories(const ReplayArguments& arguments, const SpaceModel& space) {
-  if (arguments.history.size() > most_histories) {
-    throw InputError(fmt::format("--history names {} files, and the limit is {}; leave some out",
-                                 arguments.history.size(), most_histories));
-  }
-  std::vector<History> histories;
-  for (const std::string& file : arguments.history) {
-    histories.push_back(read_and_warn(file));
-    if (translate(histories.back(), space, space.table->rows.front()).points.empty()) {
-      throw InputError(
-          fmt::format("{}: shares no configuration with {}; name results of the same kernel", file,
-                      arguments.space));
-    }
-    std::error_code unknown;
-    if (std::filesystem::equivalent(file, arguments.space, unknown)) {
-      print_message("warning", file + ": is the space itself, so the searcher knows the answer");
-    }
-  }
-  if (!histories.empty() && arguments.search != "model")
-    print_message("warning", "only --search model uses --history");
-  return histories;
-}
 
 struct Tally {
   std::vector<double> fractions{};
@@ -102,7 +52,7 @@ void print(const ReplayArguments& arguments, const Recording& recording, const T
                 {"configurations", count},
                 {"optimum_us", recording.optimum_us()},
                 {"best", best},
-                {"interrupted", is_interrupted != 0}});
+                {"interrupted", is_interrupted()}});
     return;
   }
   const auto [worst, best] = std::ranges::minmax(tally.fractions);
@@ -121,20 +71,23 @@ ExitStatus replay(const ReplayArguments& arguments) {
   const std::map<std::string, MakeSearcher> searchers{
       {"model", model_search}, {"random", random_search}, {"exhaustive", exhaustive_search}};
   const Recording recording{read_and_warn(arguments.space)};
-  SearchOptions options{.searcher = searchers.at(arguments.search),
-                        .seed = static_cast<std::uint64_t>(arguments.first_seed),
-                        .history = read_histories(arguments, recording.space().model()),
-                        .stop = {.trials = static_cast<std::size_t>(arguments.budget),
-                                 .interrupted = [] { return is_interrupted != 0; }}};
+  const SpaceModel& model = recording.space().model();
+  SearchOptions options{
+      .searcher = searchers.at(arguments.search),
+      .seed = static_cast<std::uint64_t>(arguments.first_seed),
+      .history = read_histories(arguments.history, arguments.space, model,
+                                model.table->rows.front(), arguments.search == "model"),
+      .stop = {.trials = static_cast<std::size_t>(arguments.budget),
+               .interrupted = is_interrupted}};
   catch_first_interrupt();
   Tally tally;
   do {
     const Replay run = recording.replay(options, static_cast<std::size_t>(arguments.group));
     if (!run.asked.empty() || tally.fractions.empty()) tally.add(run);
     ++options.seed;
-  } while (is_interrupted == 0 && std::ssize(tally.fractions) < arguments.seeds);
+  } while (!is_interrupted() && std::ssize(tally.fractions) < arguments.seeds);
   print(arguments, recording, tally);
-  if (is_interrupted == 0) return Done;
+  if (!is_interrupted()) return Done;
   print_message("warning", "interrupted; these are the results so far");
   return No;
 }

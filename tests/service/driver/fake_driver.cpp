@@ -93,6 +93,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = device == 0 ? 132 : 16; break;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *value = 2048; break;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = 232'448; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = 9; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: *value = 0; break;
     default: *value = 1024;
   }
@@ -166,20 +168,15 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
   return count_call();
 }
 
-// Nothing is launched here, so nothing is timed.
+// A program's own launches are not timed here.
 CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* /*status*/) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
-CUresult cuEventCreate(CUevent* /*event*/, unsigned /*flags*/) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuEventQuery(CUevent /*event*/) { return CUDA_ERROR_NOT_SUPPORTED; }
-#undef cuEventElapsedTime
-CUresult cuEventElapsedTime(float* /*time*/, CUevent /*from*/, CUevent /*to*/) {
-  return CUDA_ERROR_NOT_SUPPORTED;
-}
 
 CUresult cuOccupancyMaxActiveClusters(int* /*clusters*/, CUfunction /*function*/,
                                       const CUlaunchConfig* /*launch*/) {

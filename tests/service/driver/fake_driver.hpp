@@ -3,7 +3,8 @@
 #include <atomic>
 
 // A libcuda.so.1 with two GPUs, of 132 and 16 SMs, and the three calls that the service makes of a
-// runtime. It shows which calls the service makes, and when; it runs nothing.
+// runtime. It shows which calls the service makes, and when. fake_work.cpp adds what the tuner
+// needs.
 
 namespace launchfit::test::fake {
 

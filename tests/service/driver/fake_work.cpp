@@ -1,0 +1,225 @@
+// The stand-in driver's memory, graphs and launches. "GPU memory" is the host's, and the clock is
+// simulated. It compares outputs with the tuner's own code, and acts out tests/data/moody.cu.
+
+#include <cuda.h>
+#include <elf.h>
+#include <unistd.h>
+
+#include <bit>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tests/service/driver/fake_driver.hpp"
+#include "tools/tune/gpu/inspection.hpp"
+
+namespace {
+
+namespace inspection = launchfit::inspection;
+
+enum class Mood { Good, Faults, Hangs, Broken, SkipsHalf, Overruns, SpoilsInput, Traps };
+
+struct ScriptedKernel : launchfit::test::fake::Kernel {
+  std::string name;
+  Mood mood = Mood::Good;
+  double delay_us = 1;
+};
+
+struct FakeLibrary {
+  std::string script;
+  std::list<ScriptedKernel> kernels;
+};
+
+using FakeGraph = std::vector<std::function<void()>>;
+
+std::mutex library_mutex;
+thread_local FakeGraph* capturing = nullptr;
+thread_local double clock_us = 0;
+thread_local CUresult sticky_error = CUDA_SUCCESS;
+
+CUresult enqueue(std::function<void()> work) {
+  if (capturing == nullptr) {
+    work();
+  } else {
+    capturing->push_back(std::move(work));
+  }
+  return sticky_error;
+}
+
+template <typename T>
+T argument(void** arguments, int position) {
+  return *static_cast<T*>(arguments[position]);
+}
+
+void act_out(const ScriptedKernel& kernel, float* output, float* input, int count, int threads) {
+  clock_us += kernel.delay_us;
+  const int written = std::min(threads, kernel.mood == Mood::SkipsHalf ? count / 2 : count);
+  for (int i = 0; i < written; ++i) output[i] = 2 * input[i];
+  if (kernel.mood == Mood::Faults) sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+  if (kernel.mood == Mood::Hangs) ::pause();
+  if (kernel.mood == Mood::Overruns) output[count] = 1;
+  if (kernel.mood == Mood::SpoilsInput) input[0] = -1;
+  if (kernel.mood == Mood::Traps) std::raise(SIGKILL);
+}
+
+std::string script_in(const void* cubin) {
+  constexpr std::string_view marker = "stand-in script: ";
+  Elf64_Ehdr header{};
+  std::memcpy(&header, cubin, sizeof(header));
+  const std::string_view sections{static_cast<const char*>(cubin), header.e_shoff};
+  const std::size_t start = sections.find(marker);
+  if (start == std::string_view::npos) return "";
+  const std::string_view rest = sections.substr(start + marker.size());
+  return std::string{rest.substr(0, rest.find('\0'))};
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+CUresult cuMemAlloc(CUdeviceptr* memory, std::size_t bytes) {
+  if (bytes > std::size_t{1} << 30U) return CUDA_ERROR_OUT_OF_MEMORY;
+  *memory = std::bit_cast<CUdeviceptr>(std::malloc(bytes));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr memory) {
+  std::free(std::bit_cast<void*>(memory));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream /*stream*/) {
+  return enqueue([=] { std::memcpy(std::bit_cast<void*>(to), std::bit_cast<void*>(from), bytes); });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, std::size_t bytes,
+                         CUstream /*stream*/) {
+  return enqueue([=] { std::memset(std::bit_cast<void*>(to), byte, bytes); });
+}
+
+CUresult cuStreamCreate(CUstream* /*stream*/, unsigned /*flags*/) { return CUDA_SUCCESS; }
+CUresult cuStreamDestroy(CUstream /*stream*/) { return CUDA_SUCCESS; }
+CUresult cuStreamSynchronize(CUstream /*stream*/) { return sticky_error; }
+CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned /*flags*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  *event = reinterpret_cast<CUevent>(new double{});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  delete reinterpret_cast<double*>(event);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecordWithFlags(CUevent event, CUstream /*stream*/, unsigned /*flags*/) {
+  return enqueue([event] { *reinterpret_cast<double*>(event) = clock_us; });
+}
+
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float* milliseconds, CUevent from, CUevent to) {
+  *milliseconds =
+      static_cast<float>((*reinterpret_cast<double*>(to) - *reinterpret_cast<double*>(from)) / 1e3);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream /*stream*/, CUstreamCaptureMode /*mode*/) {
+  capturing = new FakeGraph;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph* graph) {
+  *graph = reinterpret_cast<CUgraph>(std::exchange(capturing, nullptr));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  *ready = reinterpret_cast<CUgraphExec>(new FakeGraph{*reinterpret_cast<FakeGraph*>(graph)});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream /*stream*/) {
+  for (const auto& work : *reinterpret_cast<FakeGraph*>(graph)) work();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  delete reinterpret_cast<FakeGraph*>(graph);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec graph) {
+  return cuGraphDestroy(reinterpret_cast<CUgraph>(graph));
+}
+
+/// Appends each script that is loaded to the file that `STAND_IN_LOG` names.
+CUresult cuLibraryLoadData(CUlibrary* library, const void* code, CUjit_option* /*options*/,
+                           void** /*values*/, unsigned /*count*/,
+                           CUlibraryOption* /*library_options*/, void** /*library_values*/,
+                           unsigned /*library_count*/) {
+  auto* const loaded = new FakeLibrary{script_in(code), {}};
+  if (const char* const log = std::getenv("STAND_IN_LOG");
+      log != nullptr && !loaded->script.empty())
+    std::ofstream{log, std::ios::app} << loaded->script << '\n';
+  *library = reinterpret_cast<CUlibrary>(loaded);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryUnload(CUlibrary library) {
+  delete reinterpret_cast<FakeLibrary*>(library);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetKernel(CUkernel* found, CUlibrary library, const char* name) {
+  const std::lock_guard lock{library_mutex};
+  auto& [script, kernels] = *reinterpret_cast<FakeLibrary*>(library);
+  ScriptedKernel& kernel = kernels.emplace_back();
+  kernel.name = name;
+  int mood = 0;
+  std::istringstream{script} >> mood >> kernel.delay_us;
+  kernel.mood = static_cast<Mood>(mood);
+  *found = reinterpret_cast<CUkernel>(&kernel);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetGlobal(CUdeviceptr* /*variable*/, std::size_t* /*bytes*/,
+                            CUlibrary /*library*/, const char* /*name*/) {
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*/,
+                        unsigned /*grid_z*/, unsigned block_x, unsigned /*block_y*/,
+                        unsigned /*block_z*/, unsigned /*shared_bytes*/, CUstream /*stream*/,
+                        void** arguments, void** /*extra*/) {
+  const ScriptedKernel& kernel = *reinterpret_cast<ScriptedKernel*>(function);
+  if (kernel.name == "launchfit_compare") {
+    *argument<inspection::Tally*>(arguments, 1) =
+        tally_of(argument<inspection::Comparison>(arguments, 0), 0, 1);
+  } else if (kernel.name == "launchfit_checksum") {
+    const std::string_view bytes{argument<const char*>(arguments, 0),
+                                 argument<std::size_t>(arguments, 1)};
+    // Far quicker than the kernel's own sum under a sanitizer.
+    *argument<inspection::Count*>(arguments, 2) = std::hash<std::string_view>{}(bytes);
+  } else {
+    return enqueue([&kernel, output = argument<float*>(arguments, 0),
+                    input = argument<float*>(arguments, 1), count = argument<int>(arguments, 2),
+                    threads = static_cast<int>(grid_x * block_x)] {
+      act_out(kernel, output, input, count, threads);
+    });
+  }
+  return sticky_error;
+}
+}
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,190 @@
+#!/usr/bin/env python3
+"""Compares `launchfit tune` with Kernel Tuner on the convolution example. Needs a GPU.
+
+Every run starts with empty caches. Launchfit's clock starts with its process, and Kernel Tuner's
+only after its imports.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PROBLEM = HERE.parents[2] / "examples/convolution/convolution.yaml"
+NEAR_BEST = 1.03
+
+Configuration = dict[str, int]
+
+
+@contextmanager
+def cold_process(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], Path]]:
+    """Runs it in a new folder, which holds all its caches. It is killed at the end."""
+    with tempfile.TemporaryDirectory() as folder:
+        caches = {"LAUNCHFIT_CACHE_DIR": folder, "CUPY_CACHE_DIR": folder, "CUDA_CACHE_DISABLE": "1"}
+        with (
+            open(Path(folder) / "errors", "w") as errors,
+            subprocess.Popen(
+                command, cwd=folder, env=os.environ | caches, stdout=subprocess.PIPE, stderr=errors, text=True
+            ) as process,
+        ):
+            try:
+                yield process, Path(folder)
+            finally:
+                process.kill()
+        if process.returncode > 0:
+            sys.exit(f"{' '.join(command)} failed:\n{(Path(folder) / 'errors').read_text()}")
+
+
+def key_of(configuration: Configuration) -> str:
+    return json.dumps(configuration, sort_keys=True)
+
+
+def times_in(t4_file: Path) -> dict[str, float]:
+    results = json.loads(t4_file.read_text())["results"]
+    return {
+        key_of(result["configuration"]): result["measurements"][0]["value"]
+        for result in results
+        if result["invalidity"] == "correct"
+    }
+
+
+def megabytes_of(process: int) -> float:
+    """With each shared page divided among the processes that share it."""
+    try:
+        fields = Path(f"/proc/{process}/smaps_rollup").read_text().split()
+        return int(fields[fields.index("Pss:") + 1]) / 1e3
+    except (OSError, ValueError):
+        return 0
+
+
+def sweep(tune: list[str], table: Path) -> None:
+    """Measures the whole space into `table`, and watches the memory meanwhile."""
+    samples: list[tuple[float, float]] = []
+    started = time.monotonic()
+    with cold_process([*tune, "--search", "exhaustive", "--results", str(table)]) as (process, _):
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while process.poll() is None:
+            own = megabytes_of(process.pid)
+            samples.append((own + sum(megabytes_of(int(child)) for child in children.read_text().split()), own))
+            time.sleep(0.5)
+    print(f"whole space: {len(times_in(table))} measured in {time.monotonic() - started:.0f} s")
+    quarter = max(len(samples) // 4, 1)
+    for column, title in enumerate(("all processes", "the command alone")):
+        peaks = [max(sample[column] for sample in samples[i * quarter :][:quarter]) for i in range(4)]
+        print(f"  peak MB in each quarter, {title}:", ", ".join(f"{peak:.0f}" for peak in peaks))
+
+
+def peer_command(*arguments: str) -> list[str]:
+    return [sys.executable, str(HERE / "peers.py"), str(PROBLEM), *arguments]
+
+
+def peer_events(command: list[str]) -> Iterator[tuple[float, Configuration]]:
+    """Each configuration that a peer finishes, with the seconds since it began."""
+    with cold_process(command) as (process, _):
+        for line in process.stdout or ():
+            if line.startswith("["):
+                seconds, configuration = json.loads(line)
+                yield seconds, configuration
+        process.wait()
+
+
+def compare_rates(tune: list[str], count: int) -> None:
+    sample = [*tune, "--search", "random", "--budget", str(count)]
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder) / "results.json"
+        rates: dict[str, float] = {}
+        for title, extra in (("launchfit tune", ["--results", str(results)]), ("--compile-only", ["--compile-only", "--arch", "sm_90"])):
+            seconds = []
+            for _ in range(3):
+                started = time.monotonic()
+                with cold_process(sample + extra) as (process, _folder):
+                    process.wait()
+                    seconds.append(time.monotonic() - started)
+            rates[title] = count / statistics.median(seconds)
+            print(f"{title}: seconds", ", ".join(f"{each:.2f}" for each in seconds))
+        for title, mode in (("NVRTC alone, a thread for each core", "nvrtc"), ("Kernel Tuner", "brute_force")):
+            events = list(peer_events(peer_command(mode, "--only", str(results))))
+            rates[title] = len(events) / max(seconds for seconds, _ in events)
+            print(f"{title}: {len(events)} configurations")
+    for title, rate in rates.items():
+        print(f"  {title}: {rate:.2f} a second; launchfit tune is {rates['launchfit tune'] / rate:.2f}x")
+
+
+def own_events(command: list[str]) -> Iterator[tuple[float, Configuration]]:
+    started = time.monotonic()
+    with cold_process(command) as (process, folder):
+        journal = folder / "convolution.journal"
+        seen = 0
+        while process.poll() is None:
+            time.sleep(0.02)
+            lines = journal.read_text().split("\n")[1:-1] if journal.exists() else []
+            for line in lines[seen:]:
+                yield time.monotonic() - started, json.loads(line)["parameters"]
+            seen = len(lines)
+
+
+def seconds_to_reach(events: Iterator[tuple[float, Configuration]], good: set[str], most_seconds: float) -> float:
+    """A search that never gets there counts as the time at which it was stopped, or gave up."""
+    seconds = 0.0
+    tried = 0
+    for seconds, configuration in events:
+        tried += 1
+        if key_of(configuration) in good:
+            print(f"    {seconds:.1f} s, {tried} configurations", flush=True)
+            return seconds
+        if seconds > most_seconds:
+            break
+    print(f"    NOT within {seconds:.1f} s, {tried} configurations", flush=True)
+    return seconds
+
+
+def compare_searches(tune: list[str], table: Path, seeds: int, peer_seeds: int, most_seconds: float) -> None:
+    """Both are judged by the times in `table`, so neither gains from its own way of timing."""
+    times = times_in(table)
+    best = min(times.values())
+    good = {key for key, value in times.items() if value <= NEAR_BEST * best}
+    print(f"best known: {best:.4f} ms; {len(good)} of {len(times)} are within 3%")
+    print("  launchfit tune")
+    ours = [
+        seconds_to_reach(own_events([*tune, "--seed", str(seed), "--budget", str(len(times))]), good, most_seconds)
+        for seed in range(seeds)
+    ]
+    print("  Kernel Tuner's genetic algorithm")
+    theirs = [
+        seconds_to_reach(peer_events(peer_command("genetic_algorithm", "--seed", str(seed))), good, most_seconds)
+        for seed in range(peer_seeds)
+    ]
+    if ours and theirs:
+        for title, middle in (("median", statistics.median), ("mean", statistics.fmean)):
+            print(f"  {title}: {middle(ours):.1f} s against {middle(theirs):.1f} s, {middle(theirs) / middle(ours):.1f}x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("parts", nargs="+", choices=["rate", "sweep", "search"], help="search needs a sweep's table")
+    parser.add_argument("--command", type=Path, default=Path("build/bin/launchfit"), help="the built command")
+    parser.add_argument("--table", type=Path, default=Path("build/convolution_sweep.json"), help="the sweep's results")
+    parser.add_argument("--count", type=int, default=200, help="configurations for the rates")
+    parser.add_argument("--seeds", type=int, default=7, help="Launchfit's searches")
+    parser.add_argument("--peer-seeds", type=int, default=3, help="Kernel Tuner's searches")
+    parser.add_argument("--most-seconds", type=float, default=120, help="for one search")
+    options = parser.parse_args()
+    tune = [str(options.command.resolve()), "tune", str(PROBLEM)]
+    if "rate" in options.parts:
+        compare_rates(tune, options.count)
+    if "sweep" in options.parts:
+        sweep(tune, options.table.resolve())
+    if "search" in options.parts:
+        compare_searches(tune, options.table, options.seeds, options.peer_seeds, options.most_seconds)
+
+
+if __name__ == "__main__":
+    main()

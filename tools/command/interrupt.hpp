@@ -1,0 +1,10 @@
+#pragma once
+
+namespace launchfit::tools {
+
+/// From now on the first SIGINT or SIGTERM only sets a flag. A second ends the program at once.
+void catch_first_interrupt();
+
+bool is_interrupted();
+
+}  // namespace launchfit::tools

@@ -1,0 +1,142 @@
+#include <spdlog/fmt/fmt.h>
+#include <unistd.h>
+
+#include "profiles/src/profile_format.hpp"
+#include "tools/command/commands.hpp"
+#include "tools/command/histories.hpp"
+#include "tools/command/interrupt.hpp"
+#include "tools/command/output.hpp"
+#include "tools/command/tune_report.hpp"
+#include "tools/tune/compile_only.hpp"
+#include "tools/tune/gpu/heats.hpp"
+#include "tools/tune/results.hpp"
+#include "tuning/problem/building.hpp"
+#include "tuning/space/explorer.hpp"
+
+namespace launchfit::tools {
+namespace {
+
+using detail::SearchKind;
+
+/// Only the progress bar needs the count, so it is not worth a wait.
+constexpr double seconds_for_counting = 0.3;
+
+StopRules stop_rules(const TuneArguments& arguments, const detail::Problem& problem,
+                     SearchKind search) {
+  StopRules rules = arguments.budget > 0 || arguments.seconds > 0 ? StopRules{} : problem.budget;
+  if (arguments.budget > 0) rules.trials = arguments.budget;
+  if (arguments.seconds > 0) rules.time = std::chrono::duration<double>{arguments.seconds};
+  if (!rules.trials && !rules.time && !rules.fraction)
+    rules.trials = search == SearchKind::Model ? detail::default_trials
+                                               : std::numeric_limits<std::size_t>::max();
+  rules.interrupted = is_interrupted;
+  return rules;
+}
+
+std::optional<std::size_t> expected_trials(const Space& space, const StopRules& rules) {
+  const double until = detail::steady_seconds() + seconds_for_counting;
+  std::optional<std::size_t> count =
+      detail::count_points(space.model(), [&] { return detail::steady_seconds() > until; });
+  if (count && rules.fraction) count = detail::trials_in_fraction(*rules.fraction, *count);
+  const std::size_t most = std::min(count.value_or(SIZE_MAX), rules.trials.value_or(SIZE_MAX));
+  return most == SIZE_MAX ? std::nullopt : std::optional{most};
+}
+
+TuningPlan plan_for(const TuneArguments& arguments, const Workload& workload) {
+  const detail::Problem& problem = workload.problem();
+  const SearchKind search = arguments.search.empty()
+                                ? problem.search
+                                : detail::search_named({arguments.search, "--search"});
+  const bool learns = search == SearchKind::Model && !arguments.compile_only;
+  MakeSearcher searcher = search == SearchKind::Exhaustive ? exhaustive_search : random_search;
+  if (learns) searcher = model_search;
+  const StopRules rules = stop_rules(arguments, problem, search);
+  const detail::Point first =
+      workload.space().model().point_of(workload.default_configuration()).value_or(detail::Point{});
+  return {.search = {searcher, static_cast<std::uint64_t>(arguments.seed),
+                     read_histories(arguments.history, arguments.problem, workload.space().model(),
+                                    first, learns),
+                     rules},
+          .search_learns = learns,
+          .expected_trials = expected_trials(workload.space(), rules),
+          .device = arguments.device < 0 ? problem.device : arguments.device,
+          .jobs = arguments.jobs > 0 ? arguments.jobs : usable_cores(),
+          .deadline_s = arguments.deadline,
+          .compile_deadline_s = arguments.compile_deadline,
+          .journal = arguments.journal.empty() ? problem.file.stem().string() + ".journal"
+                                               : arguments.journal};
+}
+
+/// A mistake in a path should show now, and not after an hour of tuning.
+void check_outputs(const TuneArguments& arguments, const TuningPlan& plan,
+                   const Workload& workload) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> taken{fs::weakly_canonical(arguments.problem),
+                              fs::weakly_canonical(workload.problem().source)};
+  for (const fs::path& file :
+       {fs::path{arguments.output}, plan.journal, fs::path{arguments.results}}) {
+    if (file.empty()) continue;
+    const fs::path real = fs::weakly_canonical(fs::absolute(file));
+    if (std::ranges::count(taken, real) != 0)
+      throw InputError(file.string() + ": is named for two purposes; choose another file for one");
+    if ((fs::exists(real) && !fs::is_regular_file(real)) ||
+        ::access(real.parent_path().c_str(), W_OK) != 0)
+      throw InputError(file.string() +
+                       ": cannot be written; name a file in a folder that exists and is yours");
+    taken.push_back(real);
+  }
+  if (fs::exists(arguments.output) && !fs::is_empty(arguments.output))
+    std::ignore = detail::read_profile(arguments.output);
+}
+
+std::string architecture_for(const TuneArguments& arguments, const TuningPlan& plan) {
+  if (!arguments.architecture.empty()) return arguments.architecture;
+  try {
+    return find_gpu(plan.device).architecture;
+  } catch (const DeviceError& error) {
+    throw InputError(fmt::format(
+        "--compile-only needs --arch, such as --arch sm_90, where there is no GPU to ask: {}",
+        error.what()));
+  }
+}
+
+}  // namespace
+
+ExitStatus tune(const TuneArguments& arguments) {
+  const Workload workload{arguments.problem, problem_size(arguments.size), !arguments.no_check};
+  std::ignore = detail::KernelCache::from_environment();
+  const TuningPlan plan = plan_for(arguments, workload);
+  Progress progress;
+  for (const std::string& notice : workload.problem().notices) progress.warn(notice);
+  catch_first_interrupt();
+  if (arguments.compile_only) {
+    const std::string architecture = architecture_for(arguments, plan);
+    const CompileReport report = compile_only(workload, plan, architecture, progress);
+    print_compile_report(arguments, architecture, report);
+    return report.compiled > 0 && !report.was_interrupted ? Done : No;
+  }
+
+  check_outputs(arguments, plan, workload);
+  TuningRun run{workload, plan, progress};
+  run.run();
+  const std::optional<Record> best = best_of(run.logbook());
+  if (best) {
+    if (const auto kept = save_winner(workload, run, *best, arguments.output))
+      progress.warn(
+          fmt::format("{}: keeps its {}, which is pinned, faster or from a finished run; to "
+                      "replace that, delete it",
+                      arguments.output, kept->text()));
+  }
+  if (!arguments.results.empty()) save_results(workload, run, arguments.results);
+  print_tuning_report(arguments, workload, run, best);
+  if (run.was_interrupted()) {
+    progress.warn("interrupted; run the same command to go on");
+  } else if (!best) {
+    print_message("error",
+                  "no configuration ran and gave the right result, so no profile was written; "
+                  "correct the faults above");
+  }
+  return best && !run.was_interrupted() ? Done : No;
+}
+
+}  // namespace launchfit::tools

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "service/device/cuda_driver.hpp"
+#include "tuning/measure/work_calls.hpp"
+
+namespace launchfit::tools {
+
+/// A worker's stream on the current context. What it makes lasts until the process ends, but for
+/// graphs. Failures throw DeviceError.
+class GpuQueue {
+ public:
+  using Graph = std::shared_ptr<CUgraphExec_st>;
+
+  GpuQueue();
+
+  [[nodiscard]] CUstream stream() const { return stream_; }
+
+  /// Running out of memory throws Error that names `purpose`, since no candidate is to blame.
+  [[nodiscard]] CUdeviceptr allocate(std::size_t bytes, std::string_view purpose) const;
+
+  /// Either address may be the host's.
+  void copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) const;
+  void fill(CUdeviceptr to, unsigned char byte, std::size_t bytes) const;
+
+  /// Waits for all that is queued.
+  void read(void* to, CUdeviceptr from, std::size_t bytes) const;
+
+  /// Records what the two queue, with the clock's start and stop around the second. They are part
+  /// of the graph, so a host that is busy compiling cannot come between them and the kernels.
+  [[nodiscard]] Graph record(const std::function<void()>& untimed,
+                             const std::function<void()>& timed) const;
+
+  [[nodiscard]] double time_us(const Graph& graph) const;
+
+ private:
+  struct Calls : detail::WorkCalls {
+    Calls();
+
+    decltype(&cuStreamBeginCapture) begin_capture = nullptr;
+    decltype(&cuStreamEndCapture) end_capture = nullptr;
+    decltype(&cuEventRecordWithFlags) record_event = nullptr;
+    decltype(&cuGraphInstantiateWithFlags) instantiate = nullptr;
+    decltype(&cuGraphLaunch) launch_graph = nullptr;
+    decltype(&cuGraphDestroy) destroy_draft = nullptr;
+    decltype(&cuGraphExecDestroy) destroy_graph = nullptr;
+  };
+
+  void check(CUresult result) const { driver_.check(result, "running the kernel"); }
+
+  const detail::CudaDriver& driver_ = detail::CudaDriver::get();
+  const Calls calls_;
+  CUstream stream_ = nullptr;
+  CUevent start_ = nullptr;
+  CUevent stop_ = nullptr;
+};
+
+}  // namespace launchfit::tools

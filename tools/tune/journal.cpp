@@ -1,0 +1,200 @@
+#include "tools/tune/journal.hpp"
+
+#include <fcntl.h>
+#include <spdlog/fmt/fmt.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "config/src/text.hpp"
+#include "profiles/src/json_input.hpp"
+#include "tools/command/output.hpp"
+#include "tuning/jit/digest.hpp"
+
+namespace launchfit::tools {
+namespace {
+
+using nlohmann::json;
+
+constexpr int journal_version = 1;
+constexpr const char* version_key = "launchfit_journal";
+
+struct RecordNumber {
+  const char* key;
+  double Record::*member;
+};
+
+constexpr auto record_numbers = std::to_array<RecordNumber>({{"time_us", &Record::time_us},
+                                                             {"score_us", &Record::score_us},
+                                                             {"error", &Record::error},
+                                                             {"deadline_s", &Record::deadline_s},
+                                                             {"compile_s", &Record::compile_s},
+                                                             {"elapsed_s", &Record::elapsed_s},
+                                                             {"default_us", &Record::default_us}});
+
+/// Calls `visit` with each plain member and its key.
+template <typename SomeRecord, typename Visit>
+void visit_members(SomeRecord& record, const Visit& visit) {
+  for (const auto& [key, member] : record_numbers) visit(key, record.*member, Record{}.*member);
+  visit("message", record.message, std::string{});
+  visit("times_us", record.times_us, std::vector<double>{});
+  visit("resources", record.resources, std::string{});
+  visit("launch", record.launch, std::string{});
+  visit("timestamp", record.timestamp, std::string{});
+  visit("twin", record.is_twin, false);
+  visit("compiling", record.was_compiling, false);
+  visit("final", record.is_final, false);
+}
+
+/// Nothing if it is damaged.
+std::optional<Record> record_in(const json& line) {
+  Record record;
+  try {
+    visit_members(record, [&](const char* key, auto& member, const auto& absent) {
+      member = line.value(key, absent);
+    });
+    for (const auto& [name, value] : line.at("parameters").items())
+      record.parameters.set(name, detail::parameter_value(value).value_or(""));
+    const auto* const fate =
+        std::ranges::find(fates, line.at("fate").get<std::string>(), &FateNames::key);
+    if (fate == fates.end()) return std::nullopt;
+    record.fate = fate->fate;
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+  const bool is_timed = record.time_us > 0 && record.score_us > 0;
+  return record.fate != Fate::Measured || is_timed ? std::optional{record} : std::nullopt;
+}
+
+/// Gives what is not a JSON object as null. Returns the number of lines.
+std::size_t for_each_line(const std::filesystem::path& file,
+                          const std::function<void(const json&, std::size_t)>& visit) {
+  std::ifstream input{file, std::ios::binary};
+  std::size_t number = 0;
+  for (std::string line; std::getline(input, line);) {
+    ++number;
+    if (detail::trimmed(line).empty()) continue;
+    const json parsed = json::parse(line, nullptr, /*allow_exceptions=*/false);
+    visit(parsed.is_object() ? parsed : json{}, number);
+  }
+  return number;
+}
+
+/// Also true of one that was cut off in its first line, or that a power cut left as zeros.
+bool looks_like_journal(const std::filesystem::path& file) {
+  std::string head(4096, '\0');
+  std::ifstream{file, std::ios::binary}.read(head.data(), std::ssize(head));
+  std::erase(head, '\0');
+  const std::string opening = fmt::format("{{\"{}\":", version_key);
+  return head.find(opening.substr(1, opening.size() - 2)) != std::string::npos ||
+         opening.starts_with(detail::trimmed(head));
+}
+
+std::string line_for(const nlohmann::ordered_json& object) {
+  return object.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
+}
+
+std::string what_changed(const json& earlier, const json& now) {
+  std::vector<std::string> changes;
+  for (const auto& [key, words] :
+       {std::pair{"source", "kernel (its source, headers, options or sizes)"},
+        {"space", "space"},
+        {"arguments", "set of arguments, checks or problem size"},
+        {"gpu", "GPU"},
+        {"compiler", "compiler"}}) {
+    if (earlier.value(key, json{}) != now.at(key)) changes.emplace_back(words);
+  }
+  return changes.empty() ? "run" : fmt::format("{}", fmt::join(changes, " and another "));
+}
+
+}  // namespace
+
+Journal::Journal(std::filesystem::path file, const Circumstances& circumstances)
+    : file_(std::move(file)) {
+  const auto& [source, space, arguments, gpu, compiler] = circumstances;
+  run_ =
+      detail::digest_of(fmt::format("{}\n{}\n{}\n{}\n{}", source, space, arguments, gpu, compiler));
+  const nlohmann::ordered_json header{
+      {version_key, journal_version}, {"run", run_}, {"source", source},    {"space", space},
+      {"arguments", arguments},       {"gpu", gpu},  {"compiler", compiler}};
+  open();
+  json last_header;
+  std::vector<std::size_t> damaged;
+  lines_ = for_each_line(file_, [&](const json& line, std::size_t number) {
+    if (!line.contains(version_key)) {
+      if (!line.contains("run") || !record_in(line)) damaged.push_back(number);
+      return;
+    }
+    if (line[version_key] != journal_version) {
+      throw InputError(
+          fmt::format("{}:{}: is not of format version {}, the latest that this Launchfit reads; "
+                      "use a newer Launchfit, or another --journal",
+                      file_.string(), number, journal_version));
+    }
+    last_header = line;
+  });
+  if (!damaged.empty()) {
+    notices_.push_back(fmt::format(
+        "{}:{}: skipped {} damaged line{}, as a kill can leave; what is missing is measured again",
+        file_.string(), damaged.front(), damaged.size(), damaged.size() == 1 ? "" : "s"));
+  }
+  std::ifstream tail{file_, std::ios::binary};
+  if (lines_ > 0 && tail.seekg(-1, std::ios::end).get() != '\n') write("\n");
+  if (!last_header.is_null() && last_header.value("run", json{}) == run_) return;
+  if (!last_header.is_null()) {
+    notices_.push_back(fmt::format(
+        "{}: its last run was for another {}; those results stay there, and are not used",
+        file_.string(), what_changed(last_header, header)));
+  }
+  write(line_for(header));
+  ++lines_;
+}
+
+Journal::~Journal() { ::fsync(output_.get()); }
+
+void Journal::open() {
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("{}: {}; name another with --journal", file_.string(), cause));
+  };
+  constexpr mode_t as_the_umask_allows = 0666;
+  output_.reset(
+      ::open(file_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, as_the_umask_allows));
+  if (output_.get() < 0)
+    refuse("cannot be written (" + std::generic_category().message(errno) + ")");
+  if (!std::filesystem::is_regular_file(file_) || !looks_like_journal(file_))
+    refuse("is not a Launchfit journal");
+  // Some cluster file systems have no locks, and tuning must still work there.
+  if (::flock(output_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    refuse("is in use by another run");
+}
+
+void Journal::write(const std::string& text) {
+  try {
+    detail::write_all(output_, text);
+  } catch (const std::system_error& error) {
+    throw SaveError(
+        fmt::format("{}: cannot be written ({}); make room and run again, which loses nothing",
+                    file_.string(), error.code().message()));
+  }
+}
+
+void Journal::for_each(const Visit& visit) const {
+  for_each_line(file_, [&](const json& line, std::size_t number) {
+    if (!line.contains("run") || line["run"] != run_) return;
+    if (const std::optional<Record> record = record_in(line)) visit(*record, number);
+  });
+}
+
+std::size_t Journal::append(const Record& record) {
+  nlohmann::ordered_json line{{"run", run_},
+                              {"parameters", to_json(record.parameters)},
+                              {"fate", names_of(record.fate).key}};
+  visit_members(record, [&](const char* key, const auto& member, const auto& absent) {
+    if (member != absent) line[key] = member;
+  });
+  write(line_for(line));
+  return ++lines_;
+}
+
+}  // namespace launchfit::tools

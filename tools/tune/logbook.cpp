@@ -1,0 +1,81 @@
+#include "tools/tune/logbook.hpp"
+
+#include <spdlog/fmt/chrono.h>
+#include <spdlog/fmt/fmt.h>
+
+namespace launchfit::tools {
+
+Logbook::Logbook(const Workload& workload, const TuningPlan& plan,
+                 const Circumstances& circumstances, Progress& progress, double started)
+    : workload_(workload),
+      model_(workload.space().model()),
+      progress_(progress),
+      started_(started),
+      journal_(plan.journal, circumstances),
+      standings_(model_.point_of(workload.default_configuration()).value_or(detail::Point{})) {
+  for (const std::string& notice : journal_.notices()) progress.warn(notice);
+  double earlier_seconds = 0;
+  replay([&](const detail::Point& point, const Record& record, std::size_t line) {
+    earlier_seconds = record.elapsed_s;
+    const double deadline_s = record.was_compiling ? plan.compile_deadline_s : plan.deadline_s;
+    if (record.fate == Fate::TimedOut && record.deadline_s < deadline_s) return;
+    standings_.add(point, record, line);
+  });
+  started_ -= earlier_seconds;
+  resumed_ = standings_.size();
+
+  search_ = std::make_unique<detail::SearchRun>(
+      SearchStart{workload.space(), plan.search.seed, plan.search.history}, plan.search,
+      detail::steady_seconds, started_);
+  for_each_result([this](const Record& record) { tell_search(record); });
+  owes_default_ = standings_.find(standings_.default_point()) == nullptr;
+  if (owes_default_) search_->reserve(workload.default_configuration());
+
+  if (resumed_ > 0)
+    progress.inform(
+        fmt::format("{}: resuming after {} configurations", plan.journal.string(), resumed_));
+  const auto& budget = plan.search.stop.time;
+  progress.start({resumed_, plan.expected_trials,
+                  budget ? std::optional{budget->count() - elapsed_seconds()} : std::nullopt});
+}
+
+double Logbook::elapsed_seconds() const { return detail::steady_seconds() - started_; }
+
+std::optional<Parameters> Logbook::next_candidate() {
+  if (std::exchange(owes_default_, false)) return workload_.default_configuration();
+  std::vector<Parameters> proposals = search_->next(1);
+  return proposals.empty() ? std::nullopt : std::optional{std::move(proposals.front())};
+}
+
+void Logbook::tell_search(const Record& record) {
+  const auto score = record.fate == Fate::Measured ? std::optional{record.score_us} : std::nullopt;
+  search_->record({record.parameters, score}, score);
+}
+
+void Logbook::enter(Record record) {
+  record.elapsed_s = elapsed_seconds();
+  record.timestamp = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  const detail::Point point = model_.point_of(record.parameters).value_or(detail::Point{});
+  if (standings_.find(point) == nullptr) tell_search(record);
+  standings_.add(point, record, journal_.append(record));
+  progress_.report_failure(record);
+}
+
+void Logbook::replay(
+    const std::function<void(const detail::Point&, const Record&, std::size_t)>& visit) const {
+  journal_.for_each([&](Record record, std::size_t line) {
+    const std::optional<detail::Point> point = model_.point_of(record.parameters);
+    if (!point) return;
+    record.parameters = model_.parameters_of(*point);
+    visit(*point, record, line);
+  });
+}
+
+void Logbook::for_each_result(const std::function<void(const Record&)>& visit) const {
+  replay([&](const detail::Point& point, const Record& record, std::size_t line) {
+    const Standings::Standing* const standing = standings_.find(point);
+    if (standing != nullptr && standing->line == line) visit(record);
+  });
+}
+
+}  // namespace launchfit::tools

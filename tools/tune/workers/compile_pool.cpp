@@ -1,0 +1,94 @@
+#include "tools/tune/workers/compile_pool.hpp"
+
+#include <sched.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <thread>
+
+#include "tools/tune/workers/worker_main.hpp"
+#include "tuning/search/search_run.hpp"
+
+namespace launchfit::tools {
+namespace {
+
+/// NVRTC's heap creeps up from one compile to the next.
+constexpr int compiles_in_a_lifetime = 50;
+
+}  // namespace
+
+void CompilePool::warm_up(std::size_t count) {
+  while (workers_.size() < std::min(count, most_workers_)) workers_.emplace_back(compile_role);
+}
+
+void CompilePool::submit(detail::CompileJob job, Done done) {
+  waiting_.emplace_back(std::move(job), std::move(done));
+  start_waiting_jobs();
+}
+
+std::size_t CompilePool::unfinished() const {
+  const auto busy =
+      std::ranges::count_if(workers_, [](const Worker& worker) { return worker.done != nullptr; });
+  return waiting_.size() + static_cast<std::size_t>(busy);
+}
+
+std::vector<WorkerProcess*> CompilePool::processes() {
+  std::vector<WorkerProcess*> all;
+  for (Worker& worker : workers_) all.push_back(&worker.process);
+  return all;
+}
+
+void CompilePool::start_waiting_jobs() {
+  warm_up(unfinished());
+  for (Worker& worker : workers_) {
+    if (waiting_.empty() || worker.done) continue;
+    worker.process.send(std::move(waiting_.front().first), deadline_seconds_);
+    worker.done = std::move(waiting_.front().second);
+    worker.since = detail::steady_seconds();
+    waiting_.pop_front();
+  }
+}
+
+CompileResult CompilePool::result_of(std::variant<std::monostate, Message, Loss> news) const {
+  if (const auto* const loss = std::get_if<Loss>(&news)) {
+    if (!loss->is_overdue)
+      return {.fate = Fate::NotCompiled, .message = "the compiler " + loss->cause};
+    return {.fate = Fate::TimedOut,
+            .message = fmt::format(
+                "it was still compiling after {:g} s; raise --compile-deadline to try it again",
+                deadline_seconds_)};
+  }
+  auto& message = std::get<Message>(news);
+  if (auto* const made = std::get_if<detail::Compilation>(&message)) return {std::move(*made)};
+  throw_if_fatal(std::get<Trouble>(message));
+  return {.fate = Fate::NotCompiled, .message = std::get<Trouble>(message).message};
+}
+
+void CompilePool::collect() {
+  std::vector<std::pair<Done, CompileResult>> ended;
+  workers_.remove_if([&](Worker& worker) {
+    auto news = worker.process.news();
+    if (std::holds_alternative<std::monostate>(news)) return false;
+    const bool is_lost = std::holds_alternative<Loss>(news);
+    CompileResult result = result_of(std::move(news));
+    result.seconds = detail::steady_seconds() - worker.since;
+    worker.process.set_deadline(std::nullopt);
+    if (!result.made || !result.made->was_cached) ++worker.jobs;
+    if (worker.done) ended.emplace_back(std::exchange(worker.done, nullptr), std::move(result));
+    return is_lost || worker.jobs == compiles_in_a_lifetime;
+  });
+  start_waiting_jobs();
+  for (auto& [done, result] : ended) done(std::move(result));
+}
+
+void CompilePool::abandon() {
+  waiting_.clear();
+  workers_.remove_if([](const Worker& worker) { return worker.done != nullptr; });
+}
+
+int usable_cores() {
+  cpu_set_t allowed{};
+  if (::sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+}  // namespace launchfit::tools

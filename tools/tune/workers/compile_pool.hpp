@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+
+#include "tools/tune/workers/worker_process.hpp"
+
+namespace launchfit::tools {
+
+struct CompileResult {
+  std::optional<detail::Compilation> made{};
+  Fate fate = Fate::Measured;  ///< With `message`, why nothing was made.
+  std::string message{};
+  double seconds = 0;
+};
+
+/// Compiles each job in a process of its own pool, so a crash or a hang costs only that job.
+class CompilePool {
+ public:
+  using Done = std::function<void(CompileResult)>;
+
+  CompilePool(int most_workers, double deadline_seconds)
+      : most_workers_(static_cast<std::size_t>(most_workers)),
+        deadline_seconds_(deadline_seconds) {}
+
+  /// Starts workers ahead of their first jobs.
+  void warm_up(std::size_t count);
+
+  /// Jobs start in the order given.
+  void submit(detail::CompileJob job, Done done);
+
+  [[nodiscard]] std::size_t unfinished() const;
+  [[nodiscard]] bool has_idle_core() const { return unfinished() < most_workers_; }
+
+  /// For `wait_for_news`.
+  [[nodiscard]] std::vector<WorkerProcess*> processes();
+
+  /// Calls `done` for each job that has ended. Throws what no candidate is to blame for.
+  void collect();
+
+  /// Forgets every job, and ends the workers that are busy.
+  void abandon();
+
+ private:
+  struct Worker {
+    WorkerProcess process;
+    Done done{};  ///< Null while it is idle.
+    double since = 0;
+    int jobs = 0;
+    explicit Worker(const char* role) : process(role) {}
+  };
+
+  void start_waiting_jobs();
+  [[nodiscard]] CompileResult result_of(std::variant<std::monostate, Message, Loss> news) const;
+
+  std::size_t most_workers_;
+  double deadline_seconds_;
+  std::list<Worker> workers_;
+  std::deque<std::pair<detail::CompileJob, Done>> waiting_;
+};
+
+/// The cores that this process may run on.
+int usable_cores();
+
+}  // namespace launchfit::tools

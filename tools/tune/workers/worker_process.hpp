@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+
+#include "profiles/src/shared_file.hpp"
+#include "tools/tune/workers/messages.hpp"
+
+namespace launchfit::tools {
+
+/// A worker that has crashed or run past its deadline.
+struct Loss {
+  bool is_overdue = false;
+  std::string cause{};  ///< As `was killed by SIGSEGV`; empty if it is overdue.
+};
+
+/// This executable, started again. It is killed when this object or this process ends. Make it on
+/// the main thread: Linux ties that to the thread.
+class WorkerProcess {
+ public:
+  explicit WorkerProcess(const char* role);
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess();
+
+  /// If the worker has gone, the next `wait_for_news` finds that out.
+  void send(const Message& message, double deadline_seconds);
+
+  void set_deadline(std::optional<double> seconds) { seconds_left_ = seconds; }
+
+  /// What `wait_for_news` found, once. After a loss the worker is of no more use.
+  std::variant<std::monostate, Message, Loss> news();
+
+  /// Returns when one has news, at a signal, or after a tenth of a second.
+  friend void wait_for_news(std::span<WorkerProcess* const> workers);
+
+ private:
+  /// Returns the wait status.
+  int end();
+
+  detail::Descriptor socket_;
+  pid_t process_ = 0;
+  std::optional<double> seconds_left_;
+  bool is_readable_ = false;
+};
+
+void wait_for_news(std::span<WorkerProcess* const> workers);
+
+/// Throws it as InputError or DeviceError, unless it is one candidate's.
+void throw_if_fatal(const Trouble& trouble);
+
+}  // namespace launchfit::tools
