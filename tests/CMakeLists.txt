@@ -8,28 +8,32 @@ add_library(launchfit_test_support STATIC
   support/atlas_reader.cpp support/files.cpp support/legality.cpp support/process.cpp support/rig.cpp
   support/samples.cpp)
 launchfit_internal(launchfit_test_support)
+launchfit_join_sources(launchfit_test_support)
+target_compile_options(launchfit_test_support PRIVATE -O0)
 target_compile_definitions(launchfit_test_support
   PRIVATE LAUNCHFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  INTERFACE LAUNCHFIT_COMMAND="$<TARGET_FILE:launchfit_command>")
+  INTERFACE LAUNCHFIT_COMMAND="$<TARGET_FILE:launchfit_command>"
+            LAUNCHFIT_STAND_IN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/fake_driver")
 target_link_libraries(launchfit_test_support
   PUBLIC launchfit::service GTest::gmock_main nlohmann_json::nlohmann_json)
 
 # Each program is compiled as one unit, unoptimised: most of the time goes on GoogleTest's headers.
-function(launchfit_test_program name label)
+function(launchfit_test_program name)
   add_executable(${name} ${ARGN})
   launchfit_internal(${name})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   target_link_libraries(${name} PRIVATE launchfit_test_support)
   add_dependencies(${name} launchfit_command)
-  if(label STREQUAL "gpu")
-    set(sharing RESOURCE_LOCK gpu)
+  # A suite whose name starts with Gpu needs one.
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} ${discovery} TEST_FILTER "-Gpu*" PROPERTIES LABELS host)
+  if(NOT LAUNCHFIT_SANITIZE)
+    gtest_discover_tests(${name} ${discovery} TEST_FILTER "Gpu*" PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 
-    PROPERTIES LABELS ${label} ${sharing})
 endfunction()
 
-launchfit_test_program(launchfit_file_tests host
+launchfit_test_program(launchfit_file_tests
   config/options_test.cpp
   kernels/clustering_test.cpp
   profiles/format_test.cpp
@@ -40,7 +44,7 @@ launchfit_test_program(launchfit_file_tests host
   tools/command_test.cpp)
 target_link_libraries(launchfit_file_tests PRIVATE launchfit_demo)
 
-launchfit_test_program(launchfit_service_tests host
+launchfit_test_program(launchfit_service_tests
   service/finalize_test.cpp
   service/legality_test.cpp
   service/occupancy_test.cpp
@@ -50,7 +54,7 @@ launchfit_test_program(launchfit_service_tests host
   service/warm_test.cpp)
 target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
 
-launchfit_test_program(launchfit_learning_tests host
+launchfit_test_program(launchfit_learning_tests
   learning/contest_test.cpp
   learning/crowd_test.cpp
   learning/learning_test.cpp
@@ -58,9 +62,16 @@ launchfit_test_program(launchfit_learning_tests host
   learning/resume_test.cpp
   learning/simulated_gpu.cpp)
 
-launchfit_test_program(launchfit_tuning_tests host
+launchfit_test_program(launchfit_tuning_tests
+  fuzz/expression_fuzzer.cpp
+  tune/gpu_tune_test.cpp
+  tune/isolation_test.cpp
+  tune/tune_test.cpp
   tuning/checks_test.cpp
+  tuning/compile_test.cpp
+  tuning/expression_test.cpp
   tuning/pins_test.cpp
+  tuning/problem_test.cpp
   tuning/results_file_test.cpp
   tuning/search_test.cpp
   tuning/serving_test.cpp
@@ -79,13 +90,14 @@ launchfit_internal(launchfit_fake_driver)
 target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(launchfit_fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
-launchfit_test_program(launchfit_driver_tests host service/driver/driver_test.cpp)
-target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_driver launchfit_fake_nvml)
+add_dependencies(launchfit_tuning_tests launchfit_fake_driver)
+launchfit_test_program(launchfit_driver_tests service/driver/driver_test.cpp service/driver/source_kernel_test.cpp)
+target_link_libraries(launchfit_driver_tests PRIVATE launchfit::tuning launchfit_fake_driver launchfit_fake_nvml)
 # An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
 target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags,--no-as-needed)
 
 if(NOT LAUNCHFIT_SANITIZE)
-  launchfit_test_program(launchfit_gpu_tests gpu 
+  launchfit_test_program(launchfit_gpu_tests
     gpu/kernels.cu gpu/launch_test.cpp gpu/learning_test.cpp gpu/programs_test.cpp gpu/tuning_test.cpp)
   set_source_files_properties(gpu/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(launchfit_gpu_tests PRIVATE launchfit_demo launchfit_reduction)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <launchfit/errors.hpp>
 #include <launchfit/problem_size.hpp>
 
 // Each subcommand is a function from its arguments to an exit status. Bad input throws InputError.
@@ -97,6 +98,7 @@ ExitStatus tune(const TuneArguments& arguments);
 /// From the up to three extents of `--size`. Unspecified if there are none.
 inline ProblemSize problem_size(std::vector<std::int64_t> extents) {
   if (extents.empty()) return {};
+  if (extents.size() > 3) throw InputError("--size has over three extents; give X, XxY or XxYxZ");
   extents.resize(3, 1);
   return {extents[0], extents[1], extents[2]};
 }

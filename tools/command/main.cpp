@@ -78,6 +78,14 @@ class CommandLine {
         ->check(CLI::Range(least, std::numeric_limits<std::int64_t>::max()).description(""));
   }
 
+  /// It takes one word, so that the problem file may follow it.
+  static void add_problem_size(CLI::App& command, std::vector<std::int64_t>& extents) {
+    add_size(command, extents, "The problem size, in place of the file's, as X, XxY or XxYxZ", 1)
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->take_all();
+  }
+
   static CLI::Option* add_seconds(CLI::App& command, const char* name, double& seconds,
                                   const char* help) {
     // A range would let NaN pass.
@@ -182,7 +190,7 @@ class CommandLine {
         app_, "space", "Count a problem's valid configurations; needs no GPU and no kernel source",
         "space examples/convolution/convolution.yaml", space, space_);
     command.add_option("problem", space_.problem, problem_help)->required();
-    add_size(command, space_.size, size_help, 1)->allow_extra_args(false);
+    add_problem_size(command, space_.size);
     command.add_flag("--json", space_.json, json_help);
   }
 
@@ -206,7 +214,7 @@ class CommandLine {
     add_number(command, "--seed", tune_.seed, "The search's seed", 0)->capture_default_str();
     command.add_option("--history", tune_.history,
                        "Results from other GPUs or sizes, to start warm from");
-    add_size(command, tune_.size, size_help, 1)->allow_extra_args(false);
+    add_problem_size(command, tune_.size);
     add_number(command, "--device", tune_.device, "The GPU's CUDA ordinal", 0);
     add_number(command, "-j,--jobs", tune_.jobs, "Compiles at once; by default one for each core",
                1, 1024);
@@ -230,8 +238,6 @@ class CommandLine {
   }
 
   static constexpr const char* problem_help = "A problem file: YAML, or T1 JSON";
-  static constexpr const char* size_help =
-      "The problem size, in place of the file's, as X, XxY or XxYxZ";
   static constexpr const char* json_help = "Print JSON, for programs";
 
   CLI::App app_{"Block and grid sizes for CUDA launches", "launchfit"};

@@ -31,8 +31,8 @@ Located T1Object::text(const std::string& key) const {
   refuse_missing(key);
 }
 
-Located T1Object::text_or(const std::string& key, const std::string& absent) const {
-  return optional_text(key).value_or(Located{absent, prefix_ + key});
+Located T1Object::text_or(const std::string& key, const std::string& otherwise) const {
+  return optional_text(key).value_or(Located{otherwise, prefix_ + key});
 }
 
 std::vector<Located> T1Object::texts(const std::string& key) const {

@@ -25,7 +25,7 @@ class T1Object {
   /// Text as it is, and anything else as JSON, which reads the same in an expression.
   [[nodiscard]] std::optional<Located> optional_text(const std::string& key) const;
   [[nodiscard]] Located text(const std::string& key) const;
-  [[nodiscard]] Located text_or(const std::string& key, const std::string& absent) const;
+  [[nodiscard]] Located text_or(const std::string& key, const std::string& otherwise) const;
 
   /// One value stands for a list of it.
   [[nodiscard]] std::vector<Located> texts(const std::string& key) const;

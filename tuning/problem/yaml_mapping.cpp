@@ -76,9 +76,9 @@ const YamlValue& YamlMapping::need(std::string_view key) const {
   name_.refuse(fmt::format("the key \"{}\" is missing or empty; add it", key));
 }
 
-Located YamlMapping::text_or(std::string_view key, const std::string& absent) const {
+Located YamlMapping::text_or(std::string_view key, const std::string& otherwise) const {
   const YamlValue* const value = find(key);
-  return value == nullptr ? Located{absent, name_.place} : value->text();
+  return value == nullptr ? Located{otherwise, name_.place} : value->text();
 }
 
 void YamlMapping::allow_one_of(std::string_view key, std::string_view other) const {

@@ -50,7 +50,7 @@ class YamlMapping {
   /// Null if it is absent.
   [[nodiscard]] const YamlValue* find(std::string_view key) const;
   [[nodiscard]] const YamlValue& need(std::string_view key) const;
-  [[nodiscard]] Located text_or(std::string_view key, const std::string& absent) const;
+  [[nodiscard]] Located text_or(std::string_view key, const std::string& otherwise) const;
 
   /// Refuses both at once.
   void allow_one_of(std::string_view key, std::string_view other) const;

@@ -32,7 +32,7 @@ void keep_freed_memory() {
 
 void compile_jobs() {
   yield_to_others();
-  if (std::getenv("NO_MALLOPT") == nullptr) keep_freed_memory();
+  keep_freed_memory();
   const detail::Nvrtc nvrtc;
   const auto cache = detail::KernelCache::from_environment();
   while (const std::optional<Message> job = receive_message(worker_socket)) {
