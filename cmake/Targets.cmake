@@ -22,6 +22,11 @@ function(launchfit_internal target)
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
+# Compiles the target's sources as a few units, since most of the time goes on the same headers.
+function(launchfit_join_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+endfunction()
+
 # Publishes launchfit_<name> as launchfit::<name>, with the headers in include/ if there are any.
 function(launchfit_export name scope)
   add_library(launchfit::${name} ALIAS launchfit_${name})

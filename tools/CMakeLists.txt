@@ -16,6 +16,7 @@ add_custom_command(OUTPUT ${report}
 
 add_library(launchfit_demo STATIC demo/crew.cpp demo/plan.cpp demo/resource_report.cpp)
 launchfit_internal(launchfit_demo)
+launchfit_join_sources(launchfit_demo)
 launchfit_embed(launchfit_demo clustering_resources ${report})
 target_link_libraries(launchfit_demo PUBLIC launchfit::service launchfit_clustering spdlog::spdlog)
 
@@ -41,6 +42,7 @@ add_library(launchfit_tune STATIC
   tune/workers/worker_process.cpp
   tune/workload.cpp)
 launchfit_internal(launchfit_tune)
+launchfit_join_sources(launchfit_tune)
 launchfit_embed(launchfit_tune inspection ${CMAKE_CURRENT_SOURCE_DIR}/tune/gpu/inspection.hpp)
 target_include_directories(launchfit_tune SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(launchfit_tune PUBLIC LAUNCHFIT_VERSION="${PROJECT_VERSION}")
@@ -60,6 +62,7 @@ add_executable(launchfit_command
   command/tune.cpp
   command/tune_report.cpp)
 launchfit_internal(launchfit_command)
+launchfit_join_sources(launchfit_command)
 set_target_properties(launchfit_command PROPERTIES OUTPUT_NAME launchfit)
 target_link_libraries(launchfit_command PRIVATE launchfit_demo launchfit_tune CLI11::CLI11)
 install(TARGETS launchfit_command)

@@ -1,17 +1,27 @@
 #!/usr/bin/env bash
-# Runs clang-format and clang-tidy on all the code. Needs build/ as tools/test.sh leaves it.
+# Runs clang-format, clang-tidy, ruff and mypy on all the code. Needs build/ as tools/test.sh leaves it.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/dependencies.sh
 
 # Layouts differ between releases of clang-format. An older clang-tidy cannot parse CUDA 13.
-need_packages clang-format-14 clang-tidy-22
+need_packages clang-format-14 clang-tidy-22 python3-venv
 need_cuda
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
 
 sources '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
+
+python_tools=build/python-tools
+if [[ ! -x $python_tools/bin/mypy ]]; then
+  python3 -m venv $python_tools
+  $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+fi
+sources '*.py' | xargs -0 $python_tools/bin/ruff format --check --quiet
+sources '*.py' | xargs -0 $python_tools/bin/ruff check --quiet
+sources '*.py' | xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports \
+  --disable-error-code import-untyped --cache-dir build/mypy --no-error-summary
 
 # Most of the time goes on parsing headers, so each target's sources are joined into a few units.
 # Clang's analyzer looks into a unit's included sources only if its path holds "UnifiedSource".
@@ -32,6 +42,12 @@ toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' build/CMakeCache.txt)/..
 includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include -Ituning/include)
 for folder in "$toolkit"/{,targets/*/}include{,/cccl}; do includes+=(-isystem "$folder"); done
 # Device code has no std::array, and a kernel's linkage is part of its name in a profile.
-sources '*.cu' | tidy --checks=-modernize-avoid-c-arrays,-misc-use-internal-linkage \
-  -- -x cuda --cuda-host-only --cuda-path="$toolkit" -std=c++17 \
-  -Wno-unknown-cuda-version "${includes[@]}"
+tidy_kernels() {
+  tidy --checks=-modernize-avoid-c-arrays,-misc-use-internal-linkage"$1" -- -x cuda --cuda-host-only \
+    --cuda-path="$toolkit" -std=c++17 -Wno-unknown-cuda-version "${includes[@]}" "${@:2}"
+}
+tunable=(examples/convolution/convolution.cu tests/data/moody.cu)
+sources '*.cu' "${tunable[@]/#/:!}" | tidy_kernels ''
+# These need their parameters, which are macros, and one value of each makes expressions look idle.
+sources "${tunable[@]}" | tidy_kernels ,-misc-redundant-expression,-modernize-macro-to-enum \
+  -D{block_x=32,block_y=8,tile_x=2,tile_y=3,staged=1,padding=1,unrolled_rows=1,filter_size=15,mood=0,delay=9}

@@ -7,6 +7,7 @@ target_link_libraries(launchfit_benchmarks PRIVATE
 
 add_executable(launchfit_learning_benchmark learning/bench.cpp learning/client.cpp learning/main.cpp)
 launchfit_internal(launchfit_learning_benchmark)
+launchfit_join_sources(launchfit_learning_benchmark)
 target_link_libraries(launchfit_learning_benchmark PRIVATE
   launchfit_assorted launchfit::service spdlog::spdlog)
 

@@ -28,11 +28,20 @@ Configuration = dict[str, int]
 def cold_process(command: list[str]) -> Iterator[tuple[subprocess.Popen[str], Path]]:
     """Runs it in a new folder, which holds all its caches. It is killed at the end."""
     with tempfile.TemporaryDirectory() as folder:
-        caches = {"LAUNCHFIT_CACHE_DIR": folder, "CUPY_CACHE_DIR": folder, "CUDA_CACHE_DISABLE": "1"}
+        caches = {
+            "LAUNCHFIT_CACHE_DIR": folder,
+            "CUPY_CACHE_DIR": folder,
+            "CUDA_CACHE_DISABLE": "1",
+        }
         with (
             open(Path(folder) / "errors", "w") as errors,
             subprocess.Popen(
-                command, cwd=folder, env=os.environ | caches, stdout=subprocess.PIPE, stderr=errors, text=True
+                command,
+                cwd=folder,
+                env=os.environ | caches,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
             ) as process,
         ):
             try:
@@ -73,12 +82,16 @@ def sweep(tune: list[str], table: Path) -> None:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         while process.poll() is None:
             own = megabytes_of(process.pid)
-            samples.append((own + sum(megabytes_of(int(child)) for child in children.read_text().split()), own))
+            samples.append(
+                (own + sum(megabytes_of(int(child)) for child in children.read_text().split()), own)
+            )
             time.sleep(0.5)
     print(f"whole space: {len(times_in(table))} measured in {time.monotonic() - started:.0f} s")
     quarter = max(len(samples) // 4, 1)
     for column, title in enumerate(("all processes", "the command alone")):
-        peaks = [max(sample[column] for sample in samples[i * quarter :][:quarter]) for i in range(4)]
+        peaks = [
+            max(sample[column] for sample in samples[i * quarter :][:quarter]) for i in range(4)
+        ]
         print(f"  peak MB in each quarter, {title}:", ", ".join(f"{peak:.0f}" for peak in peaks))
 
 
@@ -101,7 +114,10 @@ def compare_rates(tune: list[str], count: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"
         rates: dict[str, float] = {}
-        for title, extra in (("launchfit tune", ["--results", str(results)]), ("--compile-only", ["--compile-only", "--arch", "sm_90"])):
+        for title, extra in (
+            ("launchfit tune", ["--results", str(results)]),
+            ("--compile-only", ["--compile-only", "--arch", "sm_90"]),
+        ):
             seconds = []
             for _ in range(3):
                 started = time.monotonic()
@@ -110,12 +126,16 @@ def compare_rates(tune: list[str], count: int) -> None:
                     seconds.append(time.monotonic() - started)
             rates[title] = count / statistics.median(seconds)
             print(f"{title}: seconds", ", ".join(f"{each:.2f}" for each in seconds))
-        for title, mode in (("NVRTC alone, a thread for each core", "nvrtc"), ("Kernel Tuner", "brute_force")):
+        for title, mode in (
+            ("NVRTC alone, a thread for each core", "nvrtc"),
+            ("Kernel Tuner", "brute_force"),
+        ):
             events = list(peer_events(peer_command(mode, "--only", str(results))))
             rates[title] = len(events) / max(seconds for seconds, _ in events)
             print(f"{title}: {len(events)} configurations")
     for title, rate in rates.items():
-        print(f"  {title}: {rate:.2f} a second; launchfit tune is {rates['launchfit tune'] / rate:.2f}x")
+        ratio = rates["launchfit tune"] / rate
+        print(f"  {title}: {rate:.2f} a second; launchfit tune is {ratio:.2f}x")
 
 
 def own_events(command: list[str]) -> Iterator[tuple[float, Configuration]]:
@@ -131,7 +151,9 @@ def own_events(command: list[str]) -> Iterator[tuple[float, Configuration]]:
             seen = len(lines)
 
 
-def seconds_to_reach(events: Iterator[tuple[float, Configuration]], good: set[str], most_seconds: float) -> float:
+def seconds_to_reach(
+    events: Iterator[tuple[float, Configuration]], good: set[str], most_seconds: float
+) -> float:
     """A search that never gets there counts as the time at which it was stopped, or gave up."""
     seconds = 0.0
     tried = 0
@@ -146,7 +168,9 @@ def seconds_to_reach(events: Iterator[tuple[float, Configuration]], good: set[st
     return seconds
 
 
-def compare_searches(tune: list[str], table: Path, seeds: int, peer_seeds: int, most_seconds: float) -> None:
+def compare_searches(
+    tune: list[str], table: Path, seeds: int, peer_seeds: int, most_seconds: float
+) -> None:
     """Both are judged by the times in `table`, so neither gains from its own way of timing."""
     times = times_in(table)
     best = min(times.values())
@@ -154,24 +178,42 @@ def compare_searches(tune: list[str], table: Path, seeds: int, peer_seeds: int, 
     print(f"best known: {best:.4f} ms; {len(good)} of {len(times)} are within 3%")
     print("  launchfit tune")
     ours = [
-        seconds_to_reach(own_events([*tune, "--seed", str(seed), "--budget", str(len(times))]), good, most_seconds)
+        seconds_to_reach(
+            own_events([*tune, "--seed", str(seed), "--budget", str(len(times))]),
+            good,
+            most_seconds,
+        )
         for seed in range(seeds)
     ]
     print("  Kernel Tuner's genetic algorithm")
     theirs = [
-        seconds_to_reach(peer_events(peer_command("genetic_algorithm", "--seed", str(seed))), good, most_seconds)
+        seconds_to_reach(
+            peer_events(peer_command("genetic_algorithm", "--seed", str(seed))), good, most_seconds
+        )
         for seed in range(peer_seeds)
     ]
     if ours and theirs:
         for title, middle in (("median", statistics.median), ("mean", statistics.fmean)):
-            print(f"  {title}: {middle(ours):.1f} s against {middle(theirs):.1f} s, {middle(theirs) / middle(ours):.1f}x")
+            own, peer = middle(ours), middle(theirs)
+            print(f"  {title}: {own:.1f} s against {peer:.1f} s, {peer / own:.1f}x")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=["rate", "sweep", "search"], help="search needs a sweep's table")
-    parser.add_argument("--command", type=Path, default=Path("build/bin/launchfit"), help="the built command")
-    parser.add_argument("--table", type=Path, default=Path("build/convolution_sweep.json"), help="the sweep's results")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument(
+        "parts", nargs="+", choices=["rate", "sweep", "search"], help="search needs a sweep's table"
+    )
+    parser.add_argument(
+        "--command", type=Path, default=Path("build/bin/launchfit"), help="the built command"
+    )
+    parser.add_argument(
+        "--table",
+        type=Path,
+        default=Path("build/convolution_sweep.json"),
+        help="the sweep's results",
+    )
     parser.add_argument("--count", type=int, default=200, help="configurations for the rates")
     parser.add_argument("--seeds", type=int, default=7, help="Launchfit's searches")
     parser.add_argument("--peer-seeds", type=int, default=3, help="Kernel Tuner's searches")
@@ -183,7 +225,9 @@ def main() -> None:
     if "sweep" in options.parts:
         sweep(tune, options.table.resolve())
     if "search" in options.parts:
-        compare_searches(tune, options.table, options.seeds, options.peer_seeds, options.most_seconds)
+        compare_searches(
+            tune, options.table, options.seeds, options.peer_seeds, options.most_seconds
+        )
 
 
 if __name__ == "__main__":

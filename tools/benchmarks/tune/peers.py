@@ -46,10 +46,13 @@ def compile_all(source: str, configurations: list[Configuration]) -> None:
         list(threads.map(compile_one, configurations))
 
 
-def run_kernel_tuner(problem: dict[str, Any], source: str, strategy: str, only: list[Configuration]) -> None:
+def run_kernel_tuner(
+    problem: dict[str, Any], source: str, strategy: str, only: list[Configuration]
+) -> None:
     """With its defaults: seven launches of each, and no check of the outputs."""
     parameters = {
-        name: sorted(values) if isinstance(values, list) else [values] for name, values in problem["parameters"].items()
+        name: sorted(values) if isinstance(values, list) else [values]
+        for name, values in problem["parameters"].items()
     }
     width, height = problem["problem_size"].values()
     (filter_size,) = parameters["filter_size"]
@@ -75,9 +78,15 @@ def run_kernel_tuner(problem: dict[str, Any], source: str, strategy: str, only: 
         grid_div_x=[problem["items_per_block"][0]],
         grid_div_y=[problem["items_per_block"][1]],
         cmem_args={"weights": numbers.random(filter_size**2, numpy.float32)},
-        restrictions=[FunctionConstraint(lambda *values: values in wanted)] if only else problem["constraints"],
+        restrictions=[FunctionConstraint(lambda *values: values in wanted)]
+        if only
+        else problem["constraints"],
         strategy=strategy,
-        metrics={"reported": lambda result: report(started, {name: int(result[name]) for name in parameters})},
+        metrics={
+            "reported": lambda result: report(
+                started, {name: int(result[name]) for name in parameters}
+            )
+        },
         quiet=True,
     )
 
@@ -93,7 +102,11 @@ def main() -> None:
     numpy.random.seed(options.seed)
     problem = yaml.safe_load(options.problem.read_text())
     source = (options.problem.parent / problem["source"]).read_text()
-    only = [result["configuration"] for result in json.loads(options.only.read_text())["results"]] if options.only else []
+    only = (
+        [result["configuration"] for result in json.loads(options.only.read_text())["results"]]
+        if options.only
+        else []
+    )
     if options.mode == "nvrtc":
         compile_all(source, only)
     else:
