@@ -36,6 +36,10 @@ void copy_ownership(const fs::path& file, const Descriptor& replacement) {
   require(::fchmod(replacement.get(), old.st_mode & ALLPERMS) == 0, "keeping its permissions");
 }
 
+void sync(const Descriptor& file) {
+  require(file.get() >= 0 && ::fsync(file.get()) == 0, "writing");
+}
+
 }  // namespace
 
 void write_all(const Descriptor& file, std::string_view bytes) {
@@ -124,7 +128,7 @@ void replace_file(const fs::path& file, Durability durability,
   try {
     copy_ownership(file, output);
     fill(output);
-    require(!syncs || ::fsync(output.get()) == 0, "writing");
+    if (syncs) sync(output);
     require(::rename(draft.c_str(), file.c_str()) == 0, "replacing it");
   } catch (...) {
     ::unlink(draft.c_str());

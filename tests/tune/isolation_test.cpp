@@ -112,17 +112,27 @@ TEST_P(Isolation, AStuckCompileHoldsUpNothingAndItsCrashCostsOnlyItself) {
   add_moods("0, 8");
   const pid_t job = start_tuning({"--jobs", "2"});
   ASSERT_TRUE(comes_to(3));
-  for (const pid_t compiler : workers("compile")) ::kill(compiler, SIGKILL);
+  // A kill from outside is excused once.
+  const std::vector<pid_t> killed = workers("compile");
+  for (const pid_t compiler : killed) ::kill(compiler, SIGKILL);
+  std::vector<pid_t> retrying;
+  ASSERT_TRUE(eventually([&] {
+    retrying = workers("compile");
+    return !retrying.empty() && std::ranges::find_first_of(retrying, killed) == retrying.end();
+  }));
+  EXPECT_EQ(fate_of(8), "not tried");
+  for (const pid_t compiler : retrying) ::kill(compiler, SIGKILL);
   EXPECT_EQ(wait_for(job), 0);
   EXPECT_THAT(fate_of(8), says("not_compiled", "the compiler was ended by signal 9"));
 }
 
-TEST_P(Isolation, WhereTheDefaultFailsTheFirstThatRunsIsTheReference) {
-  add_moods("1, 0, 4");
+TEST_P(Isolation, WhereTheDefaultFailsTheFirstSoundOneStandsIn) {
+  add_moods("1, 6, 4, 0");
   const Outcome outcome = run(tune_with({"--jobs", "1"}));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, says("a default configuration that failed", "mood=0,delay=30"));
-  EXPECT_THAT(fate_of(4), says("wrong"));
+  EXPECT_THAT(fate_of(6), says("failed", "into the input"));
+  EXPECT_THAT(fate_of(4), says("wrong", "cannot stand in"));
 }
 
 TEST_P(Isolation, AReferenceOverrulesTheDefaultWithinItsTolerance) {

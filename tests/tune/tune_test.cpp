@@ -78,6 +78,45 @@ TEST_F(Tune, ATimeoutIsTriedAgainOnlyUnderALongerDeadline) {
   EXPECT_THAT(fate_of(8), says("still compiling after 0.6 s"));
 }
 
+TEST_F(Tune, AStandInThatMostDisagreeWithWinsNothingAndYieldsToTheDefault) {
+  edit("mood: [0]\n  delay: [30, 10, 20]", "delay: [30, 10]\n  mood: [0]");
+  add_moods("0, 4");
+  edit("access: write", "access: write, fill: 0");
+  folder.write("hang_at_30", "");
+  const Outcome disputed = run(tune_with({"--jobs", "1", "--deadline", "1"}));
+  EXPECT_EQ(disputed.status, 1);
+  EXPECT_THAT(disputed.err, says("the others disagree"));
+  EXPECT_FALSE(fs::exists(folder / "sizes.json"));
+
+  for (const int resumed : {0, 3}) {
+    const auto report = run_for_json(tune_with({}));
+    EXPECT_EQ(report["resumed"], resumed);
+    EXPECT_EQ(report["checked_against"], "default");
+    EXPECT_EQ(report["fates"]["measured"], 2);
+  }
+}
+
+TEST_F(Tune, AWorkerThatIsKilledFromOutsideCostsNothing) {
+  folder.write("kill_at_10", "");
+  EXPECT_EQ(
+      run_for_json(tune_with({"--search", "exhaustive", "--budget", "2"}))["fates"]["measured"], 2);
+  EXPECT_FALSE(fs::exists(folder / "kill_at_10"));
+  folder.write("kill_at_10", "");
+  const auto report = run_for_json(tune_with({}));
+  EXPECT_FALSE(fs::exists(folder / "kill_at_10"));
+  EXPECT_EQ(report["fates"]["measured"], 3);
+  EXPECT_EQ(report["best"]["parameters"]["delay"], 10);
+}
+
+TEST_F(Tune, ALeaderThatFailsLaterLosesItsPlace) {
+  ASSERT_EQ(run(tune_with({"--search", "exhaustive", "--budget", "2"})).status, 0);
+  folder.write("fault_at_10", "");
+  const auto report = run_for_json(tune_with({}));
+  EXPECT_EQ(report["best"]["parameters"]["delay"], 20);
+  EXPECT_THAT(contents(folder / "p.journal"), says("on a later run"));
+  EXPECT_THAT(contents(folder / "sizes.json"), says("\"delay\": 20"));
+}
+
 TEST_F(Tune, SaysWhatChangedAndMixesNothing) {
   edit("[30, 10, 20]", "[30]");
   ASSERT_EQ(run(tune_with({})).status, 0);

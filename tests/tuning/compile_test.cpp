@@ -51,10 +51,11 @@ TEST_F(Compiling, TakesTemplatesRealMacrosAndHostHeaders) {
       "scale.cu",
       "\xef\xbb\xbf#include <cstdint>\r\n#include <math.h>\r\n#include <cuda_runtime.h>\r\n"
       R"(
+    #include <cuda/std/cstdint>
     struct Pair { int a; char b; };
     static_assert(1 / GAIN == 0.5, "");
     template <typename T, int N> __global__ void scale(T* out, T x, std::uint8_t flag, Pair pair, double) {
-      *out = N * x * M_PI + flag + pair.b;
+      *out = N * std::sqrt(x) * M_PI + uint(flag) + pair.b + UINT32_MAX;
     })");
   const detail::CompiledKernel kernel = compile(job_for(ktt_problem, "p.json")).kernel;
   EXPECT_THAT(kernel.symbol, says("scaleIfLi48E"));
@@ -91,6 +92,12 @@ TEST_F(Compiling, ErrorsHaveTheSourcesOwnLines) {
               says("moody.cu(2): error"));
   EXPECT_THAT(thrown<InputError>([&] { return compile(yaml_job("[--no-such]")); }),
               says("--no-such", "options"));
+}
+
+TEST_F(Compiling, OptionsInOneStringAreTakenApart) {
+  write_kernel("");
+  EXPECT_THAT(yaml_job(R"(-arch=sm_80 -DA=1  -Xptxas -O1 -DB="c -d")").options,
+              ElementsAre("-DA=1", "-Xptxas=-O1", R"(-DB="c -d")", "--gpu-architecture=sm_90"));
 }
 
 TEST_F(Compiling, TheKeyCoversAllThatMatters) {

@@ -131,6 +131,12 @@ TEST(Problems, YamlMistakesNameTheLine) {
   EXPECT_THAT(yaml_fault("[0]", "[\"1\\n#include <x>\"]"), says("cannot be a macro's value"));
 }
 
+TEST(Problems, AConstraintThatIsAListIsRefused) {
+  const Space space =
+      yaml_with("block: 128", "block: 1\nconstraints:\n- delay > 1, delay < 20").space();
+  EXPECT_THAT(thrown<InputError>([&] { return space.count(); }), says("my.yaml:9", "gives a list"));
+}
+
 TEST(Problems, FillsHoldAcrossPiecesTypesAndFiles) {
   const std::string input = "{type: float, size: count, fill: i + 1}";
   EXPECT_THAT(

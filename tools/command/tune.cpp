@@ -131,6 +131,10 @@ ExitStatus tune(const TuneArguments& arguments) {
   print_tuning_report(arguments, workload, run, best);
   if (run.was_interrupted()) {
     progress.warn("interrupted; run the same command to go on");
+  } else if (run.logbook().is_disputed()) {
+    print_message("error",
+                  "the default configuration failed and the others disagree, so no profile was "
+                  "written; make a right one the default, or give a reference");
   } else if (!best) {
     print_message("error",
                   "no configuration ran and gave the right result, so no profile was written; "

@@ -15,10 +15,7 @@ std::pair<const char*, std::string> checked_against(const Workload& workload,
                                                     const Standings& standings,
                                                     const Record& best) {
   if (best.error < 0) return {"nothing", "Outputs were NOT checked."};
-  const auto lacks_reference = [](const detail::Argument& argument) {
-    return argument.is_checked && !argument.reference;
-  };
-  if (std::ranges::none_of(workload.problem().arguments, lacks_reference))
+  if (!workload.trusts_default())
     return {"reference", "Outputs were checked against the problem's references."};
   if (standings.reference() == &standings.default_point())
     return {"default",

@@ -43,6 +43,7 @@ void visit_members(SomeRecord& record, const Visit& visit) {
   visit("launch", record.launch, std::string{});
   visit("timestamp", record.timestamp, std::string{});
   visit("twin", record.is_twin, false);
+  visit("stand_in", record.is_by_stand_in, false);
   visit("compiling", record.was_compiling, false);
   visit("final", record.is_final, false);
 }

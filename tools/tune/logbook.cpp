@@ -14,14 +14,7 @@ Logbook::Logbook(const Workload& workload, const TuningPlan& plan,
       journal_(plan.journal, circumstances),
       standings_(model_.point_of(workload.default_configuration()).value_or(detail::Point{})) {
   for (const std::string& notice : journal_.notices()) progress.warn(notice);
-  double earlier_seconds = 0;
-  replay([&](const detail::Point& point, const Record& record, std::size_t line) {
-    earlier_seconds = record.elapsed_s;
-    const double deadline_s = record.was_compiling ? plan.compile_deadline_s : plan.deadline_s;
-    if (record.fate == Fate::TimedOut && record.deadline_s < deadline_s) return;
-    standings_.add(point, record, line);
-  });
-  started_ -= earlier_seconds;
+  resume(plan);
   resumed_ = standings_.size();
 
   search_ = std::make_unique<detail::SearchRun>(
@@ -39,6 +32,36 @@ Logbook::Logbook(const Workload& workload, const TuningPlan& plan,
                   budget ? std::optional{budget->count() - elapsed_seconds()} : std::nullopt});
 }
 
+void Logbook::resume(const TuningPlan& plan) {
+  const auto gets_another_try = [&](const Record& record) {
+    const double deadline_s = record.was_compiling ? plan.compile_deadline_s : plan.deadline_s;
+    return record.fate == Fate::TimedOut && record.deadline_s < deadline_s;
+  };
+  double earlier_seconds = 0;
+  bool has_default_failed = false;
+  replay([&](const detail::Point& point, const Record& record, std::size_t /*line*/) {
+    earlier_seconds = record.elapsed_s;
+    if (point == standings_.default_point())
+      has_default_failed = record.fate != Fate::Measured && !gets_another_try(record);
+  });
+  started_ -= earlier_seconds;
+  replay([&](const detail::Point& point, const Record& record, std::size_t line) {
+    // A stand-in's word counts only while the default configuration has none.
+    if (!gets_another_try(record) && (has_default_failed || !record.is_by_stand_in))
+      standings_.add(point, record, line);
+  });
+}
+
+bool Logbook::has_stand_in() const {
+  const Standings::Standing* const first = standings_.find(standings_.default_point());
+  return workload_.trusts_default() && first != nullptr && first->fate != Fate::Measured;
+}
+
+bool Logbook::is_disputed() const {
+  const std::size_t agreeing = standings_.count(Fate::Measured);
+  return has_stand_in() && agreeing > 0 && standings_.count(Fate::Wrong) >= agreeing;
+}
+
 double Logbook::elapsed_seconds() const { return detail::steady_seconds() - started_; }
 
 std::optional<Parameters> Logbook::next_candidate() {
@@ -53,6 +76,8 @@ void Logbook::tell_search(const Record& record) {
 }
 
 void Logbook::enter(Record record) {
+  record.is_by_stand_in =
+      has_stand_in() && (record.fate == Fate::Measured || record.fate == Fate::Wrong);
   record.elapsed_s = elapsed_seconds();
   record.timestamp = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   const detail::Point point = model_.point_of(record.parameters).value_or(detail::Point{});

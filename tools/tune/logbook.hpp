@@ -28,6 +28,9 @@ class Logbook {
   [[nodiscard]] const Standings& standings() const { return standings_; }
   [[nodiscard]] std::size_t resumed() const { return resumed_; }
 
+  /// The default configuration failed, and half or more of the rest disagree with its stand-in.
+  [[nodiscard]] bool is_disputed() const;
+
   /// Over all runs.
   [[nodiscard]] double elapsed_seconds() const;
 
@@ -35,6 +38,9 @@ class Logbook {
   void for_each_result(const std::function<void(const Record&)>& visit) const;
 
  private:
+  void resume(const TuningPlan& plan);
+  [[nodiscard]] bool has_stand_in() const;
+
   /// The journal's records, with their parameters in the space's order.
   void replay(const std::function<void(const detail::Point&, const Record&, std::size_t line)>&
                   visit) const;

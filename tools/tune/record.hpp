@@ -19,8 +19,10 @@ struct Record {
   double score_us = 0;             ///< Its time as if the clocks had stayed as they were at first.
   double error = -1;               ///< Negative if its output was not checked.
   std::string resources{};
-  std::string launch{};   ///< A digest of its binary, sizes and scalars.
-  bool is_twin = false;   ///< It has the result of an earlier one with that digest.
+  std::string launch{};  ///< A digest of its binary, sizes and scalars.
+  bool is_twin = false;  ///< It has the result of an earlier one with that digest.
+  bool is_by_stand_in =
+      false;              ///< Checked against another, since the default configuration failed.
   double deadline_s = 0;  ///< The one that it ran past, if any.
   bool was_compiling = false;
   double compile_s = 0;

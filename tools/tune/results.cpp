@@ -49,6 +49,7 @@ Json t4_result(const Record& record) {
 }  // namespace
 
 std::optional<Record> best_of(const Logbook& logbook) {
+  if (logbook.is_disputed()) return std::nullopt;
   const Standings& standings = logbook.standings();
   if (standings.verdict() || standings.leader() == nullptr) return standings.verdict();
   const Standings::Standing& leader = *standings.find(*standings.leader());

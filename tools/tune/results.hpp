@@ -6,7 +6,8 @@
 
 namespace launchfit::tools {
 
-/// The final's verdict, or the leader if the run was interrupted. Nothing if none was measured.
+/// The final's verdict, or the leader if the run was interrupted. Nothing if none was measured, or
+/// it is in doubt which are right.
 std::optional<Record> best_of(const Logbook& logbook);
 
 /// Returns a stored variant that stays because it is better. Throws SaveError.

@@ -22,12 +22,12 @@ TuningRun::TuningRun(const Workload& workload, const TuningPlan& plan, Progress&
       builder_(workload, plan, progress),
       gpu_(workload.setup(plan.device), plan.deadline_s) {
   const double started = detail::steady_seconds();
-  WorkerProcess* const worker = &gpu_.process();
+  const std::array worker{&gpu_.process()};
   builder_.pool().warm_up(plan.expected_trials.value_or(longest_queue));
   const std::string compiler = "NVRTC " + detail::Nvrtc{}.version();
   while (!gpu_.found()) {
     if (is_interrupted()) throw Error("interrupted before anything was measured");
-    wait_for_news({&worker, 1});
+    wait_for_news(worker);
     std::ignore = gpu_.collect();
   }
   found_ = gpu_.found().value_or(GpuFound{});
@@ -53,7 +53,7 @@ void TuningRun::run() {
     inspector_ = std::move(result.made->kernel);
   });
   // However late it is, what is under way goes on until there is a best so far.
-  while (!is_interrupted() && !(logbook_->must_stop() && standings().leader() != nullptr)) {
+  while (!is_interrupted() && (!logbook_->must_stop() || standings().leader() == nullptr)) {
     feed_gpu();
     feed_compilers();
     if (is_search_over_ && builder_.pool().unfinished() == 0 && ready_.empty() &&
@@ -163,6 +163,8 @@ bool TuningRun::try_to_begin(Lineup lineup) {
   for (const Point& point : lineup.veterans) heat.entrants.push_back({point, *kernels_[point]});
   if (lineup.newcomer)
     heat.entrants.push_back({point_of(lineup.newcomer->record), *lineup.newcomer->kernel});
+  for (Entrant& entrant : heat.entrants)
+    entrant.is_default = entrant.point == standings().default_point();
   gpu_.begin(std::move(heat), *inspector_);
   in_heat_ = std::move(lineup);
   return reference == nullptr;
@@ -184,11 +186,12 @@ void TuningRun::wait_and_collect() {
 
 void TuningRun::blame(const Accident& accident) {
   const bool is_veteran = accident.entrant < in_heat_.veterans.size();
-  Record record = in_heat_.newcomer ? in_heat_.newcomer->record : Record{};
-  if (is_veteran) {
-    record = {model_.parameters_of(in_heat_.veterans[accident.entrant])};
-    if (in_heat_.newcomer) ready_.push_front(*in_heat_.newcomer);
-  }
+  Record record = in_heat_.newcomer && !is_veteran
+                      ? in_heat_.newcomer->record
+                      : Record{model_.parameters_of(in_heat_.veterans[accident.entrant])};
+  const bool is_excused = accident.was_killed && excused_.insert(point_of(record)).second;
+  if (in_heat_.newcomer && (is_veteran || is_excused)) ready_.push_front(*in_heat_.newcomer);
+  if (is_excused) return;
   record.fate = accident.fate;
   record.message = (is_veteran ? "on a later run, " : "") + accident.message;
   if (accident.fate == Fate::TimedOut) record.deadline_s = plan_.deadline_s;

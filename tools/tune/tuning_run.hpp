@@ -66,6 +66,7 @@ class TuningRun {
   /// Of the veterans that may be needed again. Null while one is being compiled.
   std::map<Point, std::shared_ptr<const detail::CompiledKernel>> kernels_;
   Lineup in_heat_;
+  detail::PointSet excused_;  ///< Those under which a worker has been killed once.
   bool is_search_over_ = false;
   bool awaits_default_ = false;
   bool was_interrupted_ = false;

@@ -46,6 +46,12 @@ Workload::Workload(const std::filesystem::path& file, const ProblemSize& size, b
       default_(first_of(space_, file)),
       arguments_digest_(digest_of(describe_arguments())) {}
 
+bool Workload::trusts_default() const {
+  return checks_outputs_ && std::ranges::any_of(problem().arguments, [](const Argument& argument) {
+           return argument.is_checked && !argument.reference;
+         });
+}
+
 Setup Workload::setup(int ordinal) const {
   return {problem().file.string(), text_, instance_.size(), ordinal, checks_outputs_};
 }

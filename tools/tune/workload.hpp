@@ -17,7 +17,9 @@ class Workload {
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const detail::KernelSource& source() const { return source_; }
   [[nodiscard]] const Parameters& default_configuration() const { return default_; }
-  [[nodiscard]] bool checks_outputs() const { return checks_outputs_; }
+
+  /// Whether an output is checked against what the default configuration gives.
+  [[nodiscard]] bool trusts_default() const;
 
   [[nodiscard]] Setup setup(int ordinal) const;
 

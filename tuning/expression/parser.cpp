@@ -240,7 +240,7 @@ void bind_names(SyntaxNode& node, std::span<const std::string> names,
     if (sees_variable) variables.pop_back();
   }
   if (node.kind != Syntax::Name) return;
-  if (const auto inner = std::find(variables.rbegin(), variables.rend(), node.name);
+  if (const auto inner = std::ranges::find(variables.rbegin(), variables.rend(), node.name);
       inner != variables.rend()) {
     node.kind = Syntax::Variable;
     node.slot = static_cast<std::size_t>(variables.rend() - inner - 1);

@@ -46,7 +46,8 @@ Token number_token(std::string_view rest) {
   const bool looks_octal = !is_real && !is_hex && whole != 0 && rest.front() == '0';
   if (error != std::errc{} || looks_octal || whole < 0 || (end != last && is_word_letter(*end)))
     throw OperationFault("not a number; write it as 256, 0.5 or 1e-3");
-  return {Token::Kind::Literal, {rest.data(), end}, 0, is_real ? Datum{real} : Datum{whole}};
+  return {Token::Kind::Literal, rest.substr(0, static_cast<std::size_t>(end - rest.data())), 0,
+          is_real ? Datum{real} : Datum{whole}};
 }
 
 Token text_token(std::string_view rest) {

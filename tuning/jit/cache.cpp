@@ -26,8 +26,7 @@ std::string variable_or_empty(const char* name) {
 }
 
 std::filesystem::path default_cache_folder() {
-  if (const std::string chosen = variable_or_empty("LAUNCHFIT_CACHE_DIR"); !chosen.empty())
-    return chosen;
+  if (std::string chosen = variable_or_empty("LAUNCHFIT_CACHE_DIR"); !chosen.empty()) return chosen;
   if (const std::string caches = variable_or_empty("XDG_CACHE_HOME"); !caches.empty())
     return caches + "/launchfit";
   const std::string home = variable_or_empty("HOME");

@@ -60,6 +60,20 @@ std::optional<std::string> option_value(std::initializer_list<std::string_view> 
   return std::nullopt;
 }
 
+/// NVRTC would take `-DA=1 -DB=2` for one macro.
+std::vector<std::string> one_by_one(const std::vector<std::string>& given) {
+  std::vector<std::string> options;
+  for (const std::string& text : given) {
+    for (std::string_view rest = trimmed(text); !rest.empty();) {
+      std::size_t end = rest.find(" -");
+      if (rest.find('"') < end) end = std::string_view::npos;
+      options.emplace_back(trimmed(rest.substr(0, end)));
+      rest = trimmed(rest.substr(std::min(end, rest.size())));
+    }
+  }
+  return options;
+}
+
 std::string launch_rules_text(const Problem& problem) {
   std::string text = fmt::format("{}\n{} {}\n", problem.kernel, problem.has_kernel_tuner_macros,
                                  static_cast<int>(problem.grid_unit));
@@ -109,9 +123,10 @@ KernelSource::KernelSource(const Problem& problem)
 
 void KernelSource::take_options(const Problem& problem) {
   const std::filesystem::path folder = std::filesystem::absolute(problem.file).parent_path();
-  for (std::size_t i = 0; i < problem.options.size(); ++i) {
-    const std::string option{trimmed(problem.options[i])};
-    const auto next = [&] { return ++i < problem.options.size() ? problem.options[i] : ""; };
+  const std::vector<std::string> options = one_by_one(problem.options);
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const std::string& option = options[i];
+    const auto next = [&] { return ++i < options.size() ? options[i] : ""; };
     if (const auto include = option_value({"--include-path", "-I"}, option, next)) {
       common_.include_folders.push_back((folder / *include).string());
     } else if (const auto header = option_value({"--pre-include", "-include"}, option, next)) {
@@ -119,7 +134,9 @@ void KernelSource::take_options(const Problem& problem) {
     } else if (const auto target = option_value({"--gpu-architecture", "-arch"}, option, next)) {
       // The GPU decides the number. The letter asks for its own instructions.
       if (target->ends_with('a') || target->ends_with('f')) architecture_suffix_ = target->back();
-    } else if (!option.empty() && (option.size() != 3 || !option.starts_with("-O"))) {
+    } else if (option == "-Xptxas" || option == "--ptxas-options") {
+      common_.options.push_back(option + "=" + next());
+    } else if (option.size() != 3 || !option.starts_with("-O")) {
       // nvcc's -O is for host code, and NVRTC refuses it.
       common_.options.push_back(option);
     }

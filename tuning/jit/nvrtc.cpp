@@ -112,7 +112,8 @@ Nvrtc::Nvrtc() : calls_(std::make_shared<const Calls>()) {
        {folder / "../include", std::filesystem::path{LAUNCHFIT_CUDA_HEADERS}}) {
     if (std::error_code unknown; !std::filesystem::exists(headers / "cuda_fp16.h", unknown))
       continue;
-    own_options_ = {"-I" + headers.string(), "-I" + (headers / "cccl").string()};
+    toolkit_headers_ = headers.lexically_normal().string();
+    own_options_ = {"-I" + toolkit_headers_, "-I" + toolkit_headers_ + "/cccl"};
     break;
   }
   // Its own cache goes through the driver, and so starts CUDA.
@@ -146,6 +147,10 @@ CompiledKernel Nvrtc::compile(const CompileJob& job) const {
   if (result != NVRTC_SUCCESS) {
     const std::string errors = errors_in(
         calls.fetch<std::string>(program, calls.log_size, calls.log), calls.error_text(result));
+    if (!toolkit_headers_.empty() && errors.starts_with(toolkit_headers_))
+      throw CompileFailure(errors +
+                           ". A parameter's macro may clash with a name in that header; name "
+                           "parameters in capitals");
     if (result != NVRTC_ERROR_INVALID_OPTION) throw CompileFailure(errors);
     throw InputError(fmt::format(
         "NVRTC {} cannot compile with {} ({}); correct the problem's options, or the architecture",

@@ -24,6 +24,7 @@ class Nvrtc {
 
   std::shared_ptr<const Calls> calls_;
   std::string version_;
+  std::string toolkit_headers_;
   std::vector<std::string> own_options_;
 };
 

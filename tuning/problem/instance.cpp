@@ -40,8 +40,9 @@ Instance::Instance(std::shared_ptr<const Problem> problem, const ProblemSize& si
       (own.empty() || (own.size() < 2 && size.y != 1) || (own.size() < 3 && size.z != 1))) {
     throw ArgumentError(fmt::format(
         "{}: cannot take the size {}, since {}", problem_->file.string(), size_text(size),
-        own.empty() ? "it spells out its grid; give no size, or give the file a problem size"
-                    : fmt::format("its problem has {} axes; give no more than that", own.size())));
+        own.empty()
+            ? "it spells out its grid; give no size, or give it a problem size in place of the grid"
+            : fmt::format("its problem has {} axes; give no more than that", own.size())));
   }
   if (own.empty()) return;
   if (!is_given) size_ = {own[0], own.size() > 1 ? own[1] : 1, own.size() > 2 ? own[2] : 1};
@@ -76,7 +77,13 @@ Space Instance::space() const {
         return position < axes.size() ? datum_of(values[position]) : self->size_datum(slot);
       };
       try {
-        return is_true(condition.evaluate(std::cref(value_at)));
+        const Datum truth = condition.evaluate(std::cref(value_at));
+        // `a > 1, a < 4` is a list, which Python would always take for true.
+        if (std::holds_alternative<List>(truth) || std::holds_alternative<std::string>(truth))
+          condition.source().refuse(fmt::format(
+              "gives {}, not true or false; join conditions with and, and leave out inner quotes",
+              describe(truth)));
+        return is_true(truth);
       } catch (const DivisionByZero&) {
         return false;
       }

@@ -64,6 +64,7 @@ std::filesystem::path find_t1_source(const std::filesystem::path& folder, const 
 
 std::vector<Expression> read_t1_extent(const T1Object& extent, const Problem& problem) {
   std::vector<Expression> axes;
+  axes.reserve(t1_axes.size());
   for (const char* const axis : t1_axes)
     axes.emplace_back(axes.empty() ? extent.text(axis) : extent.text_or(axis, "1"),
                       problem.names());

@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -67,7 +68,12 @@ void act_out(const ScriptedKernel& kernel, float* output, float* input, int coun
   if (kernel.mood == Mood::Hangs) ::pause();
   if (kernel.mood == Mood::Overruns) output[count] = 1;
   if (kernel.mood == Mood::SpoilsInput) input[0] = -1;
-  if (kernel.mood == Mood::Traps) std::raise(SIGKILL);
+  if (kernel.mood == Mood::Traps) std::abort();
+}
+
+/// A test asks for one mishap of the kernel with that delay by making a file, such as `kill_at_10`.
+bool is_asked_for(const char* mishap, const ScriptedKernel& kernel) {
+  return std::remove((mishap + std::to_string(static_cast<int>(kernel.delay_us))).c_str()) == 0;
 }
 
 std::string script_in(const void* cubin) {
@@ -213,6 +219,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*
     // Far quicker than the kernel's own sum under a sanitizer.
     *argument<inspection::Count*>(arguments, 2) = std::hash<std::string_view>{}(bytes);
   } else {
+    if (is_asked_for("kill_at_", kernel)) std::raise(SIGKILL);
+    if (is_asked_for("hang_at_", kernel)) ::pause();
+    if (is_asked_for("fault_at_", kernel)) sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
     return enqueue([&kernel, output = argument<float*>(arguments, 0),
                     input = argument<float*>(arguments, 1), count = argument<int>(arguments, 2),
                     threads = static_cast<int>(grid_x * block_x)] {

@@ -183,6 +183,12 @@ void GpuArrays::settle_expected(Array& array, std::vector<std::string>& notices)
   }
 }
 
+bool GpuArrays::is_all_finite(const Array& array) const {
+  const detail::ElementType& type = array.argument->type;
+  return inspector_->compare(array.data, array.data.start, type, {}).finite ==
+         array.data.bytes / type.bytes;
+}
+
 OutputVerdict GpuArrays::compare(const Array& array) const {
   const Argument& argument = *array.argument;
   const inspection::Tally tally =
@@ -204,16 +210,21 @@ OutputVerdict GpuArrays::compare(const Array& array) const {
   return verdict;
 }
 
-OutputVerdict GpuArrays::judge(const std::function<void()>& run,
+OutputVerdict GpuArrays::judge(const std::function<void()>& run, bool is_default,
                                std::vector<std::string>& notices) {
   run();
-  if (!std::exchange(has_run_, true) && allow_written_inputs(notices)) run();
+  if (!std::exchange(has_run_, true) && is_default && allow_written_inputs(notices)) run();
   check_for_stray_writes();
   OutputVerdict all;
   // References come first, so that a kernel that fails one sets no other output's values.
   for (const bool has_reference : {true, false}) {
     for (Array& array : arrays_) {
       if (!array.is_checked || array.argument->reference.has_value() != has_reference) continue;
+      if (!array.is_settled && !has_reference && !is_default && !is_all_finite(array)) {
+        return {.fault = fmt::format("it leaves elements of {} unwritten, NaN or infinite, so it "
+                                     "cannot stand in for the default configuration",
+                                     in_quotes(array.argument->name))};
+      }
       if (!std::exchange(array.is_settled, true)) settle_expected(array, notices);
       OutputVerdict verdict = compare(array);
       if (verdict.fault) return verdict;

@@ -31,8 +31,10 @@ class GpuArrays {
   void reset_in_place() const;
 
   /// Calls `run`, which resets the outputs and runs a kernel, and judges what that left. The first
-  /// kernel sets what is expected where there is no reference. Throws DeviceError on a stray write.
-  OutputVerdict judge(const std::function<void()>& run, std::vector<std::string>& notices);
+  /// kernel sets what is expected where there is no reference, and is trusted less unless it is the
+  /// default configuration. Throws DeviceError on a stray write.
+  OutputVerdict judge(const std::function<void()>& run, bool is_default,
+                      std::vector<std::string>& notices);
 
   /// Throws DeviceError if anything was written that must not be.
   void check_for_stray_writes() const;
@@ -64,6 +66,7 @@ class GpuArrays {
   [[nodiscard]] std::vector<std::size_t> broken_seals() const;
   bool allow_written_inputs(std::vector<std::string>& notices);
   void settle_expected(Array& array, std::vector<std::string>& notices);
+  [[nodiscard]] bool is_all_finite(const Array& array) const;
   [[nodiscard]] OutputVerdict compare(const Array& array) const;
 
   const GpuQueue& queue_;

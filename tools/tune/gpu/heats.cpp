@@ -123,7 +123,7 @@ Heats::Runner Heats::admit(const Entrant& entrant, std::size_t position,
     record_batch(runner);
     runner.first_us = queue_.time_us(runner.batch);
   };
-  const OutputVerdict verdict = arrays_.judge(run_once, notices);
+  const OutputVerdict verdict = arrays_.judge(run_once, entrant.is_default, notices);
   if (verdict.fault) return {.result = {Fate::Wrong, *verdict.fault}};
   runner.result.error = verdict.error.value_or(-1);
   if (runner.first_us > slow_launch_us) return runner;

@@ -70,7 +70,7 @@ inline double value_at(const Elements& elements, Count i) {
 }
 
 inline double size_of(double value) { return value < 0 ? -value : value; }
-inline bool is_number(double value) { return value < 0 || value >= 0; }
+inline bool is_number(double value) { return size_of(value) >= 0; }
 
 /// Of every `stride`th element from `first`. NaN matches only NaN.
 inline Tally tally_of(const Comparison& work, Count first, Count stride) {

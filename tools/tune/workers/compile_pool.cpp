@@ -21,13 +21,13 @@ void CompilePool::warm_up(std::size_t count) {
 }
 
 void CompilePool::submit(detail::CompileJob job, Done done) {
-  waiting_.emplace_back(std::move(job), std::move(done));
+  waiting_.push_back({std::move(job), std::move(done)});
   start_waiting_jobs();
 }
 
 std::size_t CompilePool::unfinished() const {
-  const auto busy =
-      std::ranges::count_if(workers_, [](const Worker& worker) { return worker.done != nullptr; });
+  const auto busy = std::ranges::count_if(
+      workers_, [](const Worker& worker) { return worker.order.has_value(); });
   return waiting_.size() + static_cast<std::size_t>(busy);
 }
 
@@ -40,9 +40,9 @@ std::vector<WorkerProcess*> CompilePool::processes() {
 void CompilePool::start_waiting_jobs() {
   warm_up(unfinished());
   for (Worker& worker : workers_) {
-    if (waiting_.empty() || worker.done) continue;
-    worker.process.send(std::move(waiting_.front().first), deadline_seconds_);
-    worker.done = std::move(waiting_.front().second);
+    if (waiting_.empty() || worker.order) continue;
+    worker.process.send(waiting_.front().job, deadline_seconds_);
+    worker.order = std::move(waiting_.front());
     worker.since = detail::steady_seconds();
     waiting_.pop_front();
   }
@@ -68,21 +68,30 @@ void CompilePool::collect() {
   workers_.remove_if([&](Worker& worker) {
     auto news = worker.process.news();
     if (std::holds_alternative<std::monostate>(news)) return false;
+    std::optional<Order> order = std::exchange(worker.order, std::nullopt);
+    if (const auto* const loss = std::get_if<Loss>(&news);
+        loss != nullptr && loss->was_killed && order && !order->is_retry) {
+      waiting_.push_front({std::move(order->job), std::move(order->done), /*is_retry=*/true});
+      return true;
+    }
     const bool is_lost = std::holds_alternative<Loss>(news);
     CompileResult result = result_of(std::move(news));
     result.seconds = detail::steady_seconds() - worker.since;
     worker.process.set_deadline(std::nullopt);
     if (!result.made || !result.made->was_cached) ++worker.jobs;
-    if (worker.done) ended.emplace_back(std::exchange(worker.done, nullptr), std::move(result));
+    if (order) ended.emplace_back(std::move(order->done), std::move(result));
     return is_lost || worker.jobs == compiles_in_a_lifetime;
   });
+  // The same kill may have hit idle workers, so a second try gets a new one.
+  if (!waiting_.empty() && waiting_.front().is_retry)
+    workers_.remove_if([](const Worker& worker) { return !worker.order; });
   start_waiting_jobs();
   for (auto& [done, result] : ended) done(std::move(result));
 }
 
 void CompilePool::abandon() {
   waiting_.clear();
-  workers_.remove_if([](const Worker& worker) { return worker.done != nullptr; });
+  workers_.remove_if([](const Worker& worker) { return worker.order.has_value(); });
 }
 
 int usable_cores() {

@@ -43,9 +43,15 @@ class CompilePool {
   void abandon();
 
  private:
+  struct Order {
+    detail::CompileJob job;
+    Done done;
+    bool is_retry = false;
+  };
+
   struct Worker {
     WorkerProcess process;
-    Done done{};  ///< Null while it is idle.
+    std::optional<Order> order{};  ///< Nothing while it is idle.
     double since = 0;
     int jobs = 0;
     explicit Worker(const char* role) : process(role) {}
@@ -57,7 +63,7 @@ class CompilePool {
   std::size_t most_workers_;
   double deadline_seconds_;
   std::list<Worker> workers_;
-  std::deque<std::pair<detail::CompileJob, Done>> waiting_;
+  std::deque<Order> waiting_;
 };
 
 /// The cores that this process may run on.

@@ -37,7 +37,7 @@ std::variant<std::monostate, HeatResult, Accident> GpuWorker::collect() {
     stop();
     return {};
   }
-  if (!loss->is_overdue) return blame(Fate::Failed, "its process " + loss->cause);
+  if (!loss->is_overdue) return blame(Fate::Failed, "its process " + loss->cause, loss->was_killed);
   if (!running_) return blame(Fate::Failed, fmt::format("it took over {} s", setup_seconds));
   return blame(Fate::TimedOut,
                fmt::format("it was still running after {:g} s; raise --deadline to try it again",
@@ -71,9 +71,9 @@ std::variant<std::monostate, HeatResult, Accident> GpuWorker::take(Message messa
   return std::move(result);
 }
 
-Accident GpuWorker::blame(Fate fate, std::string message) {
+Accident GpuWorker::blame(Fate fate, std::string message, bool was_killed) {
   stop();
-  if (running_) return {*running_, fate, std::move(message)};
+  if (running_) return {*running_, fate, std::move(message), was_killed};
   throw DeviceError(
       fmt::format("the GPU could not be prepared: {}. Check nvidia-smi, and run again", message));
 }

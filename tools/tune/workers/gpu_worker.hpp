@@ -9,6 +9,7 @@ struct Accident {
   std::size_t entrant = 0;
   Fate fate = Fate::Failed;
   std::string message{};
+  bool was_killed = false;
 };
 
 /// The command's side of the one process that uses the GPU, which it replaces after an accident.
@@ -44,7 +45,7 @@ class GpuWorker {
   enum class State { Starting, Idle, InHeat };
 
   std::variant<std::monostate, HeatResult, Accident> take(Message message);
-  Accident blame(Fate fate, std::string message);
+  Accident blame(Fate fate, std::string message, bool was_killed = false);
 
   Setup setup_;
   double deadline_seconds_;

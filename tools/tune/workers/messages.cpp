@@ -21,7 +21,7 @@ namespace tools {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, file, text, size, ordinal, checks_outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuFound, device, architecture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuReady, device)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entrant, point, kernel)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entrant, point, kernel, is_default)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Heat, entrants, is_final, has_incumbent, inspector)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, entrant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrantResult, fate, message, times_us, ratio, error, resources)

@@ -39,6 +39,7 @@ struct GpuReady {
 struct Entrant {
   detail::Point point{};
   detail::CompiledKernel kernel{};
+  bool is_default = false;
 };
 
 /// Configurations to check and to time against each other. The first that a worker ever runs gives

@@ -97,10 +97,11 @@ std::variant<std::monostate, Message, Loss> WorkerProcess::news() {
   }
   if (std::optional<Message> message = receive_message(socket_.get())) return *std::move(message);
   const int status = end();
-  return Loss{false, WIFSIGNALED(status)
-                         ? fmt::format("was ended by signal {} ({})", WTERMSIG(status),
-                                       ::strsignal(WTERMSIG(status)))
-                         : fmt::format("exited with status {}", WEXITSTATUS(status))};
+  if (!WIFSIGNALED(status))
+    return Loss{.cause = fmt::format("exited with status {}", WEXITSTATUS(status))};
+  const int signal = WTERMSIG(status);
+  return Loss{.cause = fmt::format("was ended by signal {} ({})", signal, ::strsignal(signal)),
+              .was_killed = signal == SIGKILL};
 }
 
 void wait_for_news(std::span<WorkerProcess* const> workers) {

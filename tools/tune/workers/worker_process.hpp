@@ -12,7 +12,10 @@ namespace launchfit::tools {
 /// A worker that has crashed or run past its deadline.
 struct Loss {
   bool is_overdue = false;
-  std::string cause{};  ///< As `was killed by SIGSEGV`; empty if it is overdue.
+  std::string cause{};  ///< As `exited with status 1`; empty if it is overdue.
+  /// By SIGKILL, which comes from outside. It may be for memory that others took, so its work gets
+  /// a second try.
+  bool was_killed = false;
 };
 
 /// This executable, started again. It is killed when this object or this process ends. Make it on

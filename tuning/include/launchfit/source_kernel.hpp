@@ -45,8 +45,9 @@ class CompiledVariant {
     launch_checked(stream, all.data(), all.size());
   }
 
-  /// Queues a copy from host or GPU memory into a `__constant__` or `__device__` variable. Each
-  /// compiled variant has its own. Throws ArgumentError if it is missing or smaller.
+  /// Queues a copy from host or GPU memory into a `__constant__` or `__device__` variable. Set it
+  /// for each variant. Those of one `SourceKernel` may share their code, and then their variables;
+  /// for separate values, make two. Throws ArgumentError if it is missing or smaller.
   void set_constant(CUstream_st* stream, const std::string& name, const void* data,
                     std::size_t bytes) const;
 
