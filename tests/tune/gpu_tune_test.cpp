@@ -20,12 +20,12 @@ TEST_F(GpuTune, TemplatesHeadersHalvesAndLargeSharedMemoryWork) {
       if (threadIdx.x < 100) out[threadIdx.x] = items[Items - 1 - threadIdx.x] * gain[1];
     })");
   folder.write("p.yaml", R"(
-kernel: reverse<double, items>
+kernel: reverse<double, ITEMS>
 source: reverse.cu
-parameters: {items: [100, 25000, 30000]}
+parameters: {ITEMS: [100, 25000, 30000]}
 block: 128
 grid: 1
-shared_bytes: 8 * items
+shared_bytes: 8 * ITEMS
 arguments:
   out: {type: half, size: 100, access: write, reference: (99 - i) * 1.5, tolerance: {absolute: 0}}
   in: {type: double, size: 100, fill: i}
@@ -33,7 +33,7 @@ arguments:
 )");
   const Outcome outcome = run(tune_with({}));
   EXPECT_THAT(outcome.out,
-              says("2  measured", "items=30000", "240000 dynamic", "the problem's references"))
+              says("2  measured", "ITEMS=30000", "240000 dynamic", "the problem's references"))
       << outcome.err;
 }
 

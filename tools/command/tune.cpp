@@ -138,7 +138,7 @@ ExitStatus tune(const TuneArguments& arguments) {
   } else if (!best) {
     print_message("error",
                   "no configuration ran and gave the right result, so no profile was written; "
-                  "correct the faults above");
+                  "see the faults above, and check the arguments' sizes and order");
   }
   return best && !run.was_interrupted() ? Done : No;
 }
