@@ -23,5 +23,5 @@ foreach(way Installed FetchContent)
   add_test(NAME Package.${way}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_consumer.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
             -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
-  set_tests_properties(Package.${way} PROPERTIES LABELS package)
+  set_tests_properties(Package.${way} PROPERTIES LABELS package COST 100)
 endforeach()

@@ -11,6 +11,7 @@
 namespace launchfit::test {
 namespace {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest's way to give a fixture a parameter.
 class Isolation : public WithTuning, public ::testing::WithParamInterface<bool> {
  protected:
   void SetUp() override {

@@ -39,7 +39,8 @@ class CompiledVariant {
     static_assert((... && (std::is_trivially_copyable_v<Arguments> && !std::is_array_v<Arguments>)),
                   "a kernel takes numbers, pointers and plain structs");
     const std::array<detail::KernelArgument, sizeof...(Arguments)> all{
-        detail::KernelArgument{&arguments, sizeof(Arguments),  // NOLINT(bugprone-sizeof-expression)
+        detail::KernelArgument{static_cast<const void*>(&arguments),
+                               sizeof(Arguments),  // NOLINT(bugprone-sizeof-expression)
                                std::is_integral_v<Arguments> || std::is_pointer_v<Arguments>,
                                std::is_floating_point_v<Arguments>}...};
     launch_checked(stream, all.data(), all.size());
