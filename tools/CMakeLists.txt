@@ -63,6 +63,8 @@ add_executable(launchfit_command
   command/tune_report.cpp)
 launchfit_internal(launchfit_command)
 launchfit_join_sources(launchfit_command)
+# Nothing here is hot, and the argument parser is slow to optimise.
+target_compile_options(launchfit_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(launchfit_command PROPERTIES OUTPUT_NAME launchfit)
 target_link_libraries(launchfit_command PRIVATE launchfit_demo launchfit_tune CLI11::CLI11)
 install(TARGETS launchfit_command)

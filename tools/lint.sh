@@ -49,5 +49,7 @@ tidy_kernels() {
 tunable=(examples/convolution/convolution.cu tests/data/moody.cu)
 sources '*.cu' "${tunable[@]/#/:!}" | tidy_kernels ''
 # These need their parameters, which are macros, and one value of each makes expressions look idle.
-sources "${tunable[@]}" | tidy_kernels ,-misc-redundant-expression,-modernize-macro-to-enum \
-  -D{block_x=32,block_y=8,tile_x=2,tile_y=3,staged=1,padding=1,unrolled_rows=1,filter_size=15,mood=0,delay=9}
+printf '#define %s %s\n' block_x 32 block_y 8 tile_x 2 tile_y 3 staged 1 padding 1 unrolled_rows 1 \
+  filter_size 15 mood 0 delay 9 > build/lint_parameters.h
+sources "${tunable[@]}" |
+  tidy_kernels ,-misc-redundant-expression,-modernize-macro-to-enum -include build/lint_parameters.h
