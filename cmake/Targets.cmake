@@ -22,9 +22,9 @@ function(launchfit_internal target)
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
-# Compiles the target's sources as a few units, since most of the time goes on the same headers.
+# Compiles the target's sources as one unit, since most of the time goes on the same headers.
 function(launchfit_join_sources target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # Publishes launchfit_<name> as launchfit::<name>, with the headers in include/ if there are any.
@@ -46,6 +46,7 @@ function(launchfit_library name)
   add_library(launchfit_${name} STATIC ${ARGN})
   launchfit_internal(launchfit_${name})
   target_compile_options(launchfit_${name} PRIVATE -fno-semantic-interposition)
+  launchfit_join_sources(launchfit_${name})
   launchfit_export(${name} PUBLIC)
 endfunction()
 

@@ -15,7 +15,6 @@ launchfit_library(profiles
   src/variant_reader.cpp
   src/variants.cpp)
 launchfit_embed(launchfit_profiles h100_description ${CMAKE_CURRENT_SOURCE_DIR}/data/devices/h100.json)
-launchfit_join_sources(launchfit_profiles)
 target_link_libraries(launchfit_profiles
   PUBLIC launchfit::interfaces
   PRIVATE launchfit::config spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

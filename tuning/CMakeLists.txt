@@ -36,7 +36,6 @@ launchfit_library(tuning
   src/task.cpp
   src/tuner.cpp
   src/with_service.cpp)
-launchfit_join_sources(launchfit_tuning)
 target_include_directories(launchfit_tuning SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(launchfit_tuning
   PUBLIC launchfit::service

@@ -28,9 +28,7 @@ else
 fi
 
 cp -r "$source/tests/package/consumer" .
-# The main build has compiled each source alone, which takes twice as long.
-cmake -S consumer -B build -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 \
-  "$location" "$@"
+cmake -S consumer -B build -G Ninja "$location" "$@"
 cmake --build build
 ninja -C build -t commands consumer > commands.txt
 if grep -i nvrtc commands.txt; then

@@ -109,33 +109,43 @@ def peer_events(command: list[str]) -> Iterator[tuple[float, Configuration]]:
         process.wait()
 
 
+def seconds_for(command: list[str]) -> float:
+    started = time.monotonic()
+    with cold_process(command) as (process, folder):
+        process.wait()
+        seconds = time.monotonic() - started
+        for journal in folder.glob("*.journal"):
+            _, first, *_, last, final = map(json.loads, journal.read_text().splitlines())
+            moments = ", ".join(f"{line['elapsed_s']:.2f}" for line in (first, last, final))
+            print(f"    first result, last result and final at {moments} s")
+    return seconds
+
+
 def compare_rates(tune: list[str], count: int) -> None:
+    """Tuning and compiling alone take turns, so that a change in the host's speed hits both."""
     sample = [*tune, "--search", "random", "--budget", str(count)]
     with tempfile.TemporaryDirectory() as folder:
-        results = Path(folder) / "results.json"
-        rates: dict[str, float] = {}
-        for title, extra in (
-            ("launchfit tune", ["--results", str(results)]),
-            ("--compile-only", ["--compile-only", "--arch", "sm_90"]),
-        ):
-            seconds = []
-            for _ in range(3):
-                started = time.monotonic()
-                with cold_process(sample + extra) as (process, _folder):
-                    process.wait()
-                    seconds.append(time.monotonic() - started)
-            rates[title] = count / statistics.median(seconds)
-            print(f"{title}: seconds", ", ".join(f"{each:.2f}" for each in seconds))
+        results = str(Path(folder) / "results.json")
+        tuning, compiling = [], []
+        for _ in range(5):
+            tuning.append(seconds_for([*sample, "--results", results]))
+            compiling.append(seconds_for([*sample, "--compile-only", "--arch", "sm_90"]))
+            print(f"  tuning {tuning[-1]:.2f} s, compiling alone {compiling[-1]:.2f} s")
+        own = count / statistics.median(tuning)
+        print(f"launchfit tune: {own:.2f} configurations a second")
+
+        def report(title: str, rate: float) -> None:
+            print(f"{title}: {rate:.2f} a second; launchfit tune is {own / rate:.2f}x")
+
+        report("--compile-only", count / statistics.median(compiling))
         for title, mode in (
-            ("NVRTC alone, a thread for each core", "nvrtc"),
+            ("NVRTC on a thread for each core", "nvrtc"),
             ("Kernel Tuner", "brute_force"),
         ):
-            events = list(peer_events(peer_command(mode, "--only", str(results))))
-            rates[title] = len(events) / max(seconds for seconds, _ in events)
-            print(f"{title}: {len(events)} configurations")
-    for title, rate in rates.items():
-        ratio = rates["launchfit tune"] / rate
-        print(f"  {title}: {rate:.2f} a second; launchfit tune is {ratio:.2f}x")
+            events = list(peer_events(peer_command(mode, "--only", results)))
+            report(
+                f"{title}, on {len(events)}", len(events) / max(seconds for seconds, _ in events)
+            )
 
 
 def own_events(command: list[str]) -> Iterator[tuple[float, Configuration]]:
