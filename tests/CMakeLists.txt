@@ -21,7 +21,7 @@ target_link_libraries(launchfit_test_support
 function(launchfit_test_program name)
   add_executable(${name} ${ARGN})
   launchfit_internal(${name})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  launchfit_join_sources(${name})
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   target_link_libraries(${name} PRIVATE launchfit_test_support)
   add_dependencies(${name} launchfit_command)
