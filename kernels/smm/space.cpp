@@ -74,30 +74,40 @@ Space configurations(const model::Device& device, const SmmShape& shape) {
 }
 
 /// Small products are bound by latency, and want many loads in flight and no staging. Large ones
-/// are bound by memory, and want whole lines copied ahead.
+/// are bound by memory, and want whole lines copied ahead. The limits were fitted on an H100.
 std::vector<Parameters> likely_winners(const SmmShape& shape) {
-  const int tile_m = even_tile(shape.m, 3);
-  const int tile_n = even_tile(shape.n, 2);
-  const auto with = [&](const char* algorithm, int grouping, Parameters rest) {
-    rest.set("algorithm", algorithm);
-    rest.set("tile_m", tile_m);
-    rest.set("tile_n", tile_n);
-    rest.set("warps_per_sm", 16);
-    rest.set("grouping", grouping);
-    return rest;
-  };
   const int operands = (shape.m + shape.n) * shape.k;
-  const int teams = team_warps(shape, tile_m, tile_n) <= 2 ? 2 : 1;
-  // Each group ends in atomic additions, which weigh more where C is large beside A and B.
-  const int grouping = 2 * shape.m * shape.n > 3 * operands ? 16 : 8;
+  const int sums = shape.m * shape.n;
+  const bool is_large = operands >= 1200;
+  // Each warp of a team reads its operands again, so tiles are as large as they can be.
+  const int tile_m = even_tile(shape.m, 4);
+  const int tile_n = even_tile(shape.n, 4);
+  // Each group ends in atomic additions, so it is longer where C is large.
+  const auto unstaged = [&](const char* algorithm) {
+    return Parameters{{"algorithm", algorithm},
+                      {"tile_m", tile_m},
+                      {"tile_n", tile_n},
+                      {"teams", team_warps(shape, tile_m, tile_n) <= 2 ? 2 : 1},
+                      {"warps_per_sm", is_large || tile_m * tile_n > 4 ? 8 : 16},
+                      {"grouping", sums > 192 ? 16 : 8}};
+  };
+  // Shared memory is cheap to read again, and more warps start more copies.
+  const auto staged = [&](int stages) {
+    return Parameters{{"algorithm", "staged"},
+                      {"tile_m", tile_m},
+                      {"tile_n", even_tile(shape.n, 2)},
+                      {"warps_per_sm", 16},
+                      {"grouping", 10 * sums > 7 * operands ? 16 : 6},
+                      {"stages", stages}};
+  };
   std::vector<Parameters> ranking;
   for (const int batch : {4, 2, 1}) {
     if (batch == 1 || batch * operands <= 320)
-      ranking.push_back(with("direct", grouping, {{"teams", teams}, {"batch", batch}}));
+      ranking.emplace_back(unstaged("direct")).set("batch", batch);
   }
-  ranking.insert(operands >= 1536 ? ranking.begin() : ranking.end(),
-                 with("staged", grouping, {{"stages", 2}}));
-  ranking.push_back(with("plain", grouping, {{"teams", teams}}));
+  const bool staging_pays = is_large || (operands >= 800 && team_warps(shape, 1, 1) > 12);
+  ranking.insert(staging_pays ? ranking.begin() : ranking.end(), {staged(3), staged(2)});
+  ranking.push_back(unstaged("plain"));
   return ranking;
 }
 
@@ -126,20 +136,9 @@ bool fills_waves(const model::Device& device, const SmmShape& shape, const Param
 /// A neighbour's tile and grouping suit its own count of warps, and at another shape can leave a
 /// wave half empty. So predictions keep to variations of the likely winners that do not.
 std::vector<Parameters> safe_variations(const model::Device& device, const SmmShape& shape,
-                                        const std::vector<Parameters>& likely) {
-  std::vector<Parameters> bases = likely;
-  const int whole_m = divide_up(shape.m, 8);
-  const int whole_n = divide_up(shape.n, 8);
-  for (Parameters one_warp : likely) {
-    if (one_warp.find("teams") == nullptr || std::max(whole_m, whole_n) > 4) continue;
-    one_warp.set("tile_m", whole_m);
-    one_warp.set("tile_n", whole_n);
-    one_warp.set("teams", 2);
-    one_warp.set("warps_per_sm", whole_m * whole_n > 4 ? 8 : 16);
-    bases.push_back(std::move(one_warp));
-  }
+                                        std::vector<Parameters> likely) {
   std::vector<Parameters> variations;
-  for (Parameters& each : bases) {
+  for (Parameters& each : likely) {
     for (const int grouping : {6, 8, 10, 12, 16, 20}) {
       each.set("grouping", grouping);
       const bool is_staged = each.find("stages") != nullptr;

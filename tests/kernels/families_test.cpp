@@ -170,5 +170,18 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
   EXPECT_EQ(origin_of(smm_job(shelf, {3, 64, 9}, {.c = first})), Origin::Borrowed);
 }
 
+// On an H100, tiles of 3 by 2 run these shapes at 0.53 to 0.66 of the best rate.
+TEST_F(Families, AWideCIsPredictedInLargeTiles) {
+  options.kernel_size_input = {project_file("profiles/data")};
+  const KernelLibrary library{service()};
+  for (const SmmShape& shape :
+       std::vector<SmmShape>{{50, 25, 20}, {52, 18, 8}, {49, 47, 22}, {63, 63, 36}}) {
+    const Variant predicted =
+        library.shelf().serve_or_predict(smm_job(library.shelf(), shape, {.c = first}));
+    EXPECT_EQ(predicted.launch.origin, Origin::Borrowed);
+    EXPECT_EQ(predicted.parameters.get("tile_m"), 4) << predicted.parameters.text();
+  }
+}
+
 }  // namespace
 }  // namespace launchfit::test

@@ -44,6 +44,29 @@ std::vector<double> rates_of(const std::vector<const KernelLibrary*>& libraries,
   return rates;
 }
 
+void compare_predictions(const KernelLibrary& library, const std::vector<SmmShape>& shapes) {
+  std::vector<double> predicted;
+  std::vector<double> unaided;
+  for (const SmmShape& shape : shapes) {
+    const FreshLibrary tuned;
+    const FreshLibrary without_profile;
+    const TuningResult result = tune(tuned.library, shape);
+    const detail::SmmSample sample{shape, {}, 1};
+    const std::vector<double> rates = rates_of({&tuned.library, &library, &without_profile.library},
+                                               sample, {.calls = 50, .as_graph = true});
+    predicted.push_back(rates[1] / rates[0]);
+    unaided.push_back(rates[2] / rates[0]);
+    fmt::print("{:8} {:5.0f} GFLOP/s from {} trials in {:.1f} s: {}\n", title_of(shape), rates[0],
+               result.trials.size(), result.seconds, result.best().variant.parameters.text());
+    fmt::print("  {:.3f} with no profile, {:.3f} {}\n", unaided.back(), predicted.back(),
+               text_of(smm(library, shape, sample.on_gpu, sample.memory.stream())));
+  }
+  fmt::print(
+      "Of the tuned rate: predicted {:.3f} (target 0.9), and {:.3f} at least; with no profile "
+      "{:.3f}\n\n",
+      geometric_mean(predicted), std::ranges::min(predicted), geometric_mean(unaided));
+}
+
 }  // namespace
 
 void measure_smm(const KernelLibrary& library) {
@@ -68,41 +91,30 @@ void measure_smm(const KernelLibrary& library) {
 }
 
 void measure_predictions(const KernelLibrary& library) {
-  std::vector<double> predicted;
-  std::vector<double> unaided;
-  for (const SmmShape& shape : std::vector<SmmShape>{{6, 6, 6},
-                                                     {10, 10, 10},
-                                                     {19, 19, 19},
-                                                     {28, 28, 28},
-                                                     {40, 40, 40},
-                                                     {13, 26, 26},
-                                                     {4, 9, 17},
-                                                     {26, 7, 12},
-                                                     {17, 32, 6},
-                                                     {9, 55, 24},
-                                                     {36, 15, 64},
-                                                     {3, 20, 36},
-                                                     {12, 12, 30},
-                                                     {30, 21, 9},
-                                                     {7, 14, 7},
-                                                     {50, 25, 20}}) {
-    const FreshLibrary tuned;
-    const FreshLibrary without_profile;
-    const TuningResult result = tune(tuned.library, shape);
-    const detail::SmmSample sample{shape, {}, 1};
-    const std::vector<double> rates = rates_of({&tuned.library, &library, &without_profile.library},
-                                               sample, {.calls = 50, .as_graph = true});
-    predicted.push_back(rates[1] / rates[0]);
-    unaided.push_back(rates[2] / rates[0]);
-    fmt::print("{:8} {:5.0f} GFLOP/s from {} trials in {:.1f} s: {}\n", title_of(shape), rates[0],
-               result.trials.size(), result.seconds, result.best().variant.parameters.text());
-    fmt::print("  {:.3f} with no profile, {:.3f} {}\n", unaided.back(), predicted.back(),
-               text_of(smm(library, shape, sample.on_gpu, sample.memory.stream())));
-  }
-  fmt::print(
-      "Of the tuned rate: predicted {:.3f} (target 0.9), and {:.3f} at least; with no profile "
-      "{:.3f}\n\n",
-      geometric_mean(predicted), std::ranges::min(predicted), geometric_mean(unaided));
+  // Chosen shapes miss whole kinds, such as a wide C with a short k.
+  std::mt19937 random{2026};
+  const auto side = [&] { return static_cast<int>(4 + random() % 61); };
+  std::vector<SmmShape> drawn;
+  while (drawn.size() < 10) drawn.push_back({side(), side(), side()});
+  fmt::print("Shapes drawn at random\n");
+  compare_predictions(library, drawn);
+  fmt::print("Chosen shapes\n");
+  compare_predictions(library, {{6, 6, 6},
+                                {10, 10, 10},
+                                {19, 19, 19},
+                                {28, 28, 28},
+                                {40, 40, 40},
+                                {13, 26, 26},
+                                {4, 9, 17},
+                                {26, 7, 12},
+                                {17, 32, 6},
+                                {9, 55, 24},
+                                {36, 15, 64},
+                                {3, 20, 36},
+                                {12, 12, 30},
+                                {30, 21, 9},
+                                {7, 14, 7},
+                                {50, 25, 20}});
 }
 
 void tune_smm(const KernelLibrary& library) {
