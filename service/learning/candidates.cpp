@@ -83,7 +83,7 @@ class Builder {
     }
   }
 
-  std::vector<Candidate> take() && { return std::move(candidates_); }
+  std::vector<CandidateSize> take() && { return std::move(candidates_); }
 
  private:
   [[nodiscard]] double blocks_needed(int threads) const {
@@ -127,14 +127,14 @@ class Builder {
   bool is_sized_;
   std::int64_t items_;
   std::vector<std::array<double, 4>> effects_;
-  std::vector<Candidate> candidates_;
+  std::vector<CandidateSize> candidates_;
 };
 
 }  // namespace
 
-std::vector<Candidate> make_candidates(const LaunchRules& rules, const Registration& kernel,
-                                       const KernelResources& resources, const Fit& incumbent,
-                                       std::int64_t items) {
+std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
+                                           const KernelResources& resources, const Fit& incumbent,
+                                           std::int64_t items) {
   Builder builder{rules, kernel, resources, items};
   const Fit occupancy = rules.occupancy();
   const int usual_block = threads_of(occupancy.launch);

@@ -14,7 +14,7 @@ struct Position {
   float width = 0;    ///< log2 of `block_x`, for a kernel of several dimensions.
 };
 
-struct Candidate {
+struct CandidateSize {
   Fit fit{};
   Position position{};
   bool is_seed = false;  ///< Worth trying before anything is known.
@@ -22,8 +22,8 @@ struct Candidate {
 
 /// Legal sizes that differ in effect on a problem of `items`, which may be `unspecified_size`. The
 /// incumbent comes first, and then the seeds, safest first.
-std::vector<Candidate> make_candidates(const LaunchRules& rules, const Registration& kernel,
-                                       const KernelResources& resources, const Fit& incumbent,
-                                       std::int64_t items);
+std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
+                                           const KernelResources& resources, const Fit& incumbent,
+                                           std::int64_t items);
 
 }  // namespace launchfit::detail

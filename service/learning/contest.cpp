@@ -48,7 +48,7 @@ bool beats_incumbent(const Estimates& estimates, std::size_t challenger, double 
 
 }  // namespace
 
-Contest::Contest(std::vector<Candidate> candidates, Budget budget, unsigned seed)
+Contest::Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned seed)
     : candidates_(std::move(candidates)),
       records_(candidates_.size()),
       budget_(budget),

@@ -28,7 +28,7 @@ class Contest {
  public:
   static constexpr std::size_t incumbent = 0;
 
-  Contest(std::vector<Candidate> candidates, Budget budget, unsigned seed);
+  Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned seed);
 
   /// What to run next. While there is nothing to ask until more times arrive, that is `best()`.
   std::size_t next();
@@ -55,7 +55,7 @@ class Contest {
   /// For a candidate that has samples, as `best()` and the incumbent do when there is a result.
   [[nodiscard]] double time(std::size_t candidate) const;
 
-  [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
+  [[nodiscard]] const std::vector<CandidateSize>& candidates() const { return candidates_; }
 
  private:
   enum class Phase { Search, Confirmation, Over };
@@ -81,7 +81,7 @@ class Contest {
   [[nodiscard]] double launches_lost() const;
   void ask(const std::vector<std::size_t>& trials);
 
-  std::vector<Candidate> candidates_;
+  std::vector<CandidateSize> candidates_;
   std::vector<Record> records_;
   std::vector<Sample> samples_;
   std::vector<std::size_t> queue_;  ///< The next is at the back.

@@ -14,13 +14,13 @@ using Clock = std::chrono::steady_clock;
 
 /// What a lesson holds only while it is open.
 struct Study {
-  Study(std::vector<Candidate> candidates, KernelId id, int memory, bool crowded)
+  Study(std::vector<CandidateSize> candidates, KernelId id, int memory, bool crowded)
       : contest(make_contest(std::move(candidates), crowded)),
         kernel(id),
         dynamic_memory(memory),
         is_crowded(crowded) {}
 
-  static Contest make_contest(std::vector<Candidate> candidates, bool crowded) {
+  static Contest make_contest(std::vector<CandidateSize> candidates, bool crowded) {
     return {std::move(candidates), crowded ? budget_in_windows : budget_in_launches, 1};
   }
 

@@ -10,7 +10,7 @@ namespace launchfit::test {
 namespace {
 
 using detail::budget_in_launches;
-using detail::Candidate;
+using detail::CandidateSize;
 using detail::Contest;
 
 double within(double spread, std::mt19937& random) {
@@ -24,7 +24,7 @@ double score_on_recordings(int launches, std::size_t lag, double spread) {
   EXPECT_EQ(kernels.size(), 13U);
   double logs = 0;
   for (const RecordedKernel& kernel : kernels) {
-    const std::vector<Candidate> candidates = kernel.candidates();
+    const std::vector<CandidateSize> candidates = kernel.candidates();
     const auto median = [&](std::size_t i) { return kernel.median_of(candidates[i].fit.launch); };
     for (unsigned seed = 0; seed < seeds; ++seed) {
       std::mt19937 random{seed};
@@ -58,7 +58,7 @@ TEST(Contest, FindsItIn1000LaunchesWhenWorkVariesBy30Percent) {
 /// In how many of 100 seeds `winner` wins, if it takes `share` of the time that the others do.
 int wins_of(std::size_t winner, double share,
             const std::function<double(int launch, std::mt19937&)>& noise) {
-  std::vector<Candidate> candidates = recorded_kernels().at(0).candidates();
+  std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
   candidates.resize(16);
   int wins = 0;
   for (unsigned seed = 0; seed < 100; ++seed) {
@@ -95,7 +95,7 @@ TEST(Contest, OneThatIs20PercentFasterWins) {
 }
 
 TEST(Contest, DoesNotGoPastASizeThatIsFarSlower) {
-  const std::vector<Candidate> candidates = recorded_kernels().at(0).candidates();
+  const std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
   const auto fewer_threads = [&](std::size_t i) {
     return std::exp2(candidates[0].position.threads - candidates[i].position.threads);
   };

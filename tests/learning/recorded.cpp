@@ -12,14 +12,14 @@ namespace launchfit::test {
 
 using namespace detail;
 
-std::vector<Candidate> RecordedKernel::candidates() const {
+std::vector<CandidateSize> RecordedKernel::candidates() const {
   const DeviceDescription device = described_h100();
   const Registration kernel{.limits = {.cooperative = cooperative}, .max_total_threads = items};
   detail::DescribedKernel loaded{device, resources};
   const LaunchRules rules{device, kernel, loaded, 0};
-  std::vector<Candidate> all =
+  std::vector<CandidateSize> all =
       make_candidates(rules, kernel, loaded.resources(), rules.occupancy(), unspecified_size);
-  std::erase_if(all, [&](const Candidate& candidate) {
+  std::erase_if(all, [&](const CandidateSize& candidate) {
     return !times_us.contains({candidate.fit.launch.block_x, candidate.fit.launch.grid_x});
   });
   return all;

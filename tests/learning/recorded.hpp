@@ -19,7 +19,7 @@ struct RecordedKernel {
   std::map<std::pair<int, int>, std::vector<double>> times_us;  ///< By block and grid.
 
   /// Those of the learner's candidates that were recorded.
-  [[nodiscard]] std::vector<detail::Candidate> candidates() const;
+  [[nodiscard]] std::vector<detail::CandidateSize> candidates() const;
 
   [[nodiscard]] const std::vector<double>& times_of(const LaunchConfiguration& sizes) const;
   [[nodiscard]] double median_of(const LaunchConfiguration& sizes) const;
