@@ -4,6 +4,7 @@ launchfit_library(profiles
   src/check.cpp
   src/device_description.cpp
   src/diff.cpp
+  src/file_lock.cpp
   src/json_fields.cpp
   src/json_parser.cpp
   src/merge.cpp

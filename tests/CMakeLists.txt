@@ -36,13 +36,16 @@ endfunction()
 launchfit_test_program(launchfit_file_tests
   config/options_test.cpp
   kernels/clustering_test.cpp
+  profiles/file_systems.cpp
   profiles/format_test.cpp
+  profiles/lock_test.cpp
   profiles/merge_test.cpp
   profiles/reader_test.cpp
   profiles/save_test.cpp
   profiles/variants_test.cpp
   tools/command_test.cpp)
 target_link_libraries(launchfit_file_tests PRIVATE launchfit_demo)
+target_link_options(launchfit_file_tests PRIVATE LINKER:--wrap=flock,--wrap=fcntl)
 
 launchfit_test_program(launchfit_service_tests
   service/finalize_test.cpp

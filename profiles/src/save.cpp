@@ -8,9 +8,9 @@
 
 #include <launchfit/errors.hpp>
 #include "config/src/text.hpp"
+#include "profiles/src/file_lock.hpp"
 #include "profiles/src/merge.hpp"
 #include "profiles/src/profile_format.hpp"
-#include "profiles/src/shared_file.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -52,7 +52,10 @@ void merge_under_lock(const Profile& profile, const fs::path& file,
   if (exists && ::access(file.c_str(), W_OK) != 0) {
     throw std::system_error(errno, std::generic_category(), "opening it for writing");
   }
-  replace_file(file, readable_text(merged, file));
+  replace_file(file, Durability::SurvivesPowerCut, [&](const Descriptor& output) {
+    write_all(output, readable_text(merged, file));
+    lock.confirm();
+  });
 }
 
 bool is_not_a_file(const fs::path& file) {

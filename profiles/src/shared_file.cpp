@@ -2,23 +2,19 @@
 
 #include <fcntl.h>
 #include <spdlog/fmt/fmt.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <random>
 #include <system_error>
-#include <thread>
 #include <tuple>
 
 namespace launchfit::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
 
 constexpr mode_t everyone_may_write = 0666;
 
@@ -55,47 +51,6 @@ void Descriptor::reset(int number) {
   number_ = number;
 }
 
-FileLock::FileLock(const fs::path& file, std::chrono::milliseconds patience)
-    : path_(file.string() + ".lock") {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  // Random pauses keep workers that finish together from retrying together.
-  std::minstd_rand random{std::random_device{}()};
-  for (auto longest_pause = 1000us; !try_lock();
-       longest_pause = std::min(longest_pause * 2, 50'000us)) {
-    if (std::chrono::steady_clock::now() >= deadline) {
-      throw std::system_error(std::make_error_code(std::errc::timed_out),
-                              "waiting for " + path_.string());
-    }
-    std::this_thread::sleep_for(longest_pause * std::uniform_real_distribution{0.2, 1.0}(random));
-  }
-}
-
-FileLock::~FileLock() {
-  ::unlink(path_.c_str());
-  // Closing is not enough if a child forked meanwhile shares the descriptor.
-  ::flock(descriptor_.get(), LOCK_UN);
-}
-
-bool FileLock::try_lock() {
-  descriptor_.reset(
-      ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, everyone_may_write));
-  if (descriptor_.get() < 0) {
-    require(errno == ESTALE, "creating the lock file");
-    return false;
-  }
-  // A killed worker leaves the file behind, and the next may be another user's.
-  ::fchmod(descriptor_.get(), everyone_may_write);
-  if (::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0) {
-    require(errno == EWOULDBLOCK || errno == EINTR || errno == ESTALE, "locking");
-    return false;
-  }
-  // The last holder may have removed the file between our opening and our locking it.
-  struct stat locked {};
-  struct stat named {};
-  return ::fstat(descriptor_.get(), &locked) == 0 && ::stat(path_.c_str(), &named) == 0 &&
-         locked.st_dev == named.st_dev && locked.st_ino == named.st_ino;
-}
-
 fs::path link_target(fs::path file) {
   constexpr int max_links = 40;
   for (int links = 0; fs::is_symlink(file); ++links) {
@@ -105,11 +60,18 @@ fs::path link_target(fs::path file) {
   return file;
 }
 
-std::string unique_tag() {
+std::string host_name() {
   utsname system{};
   ::uname(&system);
-  return fmt::format("{}-{}-{:08x}", static_cast<const char*>(system.nodename), ::getpid(),
-                     std::random_device{}());
+  return static_cast<const char*>(system.nodename);
+}
+
+std::string unique_tag() {
+  return fmt::format("{}-{}-{:08x}", host_name(), ::getpid(), std::random_device{}());
+}
+
+fs::path scratch_name(const fs::path& file) {
+  return fs::absolute(file).parent_path() / fmt::format(".launchfit-{}.tmp", unique_tag());
 }
 
 void replace_file(const fs::path& file, std::string_view bytes) {
@@ -120,8 +82,7 @@ void replace_file(const fs::path& file, std::string_view bytes) {
 void replace_file(const fs::path& file, Durability durability,
                   const std::function<void(const Descriptor&)>& fill) {
   const bool syncs = durability == Durability::SurvivesPowerCut;
-  const fs::path folder = fs::absolute(file).parent_path();
-  const fs::path draft = folder / fmt::format(".launchfit-{}.tmp", unique_tag());
+  const fs::path draft = scratch_name(file);
   const Descriptor output{
       ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, everyone_may_write)};
   require(output.get() >= 0, "creating a file in its folder");
@@ -136,7 +97,7 @@ void replace_file(const fs::path& file, Durability durability,
   }
   if (!syncs) return;
   // Makes the rename survive a power cut, on file systems that can sync a folder.
-  const Descriptor listing{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  const Descriptor listing{::open(draft.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (listing.get() >= 0) ::fsync(listing.get());
 }
 

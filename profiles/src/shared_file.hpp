@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -26,27 +25,16 @@ class Descriptor {
   int number_;
 };
 
-/// An exclusive lock on `<file>.lock`. The kernel frees it if its holder dies.
-class FileLock {
- public:
-  /// Gives up after `patience`, and at once on a file system that has no locks.
-  FileLock(const std::filesystem::path& file, std::chrono::milliseconds patience);
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-  ~FileLock();
-
- private:
-  bool try_lock();
-
-  std::filesystem::path path_;
-  Descriptor descriptor_;
-};
-
 /// Where a chain of symbolic links ends, whether or not a file is there yet.
 std::filesystem::path link_target(std::filesystem::path file);
 
+std::string host_name();
+
 /// Host, process and a random part: a piece of a file name that no other writer will choose.
 std::string unique_tag();
+
+/// A hidden name in the folder of `file` that nothing has.
+std::filesystem::path scratch_name(const std::filesystem::path& file);
 
 /// Readers see the old bytes or the new, never a mix. An existing file's mode and owner are kept.
 void replace_file(const std::filesystem::path& file, std::string_view bytes);

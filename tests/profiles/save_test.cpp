@@ -9,7 +9,8 @@
 #include <set>
 #include <thread>
 
-#include "profiles/src/shared_file.hpp"
+#include "profiles/src/file_lock.hpp"
+#include "tests/profiles/file_systems.hpp"
 #include "tests/support/atlas_reader.hpp"
 #include "tests/support/matchers.hpp"
 #include "tests/support/process.hpp"
@@ -43,11 +44,10 @@ class Save : public ::testing::Test {
   Entry theirs = entry({{tuned(2, 64, 5)}}, "Theirs");
 };
 
-TEST_F(Save, MergesAndLeavesNothingElseBehind) {
+TEST_F(Save, MergesIntoWhatIsThere) {
   save_profile({theirs}, file);
   save_profile({ours}, file);
   EXPECT_THAT(read_profile(file), ElementsAre(ours, theirs));
-  EXPECT_THAT(folder.names(), ElementsAre("sizes.json"));
 }
 
 TEST_F(Save, MakesFoldersAndFillsAnEmptyFile) {
@@ -141,7 +141,20 @@ TEST_F(Save, RefusesWhatIsNotAFile) {
   EXPECT_THAT(failure(), says("not a regular file"));
 }
 
-TEST_F(Save, ThirtyTwoWritersLoseNothingWhileSomeAreKilled) {
+class SaveOn : public Save, public ::testing::WithParamInterface<FileSystem> {
+  Mounted mounted_{GetParam()};
+};
+
+INSTANTIATE_TEST_SUITE_P(FileSystems, SaveOn,
+                         ::testing::Values(FileSystem::Local, FileSystem::Gpfs, FileSystem::Smb,
+                                           FileSystem::NoLocks));
+
+TEST_P(SaveOn, LeavesNothingElseBehind) {
+  save_profile({ours}, file);
+  EXPECT_THAT(folder.names(), ElementsAre("sizes.json"));
+}
+
+TEST_P(SaveOn, ThirtyTwoWritersLoseNothingWhileSomeAreKilled) {
   constexpr std::size_t writers = 32;
   constexpr int saves_each = 3;
   using Counts = std::array<std::atomic<int>, writers>;
@@ -173,13 +186,12 @@ TEST_F(Save, ThirtyTwoWritersLoseNothingWhileSomeAreKilled) {
   for (std::size_t writer = 0; writer < writers; writer += 3) {
     read_once();
     ::kill(children[writer], SIGKILL);
+    EXPECT_EQ(wait_for(children[writer]), 128 + SIGKILL);
   }
   for (std::size_t writer = 0; writer < writers; ++writer) {
-    for (int reads = 0; reads < 100 && !is_victim(writer) && acknowledged[writer] < saves_each;
-         ++reads) {
-      read_once();
-    }
-    EXPECT_EQ(wait_for(children[writer]), is_victim(writer) ? 128 + SIGKILL : 0);
+    if (is_victim(writer)) continue;
+    for (int reads = 0; reads < 100 && acknowledged[writer] < saves_each; ++reads) read_once();
+    EXPECT_EQ(wait_for(children[writer]), 0);
   }
 
   const AtlasSizes stored = read_as_atlas(contents(file));

@@ -2,8 +2,9 @@
 
 #include <fcntl.h>
 #include <spdlog/fmt/fmt.h>
-#include <sys/file.h>
 #include <unistd.h>
+
+#include <thread>
 
 #include "config/src/text.hpp"
 #include "profiles/src/profile_format.hpp"
@@ -293,12 +294,9 @@ Claim::Claim(const fs::path& file) {
     throw SaveError(fmt::format("{}: cannot be written ({}); check the folder's permissions",
                                 file.string(), std::generic_category().message(errno)));
   }
-  TEMP_FAILURE_RETRY(::flock(file_.get(), LOCK_EX));
-}
-
-bool Claim::is_held(const fs::path& file) {
-  const detail::Descriptor probe{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
-  return ::flock(probe.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  while (detail::try_lock_file(file_, file) == detail::LockResult::Busy) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+  }
 }
 
 }  // namespace launchfit::tools

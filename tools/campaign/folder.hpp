@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiles/src/shared_file.hpp"
+#include "profiles/src/file_lock.hpp"
 #include "tools/campaign/plan.hpp"
 #include "tools/campaign/task_state.hpp"
 
@@ -50,7 +50,7 @@ class Claim {
   /// Waits for as long as another process holds it.
   explicit Claim(const std::filesystem::path& file);
 
-  static bool is_held(const std::filesystem::path& file);
+  static bool is_held(const std::filesystem::path& file) { return detail::is_locked(file); }
 
  private:
   detail::Descriptor file_;

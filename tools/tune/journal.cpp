@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <spdlog/fmt/chrono.h>
 #include <spdlog/fmt/fmt.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <fstream>
 #include <map>
 
 #include "config/src/text.hpp"
+#include "profiles/src/file_lock.hpp"
 #include "profiles/src/json_input.hpp"
 #include "tools/command/output.hpp"
 #include "tuning/jit/digest.hpp"
@@ -225,7 +225,7 @@ void Journal::open() {
   if (!std::filesystem::is_regular_file(file_) || !looks_like_journal(file_))
     refuse("is not a Launchfit journal");
   // Some cluster file systems have no locks, and tuning must still work there.
-  if (::flock(output_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  if (detail::try_lock_file(output_, file_) == detail::LockResult::Busy)
     refuse("is in use by another run");
 }
 
