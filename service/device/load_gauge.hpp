@@ -13,6 +13,7 @@ struct LoadReading {
   int busy = 0;
   std::vector<unsigned> processes{};                         ///< All that have the GPU open.
   std::optional<std::map<unsigned, int>> busy_by_process{};  ///< Those above 0, where supported.
+  std::vector<unsigned> mps_clients{};  ///< Their load is put down to the MPS server.
 };
 
 /// For one thread at a time.

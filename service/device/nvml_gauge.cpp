@@ -62,6 +62,7 @@ class NvmlGauge final : public ILoadGauge {
     library.need(utilization_, "nvmlDeviceGetUtilizationRates");
     library.need(processes_, "nvmlDeviceGetComputeRunningProcesses_v3");
     library.need(process_samples_, "nvmlDeviceGetProcessUtilization");
+    library.find(mps_clients_, "nvmlDeviceGetMPSComputeRunningProcesses_v3");
     check(start(), "starting");
     if (find_device(("GPU-" + uuid).c_str(), &device_) != success) {
       check(find_device(("MIG-" + uuid).c_str(), &device_), "finding the GPU by its UUID");
@@ -78,6 +79,10 @@ class NvmlGauge final : public ILoadGauge {
     LoadReading reading{.busy = static_cast<int>(std::min(utilization.gpu, 100U))};
     for (const Process& process : processes) reading.processes.push_back(process.id);
     reading.busy_by_process = read_by_process(reading.busy);
+    if (mps_clients_ == nullptr) return reading;
+    fill(processes,
+         [&](Process* items, unsigned* count) { return mps_clients_(device_, count, items); });
+    for (const Process& client : processes) reading.mps_clients.push_back(client.id);
     return reading;
   }
 
@@ -107,6 +112,7 @@ class NvmlGauge final : public ILoadGauge {
   const char* (*error_text_)(int) = nullptr;
   int (*utilization_)(void*, Utilization*) = nullptr;
   int (*processes_)(void*, unsigned*, Process*) = nullptr;
+  int (*mps_clients_)(void*, unsigned*, Process*) = nullptr;
   int (*process_samples_)(void*, ProcessSample*, unsigned*, std::uint64_t) = nullptr;
   void* device_ = nullptr;
   std::uint64_t newest_sample_us_ = 0;

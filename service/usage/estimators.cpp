@@ -39,8 +39,11 @@ void ActivityEstimator::close_sample() {
 }
 
 int load_of_others(const LoadReading& reading, unsigned own_process) {
-  const std::vector<unsigned>& processes = reading.processes;
-  const bool knows_us = std::ranges::find(processes, own_process) != processes.end();
+  const std::vector<unsigned>& clients = reading.mps_clients;
+  const auto is_in = [](const std::vector<unsigned>& processes, unsigned process) {
+    return std::ranges::find(processes, process) != processes.end();
+  };
+  const bool knows_us = is_in(reading.processes, own_process) && !is_in(clients, own_process);
   if (knows_us && reading.busy_by_process) {
     int total = 0;
     for (const auto& [process, percent] : *reading.busy_by_process) {
@@ -48,9 +51,16 @@ int load_of_others(const LoadReading& reading, unsigned own_process) {
     }
     return std::min(total, 100);
   }
-  // In a container, NVML's process ids are the host's. We are then taken to be one of the busy.
-  std::size_t sharers = processes.size();
-  if (reading.busy_by_process) sharers = reading.busy_by_process->size();
+  // In a container, NVML's process ids are the host's, and under MPS it has no figure for a client.
+  // We are then taken to be one of the busy, and the clients stand in for their server.
+  std::vector<unsigned> busy = reading.processes;
+  if (reading.busy_by_process) {
+    busy.clear();
+    for (const auto& [process, percent] : *reading.busy_by_process) busy.push_back(process);
+  }
+  std::erase_if(busy, [&](unsigned process) { return is_in(clients, process); });
+  if (!clients.empty() && !busy.empty()) busy.pop_back();
+  const std::size_t sharers = busy.size() + clients.size();
   if (sharers < 2) return 0;
   return reading.busy - reading.busy / static_cast<int>(sharers);
 }

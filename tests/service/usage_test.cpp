@@ -68,6 +68,16 @@ TEST(SharedLoad, LeavesOutOurOwnAsFarAsItCan) {
   EXPECT_EQ(load_of_others({100, {5007, 5008}, ByProcess{{5007, 50}, {5008, 50}}}, 7), 50);
 }
 
+TEST(SharedLoad, UnderMpsIsSplitBetweenTheServersClients) {
+  using detail::load_of_others;
+  const std::map<unsigned, int> server{{2, 80}};
+  EXPECT_EQ(load_of_others({80, {2}, server, {7, 8, 9, 10}}, 7), 60);
+  EXPECT_EQ(load_of_others({80, {2}, std::nullopt, {5007, 5008}}, 7), 40);
+  EXPECT_EQ(load_of_others({80, {2}, server, {7}}, 7), 0);
+  EXPECT_EQ(load_of_others({80, {2, 7}, server, {7}}, 7), 0) << "some drivers list clients twice";
+  EXPECT_EQ(load_of_others({80, {2, 7}, server, {8, 9}}, 7), 80) << "we are not a client";
+}
+
 TEST(SharedLoad, DoesNotFlapAtAnEdgeButFollowsAChange) {
   detail::SteadyPercentage steady;
   for (int i = 0; i < 100; ++i) EXPECT_EQ(steady.update(i % 2 == 0 ? 48 : 56), 48);

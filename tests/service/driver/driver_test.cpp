@@ -58,6 +58,12 @@ TEST_F(Driver, NvmlFindsEachGpuByItsUuidAndASliceIsUnknown) {
   });
 }
 
+TEST_F(Driver, NvmlCountsTheClientsOfMps) {
+  const Variable mps{"CUDA_MPS_PIPE_DIRECTORY", folder.path()};
+  options.usage = UsageSource::Nvml;
+  in_new_process([&] { EXPECT_EQ(Service{options}.usage(), 75); });
+}
+
 TEST_F(Driver, AForkAfterOurFirstLookUpGetsANamedError) {
   in_new_process([&] {
     const KernelHandle handle = service.find_kernel("Tool");

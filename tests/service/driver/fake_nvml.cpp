@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 
 namespace {
@@ -58,6 +59,14 @@ int nvmlDeviceGetComputeRunningProcesses_v3(const Gpu* /*device*/, unsigned* cou
   *count = 2;
   processes[0] = {::getpid() + 1};
   processes[1] = {::getpid()};
+  return success;
+}
+
+/// With this variable set, the other process is an MPS server with us and three more as clients.
+int nvmlDeviceGetMPSComputeRunningProcesses_v3(const Gpu* /*device*/, unsigned* count,
+                                               Process* processes) {
+  *count = std::getenv("CUDA_MPS_PIPE_DIRECTORY") == nullptr ? 0 : 4;
+  for (unsigned i = 0; i < *count; ++i) processes[i] = {::getpid() + 2 * static_cast<pid_t>(i)};
   return success;
 }
 
