@@ -20,6 +20,11 @@ Usage: activity
 # Improves sizes from the program's own launches, and saves them in OutputFile as they settle.
 Learn: false
 
+# Limits for kernels whose source you cannot edit. Put a line under it for each, such as
+#   Clustering[2]: {max_grid: 1024, power_of_two_blocks: true}
+#   Moments[*]: {learn: false}
+KernelLimits:
+
 # The same answers in every process at any load, and nothing written.
 Frozen: false
 

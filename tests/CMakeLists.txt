@@ -61,6 +61,7 @@ launchfit_test_program(launchfit_learning_tests
   learning/contest_test.cpp
   learning/crowd_test.cpp
   learning/learning_test.cpp
+  learning/limits_test.cpp
   learning/recorded.cpp
   learning/resume_test.cpp
   learning/simulated_gpu.cpp)

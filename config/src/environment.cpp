@@ -4,9 +4,10 @@
 #include <cstdlib>
 
 #include <launchfit/errors.hpp>
-#include "config/src/option_keys.hpp"
+#include "config/src/limits_option.hpp"
 #include "config/src/option_sources.hpp"
 #include "config/src/text.hpp"
+#include "config/src/yaml_document.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -50,6 +51,16 @@ Setting setting_of(const OptionKey& key, std::string_view value) {
   return setting;
 }
 
+/// Each piece between semicolons is a line of the YAML mapping.
+void apply_limits(Options& options, const OptionKey& key, std::string_view value) {
+  std::vector<YAML::Node> lines;
+  for (const std::string& line : split(value, ';')) {
+    lines.push_back(only_document(line, key.variable));
+  }
+  add_kernel_limits(options, lines,
+                    [&](const YAML::Node& /*node*/) { return std::string{key.variable}; });
+}
+
 /// Job scripts often export a variable with nothing in it; that reads as unset.
 std::string_view value_of(const std::string& variable) {
   const char* const value = std::getenv(variable.c_str());
@@ -63,7 +74,12 @@ void apply_environment(Options& options) {
   if (const auto file = value_of(config_variable); !file.empty()) apply_options_file(options, file);
   for (const OptionKey& key : option_keys()) {
     const std::string_view value = value_of(std::string{key.variable});
-    if (!value.empty()) apply_setting(options, key, setting_of(key, value));
+    if (value.empty()) continue;
+    if (std::holds_alternative<LimitsByKernel Options::*>(key.member)) {
+      apply_limits(options, key, value);
+    } else {
+      apply_setting(options, key, setting_of(key, value));
+    }
   }
   options.use_environment = false;
 }

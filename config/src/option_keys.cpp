@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
 #include <set>
 
 #include <launchfit/errors.hpp>
@@ -34,14 +35,18 @@ std::filesystem::path resolved(const std::string& path, const Setting& setting) 
   return setting.folder / path;
 }
 
-void convert(const Setting& setting, bool& value) {
-  constexpr std::string_view expected = "true or false (or yes/no, on/off, 1/0)";
-  const std::string word = folded(single(setting, expected));
-  value = word == "true" || word == "yes" || word == "y" || word == "on" || word == "1";
-  if (!value && word != "false" && word != "no" && word != "n" && word != "off" && word != "0") {
-    refuse(setting, expected);
-  }
+/// Nothing unless `word` is a whole number in the range, followed by `unit` or by nothing.
+std::optional<int> whole_number(const std::string& word, int least, int most,
+                                std::string_view unit = "") {
+  double number = -1;
+  const char* const end = word.data() + word.size();
+  const std::string_view rest = trimmed({std::from_chars(word.data(), end, number).ptr, end});
+  const bool in_range = number >= least && number <= most && std::trunc(number) == number;
+  if (!in_range || !(rest.empty() || rest == unit)) return std::nullopt;
+  return static_cast<int>(number);
 }
+
+void convert(const Setting& setting, bool& value) { value = flag_of(setting); }
 
 void convert(const Setting& setting, std::filesystem::path& value) {
   value = resolved(single(setting, "one path"), setting);
@@ -62,12 +67,9 @@ void convert(const Setting& setting, Usage& value) {
     value = word == "nvml" ? UsageSource::Nvml : UsageSource::Activity;
     return;
   }
-  double percent = -1;
-  const char* const end = word.data() + word.size();
-  const std::string_view unit = trimmed({std::from_chars(word.data(), end, percent).ptr, end});
-  const bool in_range = percent >= 0 && percent <= 100 && std::trunc(percent) == percent;
-  if (!in_range || !(unit.empty() || unit == "%")) refuse(setting, expected);
-  value = static_cast<int>(percent);
+  const std::optional<int> percent = whole_number(word, 0, 100, "%");
+  if (!percent) refuse(setting, expected);
+  value = *percent;
 }
 
 void convert(const Setting& setting, LogLevel& value) {
@@ -103,6 +105,22 @@ void convert(const Setting& setting, Aliases& value) {
 
 }  // namespace
 
+bool flag_of(const Setting& setting) {
+  constexpr std::string_view expected = "true or false (or yes/no, on/off, 1/0)";
+  const std::string word = folded(single(setting, expected));
+  if (word == "true" || word == "yes" || word == "y" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "n" || word == "off" || word == "0") return false;
+  refuse(setting, expected);
+}
+
+int count_of(const Setting& setting, int least) {
+  constexpr int most = std::numeric_limits<int>::max();
+  const std::string expected = fmt::format("a whole number from {} to {}", least, most);
+  const std::optional<int> count = whole_number(folded(single(setting, expected)), least, most);
+  if (!count) refuse(setting, expected);
+  return *count;
+}
+
 std::span<const OptionKey> option_keys() {
   static constexpr auto keys = std::to_array<OptionKey>({
       {"KernelSizeInput", "LAUNCHFIT_KERNEL_SIZE_INPUT", &Options::kernel_size_input},
@@ -118,12 +136,16 @@ std::span<const OptionKey> option_keys() {
        &Options::use_minimal_kernel_sizes},
       {"DeviceAliases", "LAUNCHFIT_DEVICE_ALIASES", &Options::device_aliases},
       {"LogLevel", "LAUNCHFIT_LOG_LEVEL", &Options::log_level},
+      {"KernelLimits", "LAUNCHFIT_KERNEL_LIMITS", &Options::kernel_limits},
   });
   return keys;
 }
 
 void apply_setting(Options& options, const OptionKey& key, const Setting& setting) {
-  std::visit([&](auto member) { convert(setting, options.*member); }, key.member);
+  const auto apply = [&]<typename Value>(Value Options::*member) {
+    if constexpr (!std::is_same_v<Value, LimitsByKernel>) convert(setting, options.*member);
+  };
+  std::visit(apply, key.member);
 }
 
 }  // namespace launchfit::detail

@@ -14,13 +14,14 @@ namespace launchfit::detail {
 
 using Paths = std::vector<std::filesystem::path>;
 using Aliases = std::map<std::string, std::string>;
+using LimitsByKernel = std::map<std::string, ExtraLimits>;
 
 /// One option, as the YAML file and the environment both know it.
 struct OptionKey {
   std::string_view name;
   std::string_view variable;
   std::variant<bool Options::*, std::filesystem::path Options::*, Paths Options::*,
-               Usage Options::*, LogLevel Options::*, Aliases Options::*>
+               Usage Options::*, LogLevel Options::*, Aliases Options::*, LimitsByKernel Options::*>
       member;
 };
 
@@ -34,7 +35,11 @@ struct Setting {
   std::filesystem::path folder{};  ///< What relative paths start from.
 };
 
-/// Throws InputError if the setting does not suit the key.
+/// Both throw InputError for any other value.
+bool flag_of(const Setting& setting);
+int count_of(const Setting& setting, int least);
+
+/// Throws InputError if the setting does not suit the key. `KernelLimits` has a reader of its own.
 void apply_setting(Options& options, const OptionKey& key, const Setting& setting);
 
 }  // namespace launchfit::detail

@@ -13,4 +13,7 @@ void apply_options_file(Options& options, const std::filesystem::path& file);
 /// `use_environment` off. Throws InputError naming the variable.
 void apply_environment(Options& options);
 
+/// Throws InputError for a name or value in `kernel_limits` that cannot be right.
+void check_kernel_limits(const Options& options);
+
 }  // namespace launchfit::detail

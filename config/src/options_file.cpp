@@ -4,7 +4,7 @@
 #include <set>
 
 #include <launchfit/errors.hpp>
-#include "config/src/option_keys.hpp"
+#include "config/src/limits_option.hpp"
 #include "config/src/option_sources.hpp"
 #include "config/src/text.hpp"
 #include "config/src/yaml_document.hpp"
@@ -55,6 +55,13 @@ void apply_options_file(Options& options, const std::filesystem::path& file) {
     const OptionKey& key = key_named(item.first.Scalar(), line);
     const std::string place = fmt::format("{}: {}", line, key.name);
     if (!seen.insert(key.name).second) throw InputError(place + " is set twice; keep one");
+    if (std::holds_alternative<LimitsByKernel Options::*>(key.member)) {
+      const auto place_of = [&](const YAML::Node& node) {
+        return fmt::format("{}: {}", line_of(file, node.Mark()), key.name);
+      };
+      add_kernel_limits(options, {item.second}, place_of);
+      continue;
+    }
     const auto folder = std::filesystem::absolute(file).parent_path();
     apply_setting(options, key, setting_of(item.second, place, folder));
   }

@@ -37,7 +37,7 @@ class Builder {
   Builder(const LaunchRules& rules, const Registration& kernel, const KernelResources& resources,
           std::int64_t items)
       : rules_(rules),
-        limits_(kernel.limits),
+        limits_(rules.limits()),
         cluster_(resources.cluster),
         cluster_blocks_(resources.cluster_blocks()),
         is_sized_(items != unspecified_size),
@@ -46,7 +46,7 @@ class Builder {
   void add(const Fit& fit, bool is_seed) {
     const Launch& launch = fit.launch;
     const int threads = threads_of(launch);
-    const double given = 1.0 * launch.grid_x * launch.grid_y * launch.grid_z;
+    const auto given = static_cast<double>(blocks_of(launch));
     double grid = given;
     if (is_sized_) grid = std::min(grid, blocks_needed(threads));
     if (limits_.coverage == Coverage::ThreadPerItem) grid = blocks_needed(threads);
@@ -114,6 +114,7 @@ class Builder {
     if (limits_.cooperative || limits_.coverage == Coverage::ThreadPerItem) {
       grid = std::min(grid, wave);
     }
+    if (limits_.max_grid != 0) grid = std::min<double>(grid, limits_.max_grid);
     if (grid * threads_of(sizes) > most_striding_threads) return;
     const double clusters = std::max(1.0, std::ceil(std::floor(grid) / cluster_blocks_));
     sizes.grid_x = static_cast<int>(clusters) * cluster_[0];

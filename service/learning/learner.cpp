@@ -67,7 +67,8 @@ void Learner::open(Lesson& lesson, const Answer& start, const Request& request) 
   const std::unique_ptr<ILoadedKernel> loaded = planner_.load(*plan.kernel, *plan.gpu);
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, request.dynamic_memory};
   auto study = std::make_unique<Study>(
-      make_candidates(rules, *plan.kernel, plan.resources, start.fit(), items_of(request.size)),
+      make_candidates(rules.for_learning(), *plan.kernel, plan.resources, start.fit(),
+                      items_of(request.size)),
       loaded->id(), request.dynamic_memory,
       planner_.gpus().counts_threads(*plan.gpu) && start.cell().usage_start > 0);
 

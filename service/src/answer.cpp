@@ -36,7 +36,8 @@ Answer::Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const
   if (limits.dimensions != 1 || plan.resources.cluster_blocks() != 1 || block == 1) return;
 
   const bool strides = limits.coverage == Coverage::GridStride;
-  const int most_blocks = limits.cooperative ? preferred.resident_blocks : device().max_grid[0];
+  const std::int64_t most_blocks = within_max_grid(
+      limits.cooperative ? preferred.resident_blocks : device().max_grid[0], limits);
   short_cut_.covered_items =
       block * static_cast<std::uint64_t>(strides ? preferred.launch.grid_x : most_blocks);
   auto [first, end] = size_range(scope);
@@ -120,10 +121,13 @@ Launch Answer::covering(const ProblemSize& size) const {
       if (const auto launch = try_covering(reshaped, size)) return *launch;
     }
   }
-  const std::string limit =
-      kernel().limits.cooperative
-          ? fmt::format("the {} that can be resident at once", occupancy_.resident_blocks)
-          : fmt::format("the device's grid of {}", fmt::join(device().max_grid, "x"));
+  const KernelLimits& limits = kernel().limits;
+  const int resident = occupancy_.resident_blocks;
+  std::string limit = fmt::format("the device's grid of {}", fmt::join(device().max_grid, "x"));
+  if (limits.max_grid != 0) limit = fmt::format("its max_grid of {}", limits.max_grid);
+  if (limits.cooperative && within_max_grid(resident, limits) == resident) {
+    limit = fmt::format("the {} that can be resident at once", resident);
+  }
   throw LaunchLimitError(fmt::format(
       "{} cannot be launched on {}: {}x{}x{} items need more blocks of {} threads than {}; split "
       "the problem or make the kernel grid-stride",
@@ -136,7 +140,8 @@ std::optional<Launch> Answer::try_covering(const Fit& fit, const ProblemSize& si
     if (clusters[axis] > device().max_grid[axis] / cluster()[axis]) return std::nullopt;
   }
   const Launch launch = with_clusters(fit.launch, clusters);
-  const double blocks = 1.0 * launch.grid_x * launch.grid_y * launch.grid_z;
+  const std::int64_t blocks = blocks_of(launch);
+  if (blocks > within_max_grid(blocks, kernel().limits)) return std::nullopt;
   if (kernel().limits.cooperative && blocks > fit.resident_blocks) return std::nullopt;
   return launch;
 }

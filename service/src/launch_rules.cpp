@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "config/src/text.hpp"
@@ -18,6 +19,12 @@ int dimensions_of(int y, int z) {
 
 }  // namespace
 
+LaunchRules LaunchRules::for_learning() const {
+  LaunchRules careful = *this;
+  careful.limits_ = kernel_.learning_limits();
+  return careful;
+}
+
 Fit LaunchRules::occupancy() const {
   const int step = limits_.block_multiple;
   const std::int64_t full = std::int64_t{device_.max_threads_per_sm} * device_.sm_count;
@@ -25,7 +32,8 @@ Fit LaunchRules::occupancy() const {
   int threads = 0;
   std::int64_t most = 0;
   for (int block = max_threads() / step * step; !why && block > 0 && most < full; block -= step) {
-    const std::int64_t resident_threads = std::int64_t{resident_blocks(block)} * block;
+    if (!has_allowed_count(block)) continue;
+    const std::int64_t resident_threads = within_max_grid(resident_blocks(block), limits_) * block;
     if (resident_threads > most) std::tie(most, threads) = std::pair{resident_threads, block};
   }
 
@@ -33,7 +41,8 @@ Fit LaunchRules::occupancy() const {
   LaunchConfiguration sizes = shaped(std::max(threads, step));
   if (!why) why = block_fault(sizes);
   if (!why) {
-    const int clusters = cut_to_need(most / threads / resources_.cluster_blocks(), threads);
+    const int clusters =
+        std::max(1, cut_to_need(most / threads / resources_.cluster_blocks(), threads));
     std::tie(sizes.grid_x, sizes.grid_y, sizes.grid_z) =
         std::tuple{clusters * resources_.cluster[0], resources_.cluster[1], resources_.cluster[2]};
     why = grid_fault(sizes);
@@ -68,7 +77,8 @@ Fit LaunchRules::fit(const LaunchConfiguration& sizes, Origin origin) const {
 LaunchConfiguration LaunchRules::scaled(LaunchConfiguration sizes, int their_sm_count) const {
   if (their_sm_count == 0) return sizes;
   const int cluster = resources_.cluster[0];
-  const std::int64_t blocks = std::int64_t{sizes.grid_x} * device_.sm_count / their_sm_count;
+  const std::int64_t blocks =
+      within_max_grid(std::int64_t{sizes.grid_x} * device_.sm_count / their_sm_count, limits_);
   const std::int64_t clusters =
       std::max<std::int64_t>(1, std::min<std::int64_t>(blocks, device_.max_grid[0]) / cluster);
   sizes.grid_x = cut_to_need(clusters, threads_of(sizes)) * cluster;
@@ -76,7 +86,7 @@ LaunchConfiguration LaunchRules::scaled(LaunchConfiguration sizes, int their_sm_
 }
 
 std::optional<std::string> LaunchRules::kernel_fault() const {
-  if (limits_.cooperative && device_.cooperative_launch == 0) {
+  if (limits_.cooperative && !kernel_.is_cooperative_by_hint && device_.cooperative_launch == 0) {
     return "the device has no cooperative launches; check can_use_cooperative_groups() first";
   }
   if (resources_.cluster_set_at_launch) {
@@ -102,6 +112,10 @@ std::optional<std::string> LaunchRules::block_fault(const LaunchConfiguration& s
   if (threads % limits_.block_multiple != 0) {
     return fmt::format("a block of {} threads is not a multiple of {}, which the kernel needs",
                        threads, limits_.block_multiple);
+  }
+  if (!has_allowed_count(threads)) {
+    return fmt::format("a block of {} threads is not a power of two, as power_of_two_blocks asks",
+                       threads);
   }
   const auto [x, y, z] = device_.max_block;
   if (sizes.block_x > x || sizes.block_y > y || sizes.block_z > z) {
@@ -141,7 +155,11 @@ std::optional<std::string> LaunchRules::grid_fault(const LaunchConfiguration& si
     return fmt::format("grid {}x{}x{} is not a multiple of the kernel's {}x{}x{} clusters",
                        sizes.grid_x, sizes.grid_y, sizes.grid_z, width, height, depth);
   }
-  const std::int64_t blocks = std::int64_t{sizes.grid_x} * sizes.grid_y * sizes.grid_z;
+  const std::int64_t blocks = blocks_of(sizes);
+  if (blocks > within_max_grid(blocks, limits_)) {
+    return fmt::format("a grid of {} blocks is over the kernel's max_grid of {}", blocks,
+                       limits_.max_grid);
+  }
   if (limits_.cooperative && blocks > resident_blocks(threads_of(sizes))) {
     return fmt::format(
         "a cooperative grid of {} blocks of {} threads is over the {} that can be "
@@ -149,6 +167,10 @@ std::optional<std::string> LaunchRules::grid_fault(const LaunchConfiguration& si
         blocks, threads_of(sizes), resident_blocks(threads_of(sizes)));
   }
   return std::nullopt;
+}
+
+bool LaunchRules::has_allowed_count(int threads) const {
+  return limits_.power_of_two_blocks != true || std::has_single_bit(static_cast<unsigned>(threads));
 }
 
 int LaunchRules::max_threads() const {

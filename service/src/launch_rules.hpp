@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,9 +29,14 @@ class LaunchRules {
         resources_(loaded.resources()),
         dynamic_memory_(dynamic_memory) {}
 
+  /// The same, with the kernel's `learning_limits`.
+  [[nodiscard]] LaunchRules for_learning() const;
+
+  [[nodiscard]] const KernelLimits& limits() const { return limits_; }
+
   /// The occupancy API's choice among the blocks that the kernel allows: most resident threads,
-  /// and the largest block on a tie. The grid is one wave, cut to what `max_total_threads` needs.
-  /// Throws LaunchLimitError if no block fits.
+  /// and the largest block on a tie. The grid is one wave, cut to `max_grid` and to what
+  /// `max_total_threads` needs. Throws LaunchLimitError if no block fits.
   [[nodiscard]] Fit occupancy() const;
 
   /// One block of `threads` that is a warp wide, for coalescing, and otherwise as square as it can
@@ -51,6 +57,7 @@ class LaunchRules {
   [[nodiscard]] std::optional<std::string> kernel_fault() const;
   [[nodiscard]] std::optional<std::string> block_fault(const LaunchConfiguration& sizes) const;
   [[nodiscard]] std::optional<std::string> grid_fault(const LaunchConfiguration& sizes) const;
+  [[nodiscard]] bool has_allowed_count(int threads) const;
   [[nodiscard]] int max_threads() const;
   [[nodiscard]] std::int64_t dynamic_shared_bytes(int threads) const;
   [[nodiscard]] bool shared_memory_fits(int threads) const;
@@ -59,11 +66,20 @@ class LaunchRules {
 
   const DeviceDescription& device_;
   const Registration& kernel_;
-  const KernelLimits& limits_;
+  KernelLimits limits_;
   ILoadedKernel& loaded_;
   const KernelResources& resources_;
   int dynamic_memory_;
 };
+
+/// `blocks`, or as many of them as the limits allow in a grid.
+constexpr std::int64_t within_max_grid(std::int64_t blocks, const KernelLimits& limits) {
+  return limits.max_grid == 0 ? blocks : std::min<std::int64_t>(blocks, limits.max_grid);
+}
+
+constexpr std::int64_t blocks_of(const LaunchConfiguration& sizes) {
+  return std::int64_t{sizes.grid_x} * sizes.grid_y * sizes.grid_z;
+}
 
 constexpr int threads_of(const LaunchConfiguration& sizes) {
   return sizes.block_x * sizes.block_y * sizes.block_z;

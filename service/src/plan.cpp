@@ -47,6 +47,14 @@ void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings&
       stale->place(), kernel, in_quotes(stale->band->fingerprint), in_quotes(now)));
 }
 
+std::string risk_notice(const Offer& offer, const Registration& kernel, const std::string& risk) {
+  return fmt::format(
+      "{}: not served for {}: {}. That is a default limit on learned sizes; if the kernel is right "
+      "beyond it, set {} for it in KernelLimits",
+      offer.place(), kernel.key.describe(), risk,
+      kernel.is_cooperative_by_hint ? "max_grid: 0" : "power_of_two_blocks: false");
+}
+
 AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
   const Band& band = *offer.band;
   if (offer.from_alias) {
@@ -111,6 +119,8 @@ std::string fingerprint_of(const KernelResources& resources, const KernelLimits&
   add_unless_default("max_block", &KernelLimits::max_block);
   add_unless_default("shared_per_thread", &KernelLimits::shared_bytes_per_thread);
   add_unless_default("dimensions", &KernelLimits::dimensions);
+  add_unless_default("max_grid", &KernelLimits::max_grid);
+  if (limits.power_of_two_blocks == true) text += " power_of_two";
   if (limits.coverage == Coverage::ThreadPerItem) text += " thread_per_item";
   if (limits.cooperative) text += " cooperative";
   return text;
@@ -119,7 +129,9 @@ std::string fingerprint_of(const KernelResources& resources, const KernelLimits&
 Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded,
                const Catalog& catalog, bool learns, Warnings& warnings) {
   const LaunchRules rules{gpu.description, kernel, loaded, 0};
-  Plan plan{&kernel, &gpu, loaded.resources(), rules.occupancy().launch};
+  const LaunchRules careful = rules.for_learning();
+  Plan plan{&kernel, &gpu, loaded.resources(),
+            (learns && kernel.may_be_learned ? careful : rules).occupancy().launch};
   const Offers offers = catalog.offers(
       {gpu.description.key(), gpu.alias, kernel.key.tool, kernel.key.index, plan.resources.symbol});
   report_stale(plan, offers, learns, warnings);
@@ -129,11 +141,18 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
     // says for other amounts of dynamic memory.
     const bool is_note = offer.band->origin == Origin::Occupancy && !offer.from_alias;
     if (is_note && offer.band->sizes == plan.occupancy) continue;
+    const bool is_learned = offer.band->origin == Origin::Learned;
+    if (is_learned && offer.source->is_own_output && !kernel.may_be_learned) continue;
 
     AcceptedBand band = adapted(offer, rules);
     band.is_stale = is_stale(offer, plan.fingerprint());
     const auto fault = rules.fault(band.sizes);
-    if (!fault) {
+    // Only sizes that a person or a tuner chose may go beyond the careful defaults.
+    const bool is_careful = is_learned || (learns && rank(band.origin) < rank(Origin::File));
+    const auto risk = is_careful && !fault ? careful.fault(band.sizes) : std::nullopt;
+    if (risk) {
+      if (is_learned) warnings.notice(risk_notice(offer, kernel, *risk));
+    } else if (!fault) {
       plan.bands.push_back(band);
     } else if (offer.from_alias) {
       warnings.notice(fmt::format("{}: not borrowed for {} on {}: {}", offer.place(),

@@ -63,7 +63,8 @@ const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int d
   const Cell& cell = question.cell;
   const std::unique_ptr<ILoadedKernel> loaded = load(*plan.kernel, *plan.gpu);
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, dynamic_memory};
-  const Fit occupancy = rules.occupancy();
+  const bool learns = options_.learn && plan.kernel->may_be_learned;
+  const Fit occupancy = (learns ? rules.for_learning() : rules).occupancy();
 
   const std::vector<const AcceptedBand*> bands = plan.bands_for(cell);
   const std::optional<Fit> chosen = learned != nullptr && !rules.fault(*learned)
@@ -73,7 +74,7 @@ const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int d
   const bool is_final = learned != nullptr || cell.usage_start == unknown_usage ||
                         (!bands.empty() && bands.front()->is_final_for(cell.size_class));
   const Answer answer{plan,
-                      {cell, options_.learn || plan.has_sized_bands(), options_.learn && !is_final},
+                      {cell, options_.learn || plan.has_sized_bands(), learns && !is_final},
                       chosen.value_or(occupancy),
                       occupancy};
   return answers_.keep_first({answer, question.memory_class, question.is_learned}).first;

@@ -2,6 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <bit>
+#include <numeric>
 #include <tuple>
 
 #include "config/src/text.hpp"
@@ -10,19 +12,24 @@ namespace launchfit::detail {
 namespace {
 
 auto declared(const Registration& kernel) {
-  const auto& [multiple, max_block, shared_bytes, coverage, dimensions, cooperative] =
-      kernel.limits;
+  const auto& [multiple, max_block, shared_bytes, coverage, dimensions, cooperative, max_grid,
+               power_of_two] = kernel.limits;
   return std::tuple{kernel.address.pointer,
                     kernel.block_hint,
                     kernel.grid_hint,
                     kernel.max_total_threads,
+                    kernel.is_cooperative_by_hint,
                     multiple,
                     max_block,
                     shared_bytes,
                     coverage,
                     dimensions,
-                    cooperative};
+                    cooperative,
+                    max_grid,
+                    power_of_two};
 }
+
+bool is_power_of_two(int count) { return std::has_single_bit(static_cast<unsigned>(count)); }
 
 template <typename... Values>
 void require(bool right, std::string_view tool, fmt::format_string<Values...> rule,
@@ -42,6 +49,35 @@ void check_limits(const KernelLimits& limits, std::string_view tool) {
           "shared_bytes_per_thread is {}; it must not be negative", limits.shared_bytes_per_thread);
   require(limits.dimensions >= 1 && limits.dimensions <= 3, tool,
           "dimensions is {}; it must be 1, 2 or 3", limits.dimensions);
+  require(limits.max_grid >= 0, tool, "max_grid is {}; pass 0 for no limit", limits.max_grid);
+  require(limits.power_of_two_blocks != true || is_power_of_two(limits.block_multiple), tool,
+          "power_of_two_blocks is set, but no power of two is a multiple of block_multiple ({})",
+          limits.block_multiple);
+}
+
+/// Of two limits where 0 means none.
+int tighter(int a, int b) { return a == 0 || b == 0 ? std::max(a, b) : std::min(a, b); }
+
+void add_limits(Registration& kernel, const ExtraLimits& extra, const std::string& name) {
+  KernelLimits& limits = kernel.limits;
+  const std::int64_t multiple = std::lcm<std::int64_t>(limits.block_multiple, extra.block_multiple);
+  limits.max_block = tighter(limits.max_block, extra.max_block);
+  limits.max_grid = tighter(limits.max_grid, extra.max_grid.value_or(0));
+  limits.power_of_two_blocks = std::max(limits.power_of_two_blocks, extra.power_of_two_blocks);
+  kernel.has_chosen_max_grid |= extra.max_grid.has_value();
+  kernel.may_be_learned &= extra.learn;
+
+  constexpr int largest_block = 1024;
+  const int most = tighter(limits.max_block, std::max(largest_block, limits.block_multiple));
+  const bool needs_power_of_two = limits.power_of_two_blocks == true;
+  if (multiple > most || (needs_power_of_two && !is_power_of_two(static_cast<int>(multiple)))) {
+    throw InputError(fmt::format(
+        "KernelLimits: {} leaves {} no block: with its own limits, that would be a multiple of {}, "
+        "at most {}{}; loosen the option",
+        in_quotes(name), kernel.key.describe(), multiple, most,
+        needs_power_of_two ? ", and a power of two" : ""));
+  }
+  limits.block_multiple = static_cast<int>(multiple);
 }
 
 void check_kernel(const KernelBatch& batch, int i) {
@@ -63,6 +99,16 @@ void check_kernel(const KernelBatch& batch, int i) {
 
 std::string KernelKey::describe() const {
   return fmt::format("kernel {} of {}", index, in_quotes(tool));
+}
+
+KernelLimits Registration::learning_limits() const {
+  // ATLAS's kernels keep scratch memory for this many blocks.
+  constexpr int careful_grid = 1024;
+  KernelLimits careful = limits;
+  if (is_cooperative_by_hint && !has_chosen_max_grid) careful.max_grid = careful_grid;
+  careful.power_of_two_blocks = limits.power_of_two_blocks.value_or(
+      limits.coverage == Coverage::ThreadPerItem && is_power_of_two(limits.block_multiple));
+  return careful;
 }
 
 bool Registration::declares_the_same(const Registration& other) const {
@@ -90,7 +136,11 @@ void check_batch(const KernelBatch& batch) {
   for (int i = 0; i < batch.number; ++i) check_kernel(batch, i);
 }
 
-Registration registration_of(const KernelBatch& batch, int i) {
+std::array<std::string, 2> option_names_of(const KernelKey& key) {
+  return {fmt::format("{}[*]", key.tool), fmt::format("{}[{}]", key.tool, key.index)};
+}
+
+Registration registration_of(const KernelBatch& batch, int i, const Options& options) {
   Registration kernel{.key = {batch.tool, batch.offset + i},
                       .address = {batch.kernels[i], batch.runtime},
                       .limits = batch.limits,
@@ -99,7 +149,13 @@ Registration registration_of(const KernelBatch& batch, int i) {
                       .max_total_threads = batch.max_total_threads[i]};
   if (kernel.grid_hint == IKernelSizeOptimizer::CooperativeLaunch) {
     kernel.limits.cooperative = true;
+    kernel.is_cooperative_by_hint = true;
     kernel.grid_hint = 0;
+  }
+  if (options.kernel_limits.empty()) return kernel;
+  for (const std::string& name : option_names_of(kernel.key)) {
+    const auto extra = options.kernel_limits.find(name);
+    if (extra != options.kernel_limits.end()) add_limits(kernel, extra->second, name);
   }
   return kernel;
 }

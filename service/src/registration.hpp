@@ -1,13 +1,17 @@
 #pragma once
 
+#include <array>
+#include <string>
+
 #include <launchfit/kernel_limits.hpp>
 #include <launchfit/optimizer.hpp>
+#include <launchfit/options.hpp>
 #include "service/device/platform.hpp"
 #include "service/src/kernel_key.hpp"
 
 namespace launchfit::detail {
 
-/// What the client said about one kernel.
+/// What the client and the `KernelLimits` option said about one kernel.
 struct Registration {
   KernelKey key{};
   KernelAddress address{};
@@ -16,13 +20,26 @@ struct Registration {
   int grid_hint = 0;          ///< 0 for none.
   int max_total_threads = 0;  ///< 0 for no limit.
 
+  /// Registered as `CooperativeLaunch`. ATLAS registers its fallback for GPUs without cooperative
+  /// launches in this way too, so such a kernel gets a resident grid on any GPU.
+  bool is_cooperative_by_hint = false;
+  bool has_chosen_max_grid = false;  ///< The option gives one, which may be 0.
+  bool may_be_learned = true;
+
+  /// `limits`, with careful values for those that nobody has chosen. Learning keeps to these.
+  [[nodiscard]] KernelLimits learning_limits() const;
+
   [[nodiscard]] bool declares_the_same(const Registration& other) const;
 };
 
 /// Throws ArgumentError if anything in the batch is null, negative or past a limit.
 void check_batch(const KernelBatch& batch);
 
-/// Kernel `i` of a checked batch. Its key borrows the batch's name.
-Registration registration_of(const KernelBatch& batch, int i);
+/// The names under which the `KernelLimits` option may list a kernel, the narrower last.
+std::array<std::string, 2> option_names_of(const KernelKey& key);
+
+/// Kernel `i` of a checked batch. Its key borrows the batch's name. Throws InputError if the
+/// `KernelLimits` option leaves it no block.
+Registration registration_of(const KernelBatch& batch, int i, const Options& options);
 
 }  // namespace launchfit::detail

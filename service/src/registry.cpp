@@ -43,6 +43,10 @@ void check_name(const KernelKey& key) {
 void Registry::add(const KernelBatch& batch) {
   check_batch(batch);
   if (batch.number == 0) return;
+  std::vector<Registration> registrations;
+  registrations.reserve(static_cast<std::size_t>(batch.number));
+  for (int i = 0; i < batch.number; ++i)
+    registrations.push_back(registration_of(batch, i, options_));
   keep_loaded(reinterpret_cast<void*>(batch.runtime.get_kernel));
 
   std::unique_lock lock{table_mutex()};
@@ -53,8 +57,7 @@ void Registry::add(const KernelBatch& batch) {
     if (options_.strict) throw ArgumentError(clash);
   }
   const std::string& tool = *tool_names_.emplace(batch.tool).first;
-  for (int i = 0; i < batch.number; ++i) {
-    Registration registration = registration_of(batch, i);
+  for (Registration& registration : registrations) {
     registration.key.tool = tool;
     const Kernel* const known = find(registration.key);
     if (known == nullptr || !known->registration().declares_the_same(registration)) {
@@ -82,6 +85,22 @@ std::vector<const Registration*> Registry::all() const {
     return std::pair{kernel->key.tool, kernel->key.index};
   });
   return registrations;
+}
+
+void Registry::report_unused_limits() {
+  if (options_.kernel_limits.empty()) return;
+  std::vector<std::string> names;
+  for (const Registration* kernel : all()) {
+    std::ranges::move(option_names_of(kernel->key), std::back_inserter(names));
+  }
+  if (names.empty() || has_reported_limits_.exchange(true)) return;
+  for (const auto& [name, limits] : options_.kernel_limits) {
+    if (std::ranges::find(names, name) != names.end()) continue;
+    log_.warning(
+        fmt::format("KernelLimits: {} is not a registered kernel, so it limited nothing; did you "
+                    "mean {}?",
+                    in_quotes(name), in_quotes(nearest_match(name, names).word)));
+  }
 }
 
 void Registry::throw_unknown(const KernelKey& key) const {

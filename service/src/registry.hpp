@@ -25,6 +25,10 @@ class Registry {
   /// Sorted by tool and index.
   [[nodiscard]] std::vector<const Registration*> all() const;
 
+  /// Warns of each entry of the `KernelLimits` option that names no kernel. Only the first call
+  /// does.
+  void report_unused_limits();
+
   /// Throws UnknownKernelError naming what is registered, or ArgumentError for an empty name.
   [[noreturn]] void throw_unknown(const KernelKey& key) const;
 
@@ -39,6 +43,7 @@ class Registry {
   ConcurrentIndex<Kernel, 50> kernels_;
   std::set<std::string, std::less<>> tool_names_;
   std::set<std::pair<std::string, int>> reported_;
+  std::atomic<bool> has_reported_limits_{false};
   const Options& options_;
   const Log& log_;
   const Advisers& advisers_;

@@ -32,6 +32,7 @@ Options settled(Options options) {
   if (options.output_sizes && options.output_file.empty()) {
     throw InputError("OutputFile is empty; name a file, or set OutputSizes to false");
   }
+  check_kernel_limits(options);
   if (options.frozen) options.learn = false;
   anchor(options.output_file);
   std::ranges::for_each(options.kernel_size_input, anchor);
@@ -110,6 +111,7 @@ void Service::initialize_CUDA() {
 bool Service::finalize() {
   const Options& options = parts_->options;
   const Log& log = parts_->log;
+  parts_->registry.report_unused_limits();
   const std::vector<Outcome> outcomes =
       parts_->learner ? parts_->learner->conclude() : std::vector<Outcome>{};
   if (!outcomes.empty()) log.report("what this run learned:\n" + outcome_table(outcomes));

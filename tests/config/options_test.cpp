@@ -50,8 +50,14 @@ TEST_F(OptionsFile, TheShippedFileAndTheManualHaveEveryKey) {
     const std::string name{key.name};
     EXPECT_THAT(contents(shipped), says(name + ":"));
     EXPECT_THAT(contents(project_file("docs/options.md")), says("`" + name + "`"));
-    std::visit([&](auto member) { EXPECT_TRUE(loaded.*member == defaults.*member) << name; },
-               key.member);
+    const auto expect_default = [&]<typename Value>(Value Options::*member) {
+      if constexpr (std::is_same_v<Value, detail::LimitsByKernel>) {
+        EXPECT_TRUE((loaded.*member).empty());
+      } else {
+        EXPECT_TRUE(loaded.*member == defaults.*member) << name;
+      }
+    };
+    std::visit(expect_default, key.member);
   }
 }
 
@@ -105,7 +111,58 @@ TEST_F(OptionsFile, RefusesMissingHugeAndDeepFiles) {
   EXPECT_THAT(refusal("Strict: " + std::string(100'000, '[')), says("options.yaml"));
 }
 
+auto limits_are(int multiple, int max_block, std::optional<int> max_grid,
+                std::optional<bool> power_of_two, bool learn) {
+  return ::testing::FieldsAre(multiple, max_block, max_grid, power_of_two, learn);
+}
+
+TEST_F(OptionsFile, LimitsKernelsByToolAndIndex) {
+  const Options options = load(R"(
+KernelLimits:
+  Calo::Grow[3]: {max_grid: 1024.0, power_of_two_blocks: no}
+  "My tool[*]":
+    learn: off
+    block_multiple: 64
+    max_block: '256'
+)");
+  using ::testing::Pair;
+  EXPECT_THAT(options.kernel_limits,
+              ElementsAre(Pair("Calo::Grow[3]", limits_are(1, 0, 1024, false, true)),
+                          Pair("My tool[*]", limits_are(64, 256, {}, {}, false))));
+}
+
+TEST_F(OptionsFile, RefusesLimitsThatAreUnclear) {
+  const auto refused = [this](const std::string& lines) {
+    return refusal("KernelLimits:\n  " + lines);
+  };
+  for (const char* name : {"Tool", "Tool[-1]", "Tool[01]", "Tool[]", "\"[0]\"", "Tool[0]x"}) {
+    EXPECT_THAT(refused(name + std::string{": {learn: no}"}), says("yaml:2", "Tool[index]"))
+        << name;
+  }
+  EXPECT_THAT(refused("A[0]:\n    max_gird: 5"), says("yaml:3", "A[0]", "did you mean max_grid?"));
+  for (const char* count : {"-1", "1.5", "many", "3000000000", "'1,024'", "[1]"}) {
+    EXPECT_THAT(refused("A[0]:\n    max_grid: " + std::string{count}), says("a whole number"))
+        << count;
+  }
+  EXPECT_THAT(refused("A[0]: {block_multiple: 0}"), says("from 1"));
+  EXPECT_THAT(refused("A[0]: {learn: no, learn: yes}"), says("set twice"));
+  EXPECT_THAT(refused("A[0]: {}\n  A[0]: {}"), says("yaml:3", "listed twice"));
+  EXPECT_THAT(refused("A[0]: 1024"), says("such as {max_grid: 1024}"));
+  EXPECT_THAT(refused("- A[0]"), says("Tool[0]: {max_grid: 1024}"));
+}
+
 using Environment = OptionsFile;
+
+TEST_F(Environment, AddsToTheLimitsOfTheFile) {
+  const Variable limits{"LAUNCHFIT_KERNEL_LIMITS", "B[0]: {max_grid: 8}; C[1]: {learn: false};"};
+  const Options options = load("KernelLimits:\n  A[0]: {max_grid: 1}\n  B[0]: {max_grid: 2}");
+  using ::testing::Pair;
+  EXPECT_THAT(options.kernel_limits, ElementsAre(Pair("A[0]", limits_are(1, 0, 1, {}, true)),
+                                                 Pair("B[0]", limits_are(1, 0, 8, {}, true)),
+                                                 Pair("C[1]", limits_are(1, 0, {}, {}, false))));
+  const Variable bad{"LAUNCHFIT_KERNEL_LIMITS", "B[0]=max_grid=8"};
+  EXPECT_THAT(refusal(""), says("LAUNCHFIT_KERNEL_LIMITS", "Tool[0]: {max_grid: 1024}"));
+}
 
 TEST_F(Environment, OverridesTheNamedFileWhichOverridesThePrograms) {
   const Variable config{"LAUNCHFIT_CONFIG", folder.write("site.yaml", "Usage: 20\nFrozen: on")};

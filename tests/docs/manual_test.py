@@ -84,6 +84,9 @@ class Manual(unittest.TestCase):
     def test_Files(self):
         for text in blocks("yaml"):
             (self.folder / "block.yaml").write_text(text)
+            if text.startswith("KernelLimits:"):
+                self.launchfit("demo", "-o", "demo.json", more={"LAUNCHFIT_CONFIG": "block.yaml"})
+                continue
             command = ["space"] if "kernel:" in text else ["campaign", "plan"]
             self.assertTrue(self.launchfit(*command, "block.yaml"))
         entry = '{"device": "G", "name": "T", "kernels": [], "tuned_variants": [VARIANT]}'

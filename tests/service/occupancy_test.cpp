@@ -62,11 +62,14 @@ TEST_F(Occupancy, NamesTheKernelAndLimitWhereNothingFits) {
       says("limit of 256", "__launch_bounds__"));
 }
 
-TEST_F(Occupancy, RefusesACooperativeKernelWhereTheDeviceHasNone) {
+TEST_F(Occupancy, WithNoCooperativeLaunchesOnlyAtlassFallbackGetsSizes) {
   devices[0].cooperative_launch = 0;
   add(light, 0, cooperative);
   EXPECT_FALSE(service().can_use_cooperative_groups());
-  EXPECT_THAT(thrown<LaunchLimitError>([&] { return lookup(); }), says("no cooperative launches"));
+  EXPECT_EQ(lookup(), linear(264, 1024));
+  EXPECT_THAT(
+      thrown<LaunchLimitError>([&] { return add(light, {.cooperative = true}, 1).lookup(); }),
+      says("no cooperative launches"));
 }
 
 TEST_F(Occupancy, ClusterGridsAreWholeClustersEvenWhenCut) {

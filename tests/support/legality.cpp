@@ -21,6 +21,8 @@ std::string broken_rule(const Question& question, const Launch& launch) {
   if (threads > kernel.max_threads) return "launch bounds";
   if (limits.max_block != 0 && threads > limits.max_block) return "max_block";
   if (threads % limits.block_multiple != 0) return "block_multiple";
+  if (limits.power_of_two_blocks == true && (threads & (threads - 1)) != 0) return "power of two";
+  if (limits.max_grid != 0 && grid[0] * grid[1] * grid[2] > limits.max_grid) return "max_grid";
   if (launch.shared_bytes != dynamic_memory + threads * limits.shared_bytes_per_thread) {
     return "shared bytes";
   }
@@ -38,12 +40,15 @@ DescribedKernel random_kernel(Dice& dice) {
 }
 
 KernelLimits random_limits(Dice& dice) {
-  return {.block_multiple = dice.pick<int>({32, 32, 1, 48, 64}),
+  const int multiple = dice.pick<int>({32, 32, 1, 48, 64});
+  return {.block_multiple = multiple,
           .max_block = dice.pick<int>({0, 0, 64, 500}),
           .shared_bytes_per_thread = dice.pick<int>({0, 0, 3, 8, 400}),
           .coverage = dice.one_in(2) ? Coverage::GridStride : Coverage::ThreadPerItem,
           .dimensions = dice.pick<int>({1, 1, 2, 3}),
-          .cooperative = dice.one_in(3)};
+          .cooperative = dice.one_in(3),
+          .max_grid = dice.pick<int>({0, 0, 0, 0, 3, 1000}),
+          .power_of_two_blocks = dice.pick<std::optional<bool>>({{}, {}, false, multiple != 48})};
 }
 
 ProblemSize random_size(Dice& dice, int dimensions) {

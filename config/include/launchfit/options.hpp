@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -20,6 +21,17 @@ enum class UsageSource { Activity, Nvml };
 
 /// How the share of the GPU taken by other work is found: a source, or a fixed percentage.
 using Usage = std::variant<UsageSource, int>;
+
+/// What the `KernelLimits` option says about one kernel. It adds to the limits that the kernel was
+/// registered with, and never lifts them. The limits mean what they do in `KernelLimits`.
+struct ExtraLimits {
+  int block_multiple = 1;
+  int max_block = 0;
+  /// Any value, 0 too, replaces the 1,024 blocks that learning allows a `CooperativeLaunch` kernel.
+  std::optional<int> max_grid{};
+  std::optional<bool> power_of_two_blocks{};
+  bool learn = true;  ///< False takes the kernel out of learning.
+};
 
 /// The service's settings. Each YAML key is the member's name in PascalCase; docs/options.md
 /// describes them. New members are only ever appended.
@@ -40,6 +52,8 @@ struct Options {
   LogSink log_sink{};
   /// Whether the service applies `LAUNCHFIT_*` variables on top of these values. Not a YAML key.
   bool use_environment = true;
+  /// By `Tool[index]`, or by `Tool[*]` for all of a tool's kernels. Where both apply, both hold.
+  std::map<std::string, ExtraLimits> kernel_limits{};
 };
 
 /// The defaults, then `file` if one is given, then the file that `LAUNCHFIT_CONFIG` names, then

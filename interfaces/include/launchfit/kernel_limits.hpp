@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 namespace launchfit {
 
 /// How a kernel's threads cover its items.
@@ -16,6 +18,10 @@ struct KernelLimits {
   Coverage coverage = Coverage::GridStride;
   int dimensions = 1;        ///< How many of x, y and z the kernel indexes.
   bool cooperative = false;  ///< The whole grid must be resident at once.
+  int max_grid = 0;          ///< Most blocks in the grid, over all its axes; 0 for no limit.
+  /// Whether threads per block must be a power of two. Left unset, they are while a `ThreadPerItem`
+  /// kernel is learned, since many such kernels are right only if the block divides the problem.
+  std::optional<bool> power_of_two_blocks{};
 };
 
 }  // namespace launchfit

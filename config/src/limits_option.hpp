@@ -1,0 +1,23 @@
+#pragma once
+
+#include <yaml-cpp/yaml.h>
+
+#include <functional>
+#include <string>
+
+#include "config/src/option_keys.hpp"
+
+// The `KernelLimits` option, whose values are mappings of their own.
+
+namespace launchfit::detail {
+
+/// Names a node's place, for messages.
+using PlaceOf = std::function<std::string(const YAML::Node&)>;
+
+/// Adds the kernels that YAML mappings list, each in place of an earlier entry of its name. Other
+/// entries stay, so that limiting one kernel for a run cannot lift another's limits. Throws
+/// InputError.
+void add_kernel_limits(Options& options, const std::vector<YAML::Node>& mappings,
+                       const PlaceOf& place_of);
+
+}  // namespace launchfit::detail
