@@ -79,10 +79,14 @@ std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
   const bool is_exact = !is_general && band->size_class == size_class;
   const bool is_own = !from_alias && rank(band->origin) >= rank(Origin::File);
   if (!is_general && !is_exact) {
-    if (size_class == any_size || !is_own) return std::nullopt;
-    return 4 + std::abs(band->size_class - size_class);
+    // Further off, the best sizes can be many times slower than the occupancy size. Even in the
+    // next class a narrow winner can be, so a learned one must have won by a margin.
+    constexpr float safe_gain = 2;
+    const bool is_safe = band->origin != Origin::Learned || band->gain >= safe_gain;
+    const bool is_next = size_class != any_size && std::abs(band->size_class - size_class) == 1;
+    return is_next && is_own && is_safe ? std::optional{4} : std::nullopt;
   }
-  int tier = is_own ? 2 : 5 + max_size_class;
+  int tier = is_own ? 2 : 5;
   if (is_own && band->origin == Origin::Pinned) tier = 0;
   return tier + (is_general ? 1 : 0);
 }

@@ -40,7 +40,7 @@ struct Offer {
   [[nodiscard]] std::string place() const;
 
   /// Lower for a band that suits the question better; nothing for one that does not apply. The
-  /// order is pins, this GPU's bands, its bands for other sizes by nearness, and then the rest. In
+  /// order is pins, this GPU's bands, its bands for the next class of sizes, and then the rest. In
   /// each, one for this very size comes before one for any.
   [[nodiscard]] std::optional<int> remoteness(int usage, SizeClass size_class) const;
 };

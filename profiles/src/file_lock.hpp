@@ -14,7 +14,8 @@ enum class LockResult { Taken, Busy, Unsupported };
 /// Locks the whole of `file`, which `path` names, until it is closed. Does not wait.
 ///
 /// It takes two kinds of lock. That of `fcntl` reaches other nodes on GPFS, where `flock` does not,
-/// and `flock` is the one that Launchfit 0.1 heeds. Where only one kind works, that one is enough.
+/// and `flock` is the one that earlier releases heed. Where only one kind works, that one is
+/// enough.
 LockResult try_lock_file(const Descriptor& file, const std::filesystem::path& path);
 
 /// Whether someone holds a lock of either kind on the file.

@@ -1,7 +1,6 @@
 #include "profiles/src/merge.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <set>
 #include <tuple>
@@ -28,7 +27,23 @@ bool says_the_same(const Band& a, const Band& b) {
          std::tie(b.sizes, b.origin, b.time_us, b.fingerprint);
 }
 
+/// Of two timed bands of one build. A learned band's time is that of whatever work its run had, so
+/// it says nothing beside another's. Their starting sizes' times show whether the work was alike.
+/// If it was not, the size for the larger work is kept, as it loses little on the smaller.
+bool is_better(const Band& incoming, double incoming_us, const Band& held, double held_us) {
+  constexpr double unlike = 2;
+  if (incoming.origin == Origin::Tuned && held.origin == Origin::Tuned)
+    return incoming_us <= held_us;
+  const bool has_gains = incoming.gain > 0 && held.gain > 0;
+  const double work =
+      has_gains ? incoming_us * incoming.gain / (held_us * held.gain) : incoming_us / held_us;
+  if (work > unlike || work < 1 / unlike) return work > 1;
+  return has_gains && incoming.gain != held.gain ? incoming.gain > held.gain
+                                                 : incoming_us <= held_us;
+}
+
 bool replaces(const Band& incoming, const Band& held) {
+  if (incoming.supersedes && (held.origin == Origin::Learned || is_occupancy(held))) return true;
   // A pin that someone tries for one run must not cost the output a measurement.
   if (incoming.is_copy && !is_measured(incoming.origin) && is_measured(held.origin)) return false;
   if (rank(incoming.origin) != rank(held.origin)) return rank(incoming.origin) > rank(held.origin);
@@ -37,8 +52,8 @@ bool replaces(const Band& incoming, const Band& held) {
   // Times of two builds of a kernel cannot be compared.
   const bool rebuilt = !incoming.fingerprint.empty() && !held.fingerprint.empty() &&
                        incoming.fingerprint != held.fingerprint;
-  constexpr double untimed = std::numeric_limits<double>::infinity();
-  return rebuilt || incoming.time_us.value_or(untimed) <= held.time_us.value_or(untimed);
+  if (rebuilt || !held.time_us) return true;
+  return incoming.time_us && is_better(incoming, *incoming.time_us, held, *held.time_us);
 }
 
 void add_winners(std::vector<Band>& merged, const BandsByUsage& before,

@@ -48,8 +48,9 @@ struct Band {
   std::string fingerprint{};  ///< The kernel's resources when the band was made; may be empty.
   UnknownKeys unknown{};
   SizeClass size_class = any_size;
-  bool is_copy = false;  ///< From one of a run's inputs, on its way to the output. Never stored.
-  float gain = 0;        ///< The starting size's time over `time_us`; 0 where unknown.
+  bool is_copy = false;     ///< From one of a run's inputs, on its way to the output. Never stored.
+  bool supersedes = false;  ///< The learned band that it meets has been found wrong. Never stored.
+  float gain = 0;           ///< The starting size's time over `time_us`; 0 where unknown.
 
   [[nodiscard]] bool covers(int usage) const {
     if (usage == unknown_usage) return usage_start == 0 && usage_end == max_usage;

@@ -49,6 +49,36 @@ TEST(Merge, TheFasterMeasurementWinsUnlessTheKernelWasRebuilt) {
   EXPECT_EQ(merged_list(fast, rebuilt), rebuilt);
 }
 
+Bands learned(int grid, double time_us, float gain) {
+  Band result = tuned(grid, 128, time_us);
+  result.origin = Origin::Learned;
+  result.gain = gain;
+  return {result};
+}
+
+TEST(Merge, TimesOfUnlikeWorkAreNotCompared) {
+  const auto expect_winner = [](const Bands& winner, const Bands& loser) {
+    EXPECT_EQ(merged_list(winner, loser), winner);
+    EXPECT_EQ(merged_list(loser, winner), winner);
+  };
+  expect_winner(learned(2112, 25, 1.02F), learned(8, 2, 1.3F));
+  expect_winner(learned(2112, 25, 0), learned(8, 2, 0));
+  expect_winner({tuned(2112, 128, 25)}, learned(8, 2, 1.3F));
+  // Where the work is much alike, each size's own gain decides.
+  expect_winner(learned(2112, 13, 1.2F), learned(264, 10, 1.05F));
+  expect_winner(learned(2112, 10, 0), learned(264, 13, 0));
+}
+
+TEST(Merge, ABandThatSupersedesReplacesOnlyWhatWasLearned) {
+  Bands withdrawn{occupancy_band};
+  withdrawn[0].supersedes = true;
+  EXPECT_EQ(merged_list(learned(8, 2, 1.3F), withdrawn), withdrawn);
+  for (const Band& chosen :
+       {tuned(8, 128, 2), band(0, 100, 8, 128), band(0, 100, 8, 128, Origin::Pinned)}) {
+    EXPECT_EQ(merged_list({chosen}, withdrawn), Bands{chosen});
+  }
+}
+
 TEST(Merge, SplitsBandsThatPartlyOverlap) {
   EXPECT_EQ(merged_list({band(20, 40, 7, 64)}, {occupancy_band}),
             (Bands{band(0, 19, 264, 1024, Origin::Occupancy), band(20, 40, 7, 64),
