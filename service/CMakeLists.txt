@@ -1,18 +1,24 @@
 launchfit_library(service
+  device/background_thread.cpp
   device/cuda_driver.cpp
   device/cuda_kernel.cpp
   device/cuda_platform.cpp
   device/described_platform.cpp
   device/event_stopwatch.cpp
+  device/exclusive_call.cpp
+  device/exit_guard.cpp
   device/fork_guard.cpp
   device/nvml_gauge.cpp
+  device/occupancy.cpp
   device/shared_library.cpp
   device/symbol.cpp
   learning/candidates.cpp
+  learning/checks.cpp
   learning/contest.cpp
   learning/estimates.cpp
   learning/learner.cpp
   learning/ledger.cpp
+  learning/lesson.cpp
   learning/results.cpp
   learning/trials.cpp
   learning/turns.cpp
@@ -47,7 +53,9 @@ find_path(LAUNCHFIT_CUPTI_INCLUDE_DIR cupti.h
 if(LAUNCHFIT_CUPTI_INCLUDE_DIR)
   find_path(LAUNCHFIT_CUPTI_FOLDER libcupti.so.${CUDAToolkit_VERSION_MAJOR}
     HINTS ${CUDAToolkit_LIBRARY_DIR} ${toolkit}/extras/CUPTI/lib64 ${toolkit}/lib)
-  target_sources(launchfit_service PRIVATE device/cupti_hooks.cpp device/cupti_tracer.cpp)
+  target_sources(launchfit_service PRIVATE
+    device/cupti_hooks.cpp device/cupti_library.cpp device/cupti_session.cpp device/cupti_tracer.cpp
+    device/quiet_host.cpp)
   target_include_directories(launchfit_service SYSTEM PRIVATE ${LAUNCHFIT_CUPTI_INCLUDE_DIR})
   target_compile_definitions(launchfit_service PRIVATE
     LAUNCHFIT_CUPTI_FOLDER="$<IF:$<BOOL:${LAUNCHFIT_CUPTI_FOLDER}>,${LAUNCHFIT_CUPTI_FOLDER},${toolkit}/lib64>")

@@ -58,6 +58,7 @@ launchfit_test_program(launchfit_service_tests
 target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
 
 launchfit_test_program(launchfit_learning_tests
+  learning/changed_work_test.cpp
   learning/contest_test.cpp
   learning/crowd_test.cpp
   learning/learning_test.cpp
@@ -94,8 +95,22 @@ target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_IN
 set_target_properties(launchfit_fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
 add_dependencies(launchfit_tuning_tests launchfit_fake_driver)
-launchfit_test_program(launchfit_driver_tests service/driver/driver_test.cpp service/driver/source_kernel_test.cpp)
+launchfit_test_program(launchfit_driver_tests
+  service/driver/busy_host_test.cpp service/driver/driver_test.cpp service/driver/source_kernel_test.cpp)
 target_link_libraries(launchfit_driver_tests PRIVATE launchfit::tuning launchfit_fake_driver launchfit_fake_nvml)
+target_include_directories(launchfit_driver_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+if(LAUNCHFIT_CUPTI_INCLUDE_DIR)
+  add_library(launchfit_fake_cupti SHARED service/driver/fake_cupti.cpp)
+  launchfit_internal(launchfit_fake_cupti)
+  target_include_directories(launchfit_fake_cupti SYSTEM
+    PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${LAUNCHFIT_CUPTI_INCLUDE_DIR})
+  target_link_libraries(launchfit_fake_cupti PRIVATE launchfit_fake_driver)
+  set_target_properties(launchfit_fake_cupti PROPERTIES
+    OUTPUT_NAME cupti SOVERSION ${CUDAToolkit_VERSION_MAJOR}
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
+  target_sources(launchfit_driver_tests PRIVATE service/driver/cupti_test.cpp)
+  target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_cupti)
+endif()
 # An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
 target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags,--no-as-needed)
 
@@ -123,6 +138,12 @@ if(NOT LAUNCHFIT_SANITIZE)
     gpu/tuning_test.cpp kernels/families_test.cpp)
   set_source_files_properties(gpu/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(launchfit_gpu_tests PRIVATE launchfit::kernels launchfit_demo launchfit_reduction)
+  if(TARGET launchfit_stress)
+    add_test(NAME GpuStress.NoHostCrashesOrHangs
+      COMMAND launchfit_stress --runs 4 graphs static leaked old-graphs waiting fork)
+    set_tests_properties(GpuStress.NoHostCrashesOrHangs PROPERTIES
+      LABELS gpu RESOURCE_LOCK gpu SKIP_RETURN_CODE 77)
+  endif()
   add_subdirectory(docs)
   add_subdirectory(package)
 endif()

@@ -19,30 +19,38 @@ CudaDriver bind(const SharedLibrary& library) {
   library.need(driver.device_memory, "cuDeviceTotalMem_v2");
   library.need(driver.retain_primary_context, "cuDevicePrimaryCtxRetain");
   library.need(driver.current_context, "cuCtxGetCurrent");
-  library.need(driver.context_limit, "cuCtxGetLimit");
+  library.need(driver.primary_context_state, "cuDevicePrimaryCtxGetState");
+  library.need(driver.context_id, "cuCtxGetId");
+  library.need(driver.synchronize_context, "cuCtxSynchronize");
+  library.find(driver.record_context_event, "cuCtxRecordEvent");
   library.need(driver.context_device, "cuCtxGetDevice");
   library.need(driver.push_context, "cuCtxPushCurrent_v2");
   library.need(driver.pop_context, "cuCtxPopCurrent_v2");
   library.need(driver.kernel_function, "cuKernelGetFunction");
+  library.need(driver.kernel_attribute, "cuKernelGetAttribute");
   library.need(driver.set_kernel_attribute, "cuKernelSetAttribute");
   library.need(driver.function_attribute, "cuFuncGetAttribute");
   library.need(driver.set_function_attribute, "cuFuncSetAttribute");
-  library.find(driver.function_name, "cuFuncGetName");
+  library.find(driver.kernel_name, "cuKernelGetName");
   library.need(driver.blocks_per_sm, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
   library.need(driver.resident_clusters, "cuOccupancyMaxActiveClusters");
   library.need(driver.device_uuid, "cuDeviceGetUuid_v2");
   library.need(driver.stream_is_capturing, "cuStreamIsCapturing");
   library.need(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   library.need(driver.create_event, "cuEventCreate");
+  library.need(driver.destroy_event, "cuEventDestroy_v2");
   library.need(driver.record_event, "cuEventRecord");
   library.need(driver.query_event, "cuEventQuery");
   library.need(driver.elapsed_time, "cuEventElapsedTime");
   return driver;
 }
 
+SharedLibrary driver_library() {
+  return {"CUDA driver", {"libcuda.so.1"}, "run on a machine with an NVIDIA GPU and its driver"};
+}
+
 CudaDriver start() {
-  const SharedLibrary library{
-      "CUDA driver", {"libcuda.so.1"}, "run on a machine with an NVIDIA GPU and its driver"};
+  const SharedLibrary library = driver_library();
   CudaDriver driver = bind(library);
   decltype(&cuInit) init = nullptr;
   decltype(&cuDeviceGetCount) device_count = nullptr;
@@ -100,13 +108,23 @@ std::optional<CUdevice> CudaDriver::thread_device() const {
   return device;
 }
 
+CUcontext CudaDriver::live_context() const {
+  CUcontext context = nullptr;
+  unsigned long long id = 0;
+  check(current_context(&context), "finding the current GPU");
+  return context != nullptr && context_id(context, &id) == CUDA_SUCCESS ? context : nullptr;
+}
+
+CudaProbe::CudaProbe() { driver_library().need(device_count_, "cuDeviceGetCount"); }
+
+bool CudaProbe::has_started() const {
+  int count = 0;
+  return device_count_(&count) != CUDA_ERROR_NOT_INITIALIZED;
+}
+
 DeviceScope::DeviceScope(const CudaDriver& driver, CUdevice device) : driver_(driver) {
   // After cudaDeviceReset a context is still current, but dead until it is retained again.
-  std::size_t any_limit = 0;
-  if (driver.thread_device() == device &&
-      driver.context_limit(&any_limit, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS) {
-    return;
-  }
+  if (driver.live_context() != nullptr && driver.thread_device() == device) return;
   // Never released, or the context that the host is about to use would be destroyed.
   CUcontext primary = nullptr;
   driver.check(driver.retain_primary_context(&primary, device), "opening the GPU");

@@ -9,6 +9,7 @@ namespace launchfit::detail {
 namespace {
 
 constexpr int runtime_invalid_device_function = 98;
+constexpr auto allowance = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 [[noreturn]] void refuse_foreign_pointer() {
   throw DeviceError(
@@ -43,14 +44,48 @@ CUkernel find_kernel(const CudaDriver& driver, CUdevice device, const KernelAddr
 
 }  // namespace
 
-CudaKernel::CudaKernel(const CudaDriver& driver, CUdevice device, const KernelAddress& address)
+ExclusiveCall CodeLoader::load(const CudaDriver& driver, CUkernel kernel) {
+  CUcontext context = driver.live_context();
+  unsigned long long id = 0;
+  driver.check(driver.context_id(context, &id), "finding the current GPU");
+  const auto load_code = [&driver, kernel] {
+    CUfunction function = nullptr;
+    return driver.kernel_function(&function, kernel);
+  };
+  const std::lock_guard lock{mutex_};
+  return loads_.try_emplace({id, kernel}, driver, context, load_code).first->second;
+}
+
+CudaKernel::CudaKernel(const CudaDriver& driver, int ordinal, const KernelAddress& address,
+                       const Demand& demand, const DeviceDescription& description,
+                       CodeLoader& loader)
     : driver_(driver),
-      device_(device),
-      scope_(driver, device),
-      kernel_(find_kernel(driver, device, address)) {
-  driver.check(driver.kernel_function(&function_, kernel_), "loading its code for this GPU");
+      loader_(loader),
+      deadline_(demand.deadline),
+      device_(driver.devices.at(static_cast<std::size_t>(ordinal))),
+      scope_(driver, device_),
+      description_(description),
+      kernel_(find_kernel(driver, device_, address)) {
+  read_resources();
+  const int cluster = resources_.cluster_blocks();
+  const bool is_calculable =
+      calculated_blocks_per_sm(description_, resources_, resources_.max_threads, 0, details_) > 0;
+  needs_code_ = demand.exact || cluster > 1 || !is_calculable;
+  // A look-up loads the code as the occupancy API does. Programs rely on that, since a kernel that
+  // is loaded at its launch cannot start beside one that is waiting for it.
+  if (!needs_code_ && deadline_) return;
+  // Only the driver knows how many clusters are resident, and whether a large one fits at all.
+  constexpr int portable_cluster = 8;
+  const bool has_no_estimate = cluster > (demand.exact ? 1 : portable_cluster);
+  find_function(has_no_estimate ? never : deadline_);
+  constexpr int most_barriers = 16;
+  if (demand.exact) details_.barriers = most_barriers;
+}
+
+void CudaKernel::read_resources() {
+  id_ = reinterpret_cast<KernelId>(kernel_);
   const char* name = nullptr;
-  if (driver.function_name != nullptr && driver.function_name(&name, function_) == CUDA_SUCCESS) {
+  if (driver_.kernel_name != nullptr && driver_.kernel_name(&name, kernel_) == CUDA_SUCCESS) {
     resources_.symbol = stable_symbol(name);
     id_ = kernel_id(name);
   }
@@ -58,7 +93,8 @@ CudaKernel::CudaKernel(const CudaDriver& driver, CUdevice device, const KernelAd
   resources_.static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   resources_.local_bytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   resources_.max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-  if (device_attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0) return;
+  details_.carveout_percent = attribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+  if (description_.cluster_launch == 0) return;
 
   const int width = attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
   resources_.cluster = {std::max(1, width),
@@ -68,45 +104,76 @@ CudaKernel::CudaKernel(const CudaDriver& driver, CUdevice device, const KernelAd
       width == 0 && attribute(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET) != 0;
 }
 
+int CudaKernel::attribute(CUfunction_attribute which) const {
+  int value = 0;
+  driver_.check(driver_.kernel_attribute(&value, which, kernel_, device_),
+                "reading its attributes");
+  return value;
+}
+
+void CudaKernel::find_function(std::optional<Deadline> deadline) {
+  if (function_ != nullptr) return;
+  const ExclusiveCall loading = loader_.load(driver_, kernel_);
+  if (!(deadline ? loading.wait(*deadline) : loading.wait_briefly())) return;
+  // For code that is loaded, this needs no lock.
+  driver_.check(driver_.kernel_function(&function_, kernel_), "loading its code for this GPU");
+}
+
 int CudaKernel::resident_blocks(int threads, int dynamic_shared_bytes) {
-  allow_shared_bytes(dynamic_shared_bytes);
+  if (dynamic_shared_bytes > 0) allow_shared_bytes(dynamic_shared_bytes);
+  const int per_sm = blocks_per_sm(threads, dynamic_shared_bytes);
+  const int cluster = resources_.cluster_blocks();
+  if (per_sm > 0 && cluster > 1 && function_ != nullptr) {
+    return resident_clusters(threads, dynamic_shared_bytes) * cluster;
+  }
+  return per_sm * description_.sm_count / cluster * cluster;
+}
+
+int CudaKernel::blocks_per_sm(int threads, int dynamic_shared_bytes) const {
+  if (!needs_code_ || function_ == nullptr) {
+    // Callers ask only about blocks within the kernel's limits, and one of those always fits.
+    return calculated_blocks_per_sm(description_, resources_, threads, dynamic_shared_bytes,
+                                    details_)
+        .value_or(1);
+  }
   int per_sm = 0;
   driver_.check(driver_.blocks_per_sm(&per_sm, function_, threads,
                                       static_cast<std::size_t>(dynamic_shared_bytes)),
                 "the occupancy query");
-  if (per_sm > 0 && resources_.cluster_blocks() > 1) {
-    return resident_clusters(threads, dynamic_shared_bytes) * resources_.cluster_blocks();
-  }
-  return per_sm * device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-}
-
-int CudaKernel::attribute(CUfunction_attribute which) const {
-  int value = 0;
-  driver_.check(driver_.function_attribute(&value, which, function_), "reading its attributes");
-  return value;
-}
-
-int CudaKernel::device_attribute(CUdevice_attribute which) const {
-  int value = 0;
-  driver_.check(driver_.device_attribute(&value, which, device_), "reading the GPU's attributes");
-  return value;
+  return per_sm;
 }
 
 void CudaKernel::allow_shared_bytes(int dynamic_shared_bytes) {
-  constexpr auto allowance = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
   // The answer is reused for any amount in the same granule, so all of it must be allowed.
   const int fixed = resources_.static_shared_bytes;
   const int granules =
       (fixed + dynamic_shared_bytes + shared_granule_bytes - 1) / shared_granule_bytes;
-  if (granules * shared_granule_bytes - fixed <= attribute(allowance)) return;
+  const int needed = granules * shared_granule_bytes - fixed;
+  // A setting that the host made is the function's, and means that the code is loaded already.
+  if (!needs_code_ && deadline_) find_function(deadline_);
+  if (needed <= shared_allowance()) return;
 
+  // No launch would be legal without this, so there is no deadline.
+  find_function(never);
+  if (needed <= shared_allowance()) return;
   // Always the most that fits, so that threads never lower it under one another. The kernel's
   // setting outlives cudaDeviceReset; the function's overrides one that the host made earlier.
-  const int most = device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed;
-  driver_.check(driver_.set_kernel_attribute(allowance, most, kernel_, device_),
+  const int most = description_.shared_bytes_per_block_opt_in - fixed;
+  const auto raise = [this, most] {
+    const CUresult result = driver_.set_kernel_attribute(allowance, most, kernel_, device_);
+    return result == CUDA_SUCCESS ? driver_.set_function_attribute(function_, allowance, most)
+                                  : result;
+  };
+  driver_.check(ExclusiveCall{driver_, driver_.live_context(), raise}.wait(never).value_or(
+                    CUDA_ERROR_NOT_READY),
                 "allowing it more shared memory");
-  driver_.check(driver_.set_function_attribute(function_, allowance, most),
-                "allowing it more shared memory");
+}
+
+int CudaKernel::shared_allowance() const {
+  if (function_ == nullptr) return attribute(allowance);
+  int bytes = 0;
+  driver_.check(driver_.function_attribute(&bytes, allowance, function_), "reading its attributes");
+  return bytes;
 }
 
 int CudaKernel::resident_clusters(int threads, int dynamic_shared_bytes) const {

@@ -28,10 +28,10 @@ class CudaPlatform final : public IPlatform {
     return describe_without_context(ordinal);
   }
 
-  std::unique_ptr<ILoadedKernel> load(int ordinal, const KernelAddress& kernel) override {
-    const CudaDriver& driver = CudaDriver::get();
-    return std::make_unique<CudaKernel>(
-        driver, driver.devices.at(static_cast<std::size_t>(ordinal)), kernel);
+  std::unique_ptr<ILoadedKernel> load(int ordinal, const KernelAddress& kernel,
+                                      const Demand& demand) override {
+    return std::make_unique<CudaKernel>(CudaDriver::get(), ordinal, kernel, demand,
+                                        description_of(ordinal), loader_);
   }
 
   std::unique_ptr<ILoadGauge> make_load_gauge(int ordinal) override {
@@ -44,6 +44,21 @@ class CudaPlatform final : public IPlatform {
 
   std::unique_ptr<ITracer> make_tracer() override { return make_cupti_tracer(); }
   std::unique_ptr<IStopwatch> make_stopwatch() override { return make_event_stopwatch(); }
+
+ private:
+  const DeviceDescription& description_of(int ordinal) {
+    std::unique_lock lock{mutex_};
+    if (const auto known = descriptions_.find(ordinal); known != descriptions_.end())
+      return known->second;
+    lock.unlock();
+    DeviceDescription description = describe(ordinal);
+    lock.lock();
+    return descriptions_.try_emplace(ordinal, std::move(description)).first->second;
+  }
+
+  std::mutex mutex_;
+  std::map<int, DeviceDescription> descriptions_;
+  CodeLoader loader_;
 };
 
 }  // namespace

@@ -1,14 +1,26 @@
 #include "service/device/cupti_hooks.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <array>
+#include <cstdlib>
+#include <string_view>
 
 namespace launchfit::detail {
 namespace {
 
-enum class Detaching { No, Armed, Done };
-thread_local Detaching detaching = Detaching::No;
 thread_local int captures = 0;
+
+constexpr auto calls_that_launch = std::to_array<CUpti_CallbackId>(
+    {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
+     CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
+     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
+     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz});
+
+// These go by name, since the CUPTI that is loaded may know calls that its headers here do not.
+bool begins_capture(std::string_view call) {
+  return call.starts_with("cuStreamBeginCapture") || call.starts_with("cuStreamBeginRecapture");
+}
+bool ends_capture(std::string_view call) { return call.starts_with("cuStreamEndCapture"); }
 
 template <typename Launch>
 LaunchConfiguration sizes_of(const Launch& launch) {
@@ -35,88 +47,47 @@ LaunchConfiguration sizes_of_call(CUpti_CallbackId call, const void* parameters)
 
 }  // namespace
 
-std::span<const CUpti_CallbackId> CuptiHooks::launch_calls() {
-  static constexpr auto calls = std::to_array<CUpti_CallbackId>(
-      {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
-       CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz});
+std::span<const CUpti_CallbackId> CuptiHooks::launch_calls() { return calls_that_launch; }
+
+std::vector<CUpti_CallbackId> CuptiHooks::capture_calls() const {
+  std::vector<CUpti_CallbackId> calls;
+  constexpr CUpti_CallbackId room_for_later_calls = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
+  for (CUpti_CallbackId call = 1; call < room_for_later_calls; ++call) {
+    const char* name = nullptr;
+    const bool is_known =
+        cupti_.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, call, &name) == CUPTI_SUCCESS;
+    if (is_known && name != nullptr && (begins_capture(name) || ends_capture(name)))
+      calls.push_back(call);
+  }
   return calls;
-}
-
-std::span<const CUpti_CallbackId> CuptiHooks::graph_calls() {
-  static constexpr auto calls = std::to_array<CUpti_CallbackId>(
-      {CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2,
-       CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph,
-       CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz});
-  return calls;
-}
-
-void CuptiHooks::arm_detaching() { detaching = Detaching::Armed; }
-
-bool CuptiHooks::disarm_detaching() {
-  return std::exchange(detaching, Detaching::No) == Detaching::Done;
 }
 
 bool CuptiHooks::thread_is_capturing() { return captures > 0; }
 
 void CuptiHooks::add(ITraceSink& sink) {
+  const std::lock_guard turn{changing_sinks_};
+  has_sinks_ = false;
   const std::lock_guard lock{sinks_mutex_};
   sinks_.push_back(&sink);
+  has_sinks_ = true;
 }
 
 void CuptiHooks::remove(ITraceSink& sink) {
+  const std::lock_guard turn{changing_sinks_};
+  has_sinks_ = false;
   const std::lock_guard lock{sinks_mutex_};
   std::erase(sinks_, &sink);
+  has_sinks_ = !sinks_.empty();
 }
 
-void CuptiHooks::on_call(CUpti_CallbackDomain domain, CUpti_CallbackId call, const void* details) {
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-    const void* const graph = static_cast<const CUpti_ResourceData*>(details)->resourceDescriptor;
-    auto* const executable = static_cast<const CUpti_GraphData*>(graph)->graphExec;
-    const std::lock_guard lock{mutex_};
-    if (call == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED) graphs_.insert(executable);
-    if (call == CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING) graphs_.erase(executable);
-    return;
-  }
-  if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
-  const auto& data = *static_cast<const CUpti_CallbackData*>(details);
+void CuptiHooks::on_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
   const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
-  switch (call) {
-    case detaching_call:
-      if (is_entry || detaching != Detaching::Armed || !is_safe_to_detach()) break;
-      if (cupti_.finalize() == CUPTI_SUCCESS) detaching = Detaching::Done;
-      break;
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch:
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz:
-      if (is_entry) {
-        const std::lock_guard lock{mutex_};
-        graphs_.insert(static_cast<const cuGraphLaunch_params*>(data.functionParams)->hGraph);
-      }
-      break;
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2:
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz:
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph:
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph_ptsz:
-      if (!is_entry && *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS) {
-        const std::lock_guard lock{mutex_};
-        ++captures;
-        ++open_captures_;
-      }
-      break;
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture:
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz:
-      if (!is_entry) {
-        const std::lock_guard lock{mutex_};
-        captures = std::max(0, captures - 1);
-        open_captures_ = std::max(0, open_captures_ - 1);
-      }
-      break;
-    default:
-      if (is_entry) on_launch(call, data);
+  if (std::ranges::find(calls_that_launch, call) != calls_that_launch.end()) {
+    if (is_entry && has_sinks_.load(std::memory_order_relaxed)) on_launch(call, data);
+  } else if (!is_entry && ends_capture(data.functionName)) {
+    captures = std::max(0, captures - 1);
+  } else if (!is_entry && *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS) {
+    ++captures;
   }
 }
 
@@ -129,14 +100,14 @@ void CuptiHooks::on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data
 }
 
 std::span<std::uint8_t> CuptiHooks::lend_buffer() {
-  // With no buffer CUPTI drops records, which learning can bear.
-  constexpr std::size_t most_lent = 1024;
-  const std::lock_guard lock{mutex_};
-  if (lent_.size() == most_lent) return {};
-  auto buffer = std::make_unique<Buffer>();
-  const std::span<std::uint8_t> bytes = buffer->bytes;
-  lent_.emplace(bytes.data(), std::move(buffer));
-  return bytes;
+  // Small, since CUPTI returns a buffer only when every launch in it has ended.
+  constexpr std::size_t bytes = 4096;
+  // A profiler that takes over is handed the buffers that are out, and will `free` them.
+  auto* const buffer = static_cast<std::uint8_t*>(std::malloc(bytes));
+  last_heard_ = Deadline::clock::now();
+  const std::lock_guard lock{lent_mutex_};
+  lent_[buffer] = std::this_thread::get_id();
+  return {buffer, bytes};
 }
 
 void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
@@ -151,15 +122,24 @@ void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
                        static_cast<std::int64_t>(kernel.start),
                        static_cast<std::int64_t>(kernel.end)});
   }
-  const std::shared_lock sinks_lock{sinks_mutex_};
-  for (ITraceSink* sink : sinks_) sink->on_records(records);
-  const std::lock_guard lock{mutex_};
-  lent_.erase(buffer);
+  if (has_sinks_) {
+    const std::shared_lock lock{sinks_mutex_};
+    for (ITraceSink* sink : sinks_) sink->on_records(records);
+  }
+  last_heard_ = Deadline::clock::now();
+  const std::lock_guard lock{lent_mutex_};
+  if (lent_.erase(buffer) == 1) std::free(buffer);
 }
 
-bool CuptiHooks::is_safe_to_detach() {
-  const std::lock_guard lock{mutex_};
-  return lent_.empty() && graphs_.empty() && open_captures_ == 0;
+bool CuptiHooks::has_lent() const {
+  const std::lock_guard lock{lent_mutex_};
+  return !lent_.empty();
+}
+
+bool CuptiHooks::has_lent_to_this_thread() const {
+  const std::lock_guard lock{lent_mutex_};
+  return std::ranges::any_of(
+      lent_, [](const auto& buffer) { return buffer.second == std::this_thread::get_id(); });
 }
 
 }  // namespace launchfit::detail

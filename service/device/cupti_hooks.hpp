@@ -1,78 +1,60 @@
 #pragma once
 
-#include <cupti.h>
-
-#include <array>
+#include <atomic>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <set>
 #include <shared_mutex>
 #include <span>
+#include <thread>
 #include <vector>
 
+#include "service/device/cupti_library.hpp"
 #include "service/device/timing.hpp"
 
 namespace launchfit::detail {
 
-struct CuptiLibrary {
-  decltype(&cuptiGetResultString) result_text = nullptr;
-  decltype(&cuptiSubscribe) subscribe = nullptr;
-  decltype(&cuptiEnableCallback) enable_callback = nullptr;
-  decltype(&cuptiActivityRegisterCallbacks) register_buffers = nullptr;
-  decltype(&cuptiActivityEnable) enable = nullptr;
-  decltype(&cuptiActivityDisable) disable = nullptr;
-  decltype(&cuptiActivityFlushAll) flush = nullptr;
-  decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
-  decltype(&cuptiFinalize) finalize = nullptr;
-};
-
-/// What CUPTI calls, on any thread: it passes launches and records on to the sinks, and keeps track
-/// of what makes detaching unsafe.
+/// What CUPTI calls, on any thread. It passes launches and records on to the sinks.
 class CuptiHooks {
  public:
   explicit CuptiHooks(const CuptiLibrary& cupti) : cupti_(cupti) {}
 
-  /// The driver's functions to be told of: while tracing, and for as long as CUPTI is attached.
+  /// The driver's functions that `on_call` must be told of: while tracing, and always.
   static std::span<const CUpti_CallbackId> launch_calls();
-  static std::span<const CUpti_CallbackId> graph_calls();
-
-  /// CUPTI may be detached only on the way out of a CUDA call. The calling thread's next call of
-  /// this one does it, once `arm_detaching` has been called.
-  static constexpr CUpti_CallbackId detaching_call = CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent;
-  static void arm_detaching();
-
-  /// Whether that call did detach.
-  static bool disarm_detaching();
+  [[nodiscard]] std::vector<CUpti_CallbackId> capture_calls() const;
 
   static bool thread_is_capturing();
 
   void add(ITraceSink& sink);
+
+  /// Waits for the calls of the sink that are in progress.
   void remove(ITraceSink& sink);
 
-  void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId call, const void* details);
+  void on_call(CUpti_CallbackId call, const CUpti_CallbackData& data);
+
+  /// Never declines, which would crash CUPTI before CUDA 12.9. CUPTI returns full buffers by
+  /// itself, so the launches in flight bound their number.
   std::span<std::uint8_t> lend_buffer();
   void take_back(std::uint8_t* buffer, std::size_t used_bytes);
 
-  /// False while a traced kernel is running, which detaching would wait for with all launches held
-  /// up. False too while a graph that CUPTI has seen exists: launching it at that moment is fatal.
-  bool is_safe_to_detach();
+  /// Whether CUPTI holds a buffer of ours: any, or one that the calling thread writes to.
+  [[nodiscard]] bool has_lent() const;
+  [[nodiscard]] bool has_lent_to_this_thread() const;
+
+  /// When CUPTI last asked for a buffer or returned one.
+  [[nodiscard]] Deadline last_heard() const { return last_heard_; }
 
  private:
-  /// Small, since CUPTI returns a buffer only when every launch in it has ended.
-  struct alignas(8) Buffer {
-    std::array<std::uint8_t, 4096> bytes;
-  };
-
   void on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data);
 
   const CuptiLibrary& cupti_;
+  /// False too while the list is changed, so that new readers cannot starve the writer.
+  std::atomic<bool> has_sinks_{false};
+  std::mutex changing_sinks_;
   std::shared_mutex sinks_mutex_;
   std::vector<ITraceSink*> sinks_;
-  std::mutex mutex_;  ///< Guards the rest.
-  std::set<CUgraphExec> graphs_;
-  int open_captures_ = 0;
-  std::map<std::uint8_t*, std::unique_ptr<Buffer>> lent_;
+  mutable std::mutex lent_mutex_;
+  std::map<std::uint8_t*, std::thread::id> lent_;
+  std::atomic<Deadline> last_heard_{};
 };
 
 }  // namespace launchfit::detail

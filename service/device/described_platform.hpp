@@ -38,7 +38,8 @@ class DescribedPlatform : public IPlatform {
   int device_count() override { return static_cast<int>(devices_.size()); }
   int current_device() override { return 0; }
   DeviceDescription describe(int device) override;
-  std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel) override;
+  std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel,
+                                      const Demand& demand) override;
   std::unique_ptr<ILoadGauge> make_load_gauge(int device) override;
   std::unique_ptr<ITracer> make_tracer() override;
   std::unique_ptr<IStopwatch> make_stopwatch() override { return nullptr; }

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <utility>
 
-#include "service/device/cuda_driver.hpp"
+#include "service/device/exclusive_call.hpp"
 #include "service/device/timing.hpp"
 
 namespace launchfit::detail {
@@ -77,21 +77,51 @@ class EventStopwatch final : public IStopwatch {
     std::int64_t start_ns = 0;
   };
 
+  /// Events that are being made, by a call that may outlive the stopwatch.
+  struct Order {
+    std::shared_ptr<std::vector<Pair>> pairs;
+    ExclusiveCall call;
+  };
+
+  /// Nothing if none can be had at once. The launch then goes untimed.
   std::optional<Pair> take_pair(const CudaDriver& driver, CUcontext context) {
-    constexpr int most_pairs = 4096;
+    constexpr int most_orders = 32;
     std::unique_lock lock{mutex_};
-    if (std::vector<Pair>& spare = spare_[context]; !spare.empty()) {
-      const Pair pair = spare.back();
-      spare.pop_back();
-      return pair;
+    std::vector<Pair>& spare = spare_[context];
+    if (spare.empty() && (orders_.contains(context) || orders_made_ < most_orders)) {
+      if (!orders_.contains(context)) {
+        orders_.emplace(context, order_pairs(driver, context));
+        ++orders_made_;
+      }
+      const Order order = orders_.at(context);
+      lock.unlock();
+      const bool has_arrived = order.call.wait_briefly().has_value();
+      lock.lock();
+      if (has_arrived && !order.pairs->empty()) {
+        spare.insert(spare.end(), order.pairs->begin(), order.pairs->end());
+        order.pairs->clear();
+        orders_.erase(context);
+      }
     }
-    if (pairs_made_ == most_pairs) return std::nullopt;
-    ++pairs_made_;
-    lock.unlock();
-    Pair pair;
-    const bool made = driver.create_event(&pair.start, CU_EVENT_DEFAULT) == CUDA_SUCCESS &&
-                      driver.create_event(&pair.end, CU_EVENT_DEFAULT) == CUDA_SUCCESS;
-    return made ? std::optional{pair} : std::nullopt;
+    if (spare.empty()) return std::nullopt;
+    const Pair pair = spare.back();
+    spare.pop_back();
+    return pair;
+  }
+
+  static Order order_pairs(const CudaDriver& driver, CUcontext context) {
+    const auto pairs = std::make_shared<std::vector<Pair>>();
+    const auto make = [&driver, pairs] {
+      constexpr std::size_t pairs_in_an_order = 128;
+      for (Pair pair; pairs->size() < pairs_in_an_order; pairs->push_back(pair)) {
+        for (CUevent* event : {&pair.start, &pair.end}) {
+          const CUresult result = driver.create_event(event, CU_EVENT_DEFAULT);
+          if (result != CUDA_SUCCESS) return result;
+        }
+      }
+      return CUDA_SUCCESS;
+    };
+    return {pairs, {driver, context, make}};
   }
 
   void read(const CudaDriver& driver, Timed timed, std::vector<LaunchRecord>& records) {
@@ -113,7 +143,8 @@ class EventStopwatch final : public IStopwatch {
   std::mutex mutex_;
   std::map<CUcontext, std::vector<Pair>> spare_;
   std::vector<Timed> arrivals_;
-  int pairs_made_ = 0;
+  std::map<CUcontext, Order> orders_;
+  int orders_made_ = 0;
 
   // The collecting thread's alone.
   std::map<std::pair<CUcontext, std::uint64_t>, std::deque<Timed>> running_;

@@ -51,6 +51,11 @@ void clear(UsageSlots& slots) {
   }
 }
 
+void clear_all_slots() {
+  const std::lock_guard lock{tables};
+  for (UsageSlots* slots : slots_to_clear()) clear(*slots);
+}
+
 void clear_after_fork(UsageSlots& slots) {
   const std::lock_guard lock{tables};
   slots_to_clear().insert(&slots);

@@ -25,6 +25,9 @@ extern std::atomic<bool> forked_too_late;
 
 void clear(UsageSlots& slots);
 
+/// Sends every thread's next look-up the long way, in every service.
+void clear_all_slots();
+
 /// Between these two calls, a child starts with the slots cleared, so that no inline look-up there
 /// can miss `forked_too_late`.
 void clear_after_fork(UsageSlots& slots);

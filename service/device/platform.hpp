@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <launchfit/detail/caller_runtime.hpp>
@@ -34,6 +35,13 @@ struct KernelResources {
   [[nodiscard]] int cluster_blocks() const { return cluster[0] * cluster[1] * cluster[2]; }
 };
 
+/// What a caller needs of a kernel's occupancy, and how long it will wait for that.
+struct Demand {
+  bool exact = false;  ///< From the driver itself, as a cooperative grid needs.
+  /// For loading its code, where that is needed. A look-up leaves it unset, and waits only briefly.
+  std::optional<Deadline> deadline{};
+};
+
 /// A kernel on one device. For brief use, by the thread that loaded it.
 class ILoadedKernel {
  public:
@@ -43,6 +51,10 @@ class ILoadedKernel {
 
   /// What a tracer calls it.
   [[nodiscard]] virtual KernelId id() const = 0;
+
+  /// Whether its code was needed and did not load in time. Grids that `resident_blocks` allows are
+  /// still legal then, but it may answer otherwise later.
+  [[nodiscard]] virtual bool is_estimate() const { return false; }
 
   /// How many such blocks the device holds at once; 0 if it cannot run one. If they need more
   /// dynamic shared memory than the kernel is allowed so far, this raises its allowance.
@@ -60,9 +72,12 @@ class IPlatform {
   virtual int current_device() = 0;
 
   virtual DeviceDescription describe(int device) = 0;
-  virtual std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel) = 0;
+  virtual std::unique_ptr<ILoadedKernel> load(int device, const KernelAddress& kernel,
+                                              const Demand& demand) = 0;
 
   virtual std::unique_ptr<ILoadGauge> make_load_gauge(int device) = 0;
+
+  /// Does not start CUDA.
   virtual std::unique_ptr<ITracer> make_tracer() = 0;
 
   /// Null where there is nothing to time. Makes no CUDA call.

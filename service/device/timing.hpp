@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,6 +12,9 @@
 // The two ways of timing launches that the client makes.
 
 namespace launchfit::detail {
+
+using Deadline = std::chrono::steady_clock::time_point;
+inline constexpr Deadline never = Deadline::max();
 
 /// A hash of a kernel's mangled name.
 using KernelId = std::uint64_t;
@@ -45,19 +49,20 @@ class ITracer {
  public:
   virtual ~ITracer() = default;
 
-  /// May wait for the kernels that are running. Throws DeviceError if tracing is not to be had.
+  /// Waits for no kernel. Throws DeviceError if tracing is not to be had.
   virtual void start(ITraceSink& sink) = 0;
 
-  /// Delivers what has ended, and waits for nothing.
+  /// Delivers what has ended. Throws DeviceError if tracing is no longer to be had; then `stop`.
   virtual void poll() = 0;
 
   /// The sink hears nothing more, but launches still pay part of the overhead.
   virtual void stop() = 0;
 
-  /// After `stop`, gives back the rest. False if that is not safe yet; try again later.
-  virtual bool release() = 0;
+  /// After `stop`, gives back what it held for launches that have ended since. False while some are
+  /// still running; call it again later.
+  virtual bool drain() = 0;
 
-  /// Whether the calling thread began a graph capture since `start`, and has not ended it.
+  /// Whether the calling thread is capturing a graph.
   [[nodiscard]] virtual bool thread_is_capturing() const = 0;
 };
 
@@ -77,7 +82,7 @@ class IStopwatch {
   virtual std::vector<LaunchRecord> collect() = 0;
 };
 
-/// Throws DeviceError in a build without CUPTI.
+/// Attaches CUPTI, so make it as early as can be. A fork may follow. Throws DeviceError.
 std::unique_ptr<ITracer> make_cupti_tracer();
 
 /// Makes no CUDA call until it is used.

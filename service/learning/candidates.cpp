@@ -32,6 +32,21 @@ constexpr auto seeds = std::to_array<Point>(
 
 float log2_of(double value) { return static_cast<float>(std::log2(value)); }
 
+double resident_threads(const Fit& fit) {
+  const std::int64_t blocks = std::min<std::int64_t>(blocks_of(fit.launch), fit.resident_blocks);
+  return static_cast<double>(blocks * threads_of(fit.launch));
+}
+
+/// A launch of under 4 us is mostly overhead, and shows nothing of how a grid bears real work. Past
+/// half the threads, a longer one must gain 1.5 us for each further halving.
+Handicap handicap_of(const Fit& fit, double safe_threads, double sharers) {
+  const double halvings = std::log2(safe_threads / (sharers * resident_threads(fit)));
+  constexpr double rounding = 0.15;
+  if (halvings < rounding) return {};
+  return {static_cast<float>(1.5 * std::max(0.0, halvings - 1) / sharers),
+          static_cast<float>(4 / sharers)};
+}
+
 class Builder {
  public:
   Builder(const LaunchRules& rules, const Registration& kernel, const KernelResources& resources,
@@ -135,7 +150,7 @@ class Builder {
 
 std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
                                            const KernelResources& resources, const Fit& incumbent,
-                                           std::int64_t items) {
+                                           std::int64_t items, double sharers) {
   Builder builder{rules, kernel, resources, items};
   const Fit occupancy = rules.occupancy();
   const int usual_block = threads_of(occupancy.launch);
@@ -150,7 +165,13 @@ std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Regis
     for (const double waves : wave_counts) builder.add(Point{block, waves}, false);
     builder.add(Point{block, every_item}, false);
   }
-  return std::move(builder).take();
+  std::vector<CandidateSize> candidates = std::move(builder).take();
+  if (items != unspecified_size) return candidates;
+  const double safe_threads = std::min(resident_threads(occupancy), resident_threads(incumbent));
+  for (CandidateSize& candidate : candidates) {
+    candidate.handicap = handicap_of(candidate.fit, safe_threads, sharers);
+  }
+  return candidates;
 }
 
 }  // namespace launchfit::detail

@@ -14,16 +14,26 @@ struct Position {
   float width = 0;    ///< log2 of `block_x`, for a kernel of several dimensions.
 };
 
+/// A candidate is judged as if it took `added_us` longer, and at least `least_us`.
+struct Handicap {
+  float added_us = 0;
+  float least_us = 0;
+};
+
 struct CandidateSize {
   Fit fit{};
   Position position{};
   bool is_seed = false;  ///< Worth trying before anything is known.
+  Handicap handicap{};
 };
 
 /// Legal sizes that differ in effect on a problem of `items`, which may be `unspecified_size`. The
 /// incumbent comes first, and then the seeds, safest first.
+///
+/// With no size, the next launch may have far more work, so a grid that fills less of the GPU than
+/// the occupancy size has a handicap. `sharers` is how many such launches run side by side.
 std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
                                            const KernelResources& resources, const Fit& incumbent,
-                                           std::int64_t items);
+                                           std::int64_t items, double sharers = 1);
 
 }  // namespace launchfit::detail

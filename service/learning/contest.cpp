@@ -100,7 +100,7 @@ void Contest::review() {
   if (is_over()) return;
   queue_.clear();
   forget_lost_times();
-  estimates_ = {samples_, candidates_.size()};
+  estimates_ = estimates_of(samples_);
   if (phase_ == Phase::Search) review_search();
   if (phase_ == Phase::Confirmation) review_confirmation();
 }
@@ -110,7 +110,18 @@ bool Contest::has_result() const {
   return best_ != incumbent;
 }
 
-double Contest::time(std::size_t candidate) const { return std::exp(estimates_.cost(candidate)); }
+double Contest::time(std::size_t candidate) const { return estimates_.time(candidate); }
+
+Estimates Contest::estimates_of(std::span<const Sample> samples) const {
+  Estimates estimates{samples, candidates_.size()};
+  for (std::size_t i = 0; i < candidates_.size(); ++i) {
+    const Handicap& handicap = candidates_[i].handicap;
+    if (estimates.count(i) == 0 || handicap.least_us == 0) continue;
+    estimates.judge_as(i,
+                       std::max<double>(estimates.time(i) + handicap.added_us, handicap.least_us));
+  }
+  return estimates;
+}
 
 void Contest::forget_lost_times() {
   constexpr int reordering = 32;
@@ -179,7 +190,7 @@ void Contest::review_confirmation() {
   // Enough for a gain of that size to stand out by well over `confirmed` errors.
   const double enough = 80 * std::pow(estimates_.noise() / claimed_gain_, 2);
   const int wanted = static_cast<int>(std::clamp<double>(enough, 4, budget_.confirmation));
-  Estimates fresh{std::span{samples_}.subspan(fresh_from_), candidates_.size()};
+  Estimates fresh = estimates_of(std::span{samples_}.subspan(fresh_from_));
   // A few samples can agree by chance.
   fresh.assume_noise_of_at_least(estimates_.noise());
   const int pairs = std::min(fresh.count(incumbent), fresh.count(leader_));
@@ -302,8 +313,7 @@ double Contest::launches_lost() const {
   double lost = 0;
   for (std::size_t i = 0; i < candidates_.size() && estimates_.count(incumbent) > 0; ++i) {
     if (estimates_.count(i) == 0) continue;
-    const double behind = estimates_.cost(i) - estimates_.cost(incumbent);
-    lost += estimates_.count(i) * std::expm1(behind);
+    lost += estimates_.count(i) * (time(i) / time(incumbent) - 1);
   }
   return lost;
 }

@@ -17,6 +17,7 @@ struct Budget {
 
 inline constexpr Budget budget_in_launches{640, 150};
 inline constexpr Budget budget_in_windows{140, 20};
+inline constexpr Budget budget_of_a_check{24, 12};
 
 /// Finds the fastest candidate from noisy times that arrive late or never. It reads no clock and
 /// calls no CUDA, and is for one thread at a time.
@@ -55,6 +56,9 @@ class Contest {
   /// For a candidate that has samples, as `best()` and the incumbent do when there is a result.
   [[nodiscard]] double time(std::size_t candidate) const;
 
+  /// What its trials have cost beyond the incumbent's time, in launches of the incumbent.
+  [[nodiscard]] double launches_lost() const;
+
   [[nodiscard]] const std::vector<CandidateSize>& candidates() const { return candidates_; }
 
  private:
@@ -78,7 +82,7 @@ class Contest {
                                        const std::vector<std::size_t>& ranked) const;
   [[nodiscard]] bool is_askable(std::size_t candidate) const;
   [[nodiscard]] bool awaits_a_trial() const;
-  [[nodiscard]] double launches_lost() const;
+  [[nodiscard]] Estimates estimates_of(std::span<const Sample> samples) const;
   void ask(const std::vector<std::size_t>& trials);
 
   std::vector<CandidateSize> candidates_;

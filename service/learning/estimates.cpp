@@ -52,7 +52,7 @@ std::vector<Sample> without_outliers(std::span<const Sample> samples, std::size_
 // Fits cost = candidate + round by turns. A round's part is shrunk towards 0, which leaves it with
 // the candidates whenever the two cannot be told apart.
 Estimates::Estimates(std::span<const Sample> samples, std::size_t candidates)
-    : counts_(candidates), costs_(candidates) {
+    : counts_(candidates), costs_(candidates), times_(candidates) {
   constexpr int passes = 10;
   constexpr double shrinkage = 2;
   const std::vector<Sample> kept = without_outliers(samples, candidates);
@@ -76,6 +76,8 @@ Estimates::Estimates(std::span<const Sample> samples, std::size_t candidates)
           (kept[i].cost - drifts[i / round_length]) / counts_[kept[i].candidate];
     }
   }
+
+  for (std::size_t i = 0; i < candidates; ++i) times_[i] = counts_[i] > 0 ? std::exp(costs_[i]) : 0;
 
   double squares = 0;
   for (std::size_t i = 0; i < kept.size(); ++i) squares += residual(i) * residual(i);

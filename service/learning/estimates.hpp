@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,8 +25,12 @@ class Estimates {
 
   [[nodiscard]] int count(std::size_t candidate) const { return counts_[candidate]; }
 
-  /// Needs a count above 0.
+  /// Both need a count above 0. The cost is the logarithm of the time, unless `judge_as` has set
+  /// it.
+  [[nodiscard]] double time(std::size_t candidate) const { return times_[candidate]; }
   [[nodiscard]] double cost(std::size_t candidate) const { return costs_[candidate]; }
+
+  void judge_as(std::size_t candidate, double time) { costs_[candidate] = std::log(time); }
 
   /// The deviation of one sample. It errs on the high side while few samples repeat a candidate.
   [[nodiscard]] double noise() const { return noise_; }
@@ -38,6 +43,7 @@ class Estimates {
  private:
   std::vector<int> counts_;
   std::vector<double> costs_;
+  std::vector<double> times_;
   double noise_ = 0;
 };
 

@@ -13,113 +13,149 @@ using namespace std::chrono_literals;
 
 constexpr int most_lessons = 4096;
 
+/// The inverse of the `activity` source's usage.
+double busy_threads(int usage) { return 100.0 / std::max(1, 100 - usage); }
+
 }  // namespace
 
 Learner::Learner(const Options& options, const Log& log, Planner& planner, IPlatform& platform)
-    : options_(options),
-      log_(log),
-      planner_(planner),
-      platform_(platform),
-      stopwatch_(platform.make_stopwatch()) {}
+    : options_(options), log_(log), planner_(planner), stopwatch_(platform.make_stopwatch()) {
+  try {
+    tracer_ = platform.make_tracer();
+  } catch (const DeviceError& error) {
+    fall_back_on_events(error);
+  }
+}
 
 void Learner::stop() {
   if (collector_.was_left_behind()) return;
   collector_.stop();
   saver_.stop();
   if (is_timing_.exchange(false)) stop_timing();
-  if (std::exchange(needs_release_, false)) tracer_->release();
+  if (clock_ == Timer::Cupti) tracer_->drain();
 }
 
-Lesson* Learner::find(const Answer& start) const {
-  const Entry* const known = lessons_.find({&start.plan(), start.cell()});
-  return known == nullptr ? nullptr : &known->lesson;
+Learner::Found Learner::locate(const Answer& planned, const Request& request) {
+  const Entry* const known = lessons_.find({&planned.plan(), planned.cell()});
+  if (known == nullptr) return {nullptr, nullptr, planned};
+  const Launch* const served = known->lesson.served;
+  if (served == nullptr) return {&known->lesson, nullptr, planned};
+  return {&known->lesson, served,
+          planner_.answer(planned.plan(), planned.cell(), request.dynamic_memory, served)};
 }
 
-Lesson* Learner::lesson_for(const Answer& start, const Request& request, bool has_stream) {
-  Lesson* lesson = find(start);
-  if (clock_ == Timer::Events && !has_stream) return lesson;
-  if (lesson == nullptr) lesson = add_lesson(start);
-  const bool is_due = lesson != nullptr && lesson->state == Lesson::State::Parked &&
-                      lesson->look_ups_to_open-- == 0;
-  if (is_due) open(*lesson, start, request);
-  return lesson;
+Launch Learner::hand_out(Found found, const Request& request, bool has_stream) {
+  const Answer& start = found.start;
+  const Launch plain = start.launch(request);  // A request that throws starts no lesson.
+  if (clock_ == Timer::Events) {
+    if (start.learning() == Answer::Learning::Search) report_no_tracing();
+    if (!has_stream) return best(found, request);
+  }
+  if (found.lesson == nullptr) found.lesson = add_lesson(start);
+  if (found.lesson == nullptr) return plain;
+  Lesson& lesson = *found.lesson;
+  const bool searches = lesson.state == Lesson::State::Parked && lesson.look_ups_to_open-- == 0;
+  const bool checks = is_check_due(found);
+  if (!searches && !checks && lesson.state != Lesson::State::Open) return plain;
+  std::unique_ptr<Study> study = searches ? make_search(start, request) : nullptr;
+
+  const std::unique_lock lock{mutex_, std::try_to_lock};
+  if (!lock || lesson.served != found.served) {
+    if (searches) lesson.look_ups_to_open = 0;
+    return plain;
+  }
+  if (checks) {
+    study = std::make_unique<Study>(check_candidates(start.fit(), start.occupancy()),
+                                    Study::Purpose::Check, request.dynamic_memory,
+                                    lesson.is_crowded || is_shared(start));
+  }
+  if (study) trials_.open(lesson, std::move(study), Clock::now());
+  if (lesson.state != Lesson::State::Open) return plain;
+  want_timing();
+  const bool is_seen = clock_ == Timer::Events ? has_stream : !tracer_->thread_is_capturing();
+  if (!is_timing_ || !is_seen) return Trials::best(lesson, start, request);
+  return trials_.hand_out(lesson, start, request, std::this_thread::get_id(), Clock::now());
 }
 
-Lesson* Learner::add_lesson(const Answer& start) {
+Launch Learner::best(const Found& found, const Request& request) {
+  const auto& [lesson, served, start] = found;
+  if (lesson != nullptr && lesson->state == Lesson::State::Open) {
+    const std::unique_lock lock{mutex_, std::try_to_lock};
+    if (lock && lesson->state == Lesson::State::Open) return Trials::best(*lesson, start, request);
+  }
+  return start.launch(request);
+}
+
+Lesson* Learner::add_lesson(const Answer& planned) {
   if (lesson_count_ > most_lessons) return nullptr;
-  const Lesson::Key key{&start.plan(), start.cell()};
+  const Lesson::Key key{&planned.plan(), planned.cell()};
+  std::optional<double> inherited_time_us;
+  if (planned.learning() == Answer::Learning::Check) {
+    inherited_time_us = key.plan->bands_for(key.cell).front()->offer.band->time_us.value_or(0);
+  }
   std::unique_lock lock{table_mutex()};
   if (const Entry* const first = lessons_.find(key)) return &first->lesson;
-  if (lesson_count_++ < most_lessons) return &lessons_.put(key, start.fit().launch).lesson;
+  if (lesson_count_++ < most_lessons) {
+    return &lessons_.put(key, planned.fit().launch, inherited_time_us).lesson;
+  }
   const bool is_news = lesson_count_ == most_lessons + 1;
   lock.unlock();
   if (is_news) {
     log_.warning(
-        fmt::format("{} bands are being learned, which is the most for one run. The next "
-                    "run will go on with the rest",
+        fmt::format("{} bands are being learned or checked, which is the most for one run. The "
+                    "others are served as they are",
                     most_lessons));
   }
   return nullptr;
 }
 
-void Learner::open(Lesson& lesson, const Answer& start, const Request& request) {
+bool Learner::is_check_due(const Found& found) {
+  Lesson& lesson = *found.lesson;
+  // A look-up for more memory than the result allows is served another size.
+  if (lesson.state != Lesson::State::Settled || found.start.fit().launch.origin != Origin::Learned)
+    return false;
+  const CheckSchedule::Due due = lesson.schedule.count_look_up(round_of_checks_);
+  if (due == CheckSchedule::Due::Yes) ++round_of_checks_;
+  return due != CheckSchedule::Due::No;
+}
+
+std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& request) {
+  // Timing starts meanwhile, since nothing waits for it.
+  search_expected_at_ = Clock::now();
+  want_timing();
   const Plan& plan = start.plan();
   const std::unique_ptr<ILoadedKernel> loaded = planner_.load(*plan.kernel, *plan.gpu);
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, request.dynamic_memory};
-  auto study = std::make_unique<Study>(
-      make_candidates(rules.for_learning(), *plan.kernel, plan.resources, start.fit(),
-                      items_of(request.size)),
-      loaded->id(), request.dynamic_memory,
-      planner_.gpus().counts_threads(*plan.gpu) && start.cell().usage_start > 0);
-
-  std::unique_lock lock{mutex_};
-  const bool is_first_look_up = kernel_ids_.emplace(&plan, loaded->id()).second;
-  trials_.open(lesson, std::move(study), Clock::now());
-  want_timing(lock, is_first_look_up);
+  const double sharers = is_shared(start) ? busy_threads(start.cell().usage_start) : 1;
+  return std::make_unique<Study>(make_candidates(rules.for_learning(), *plan.kernel, plan.resources,
+                                                 start.fit(), items_of(request.size), sharers),
+                                 Study::Purpose::Search, request.dynamic_memory, is_shared(start));
 }
 
-/// A kernel's first look-up has had to load it, and may wait a little longer. Otherwise a short
-/// job would be over before CUPTI had started.
-void Learner::want_timing(std::unique_lock<BriefMutex>& lock, bool wait) {
-  if (!std::exchange(is_wanted_, true)) collector_.wake();
-  if (wait) timing_started_.wait_for(lock, 500ms, [this] { return is_timing_.load(); });
+bool Learner::is_shared(const Answer& start) const {
+  return planner_.gpus().counts_threads(*start.plan().gpu) && start.cell().usage_start > 0;
 }
 
-Launch Learner::hand_out(Lesson& lesson, const Answer& start, const Request& request,
-                         bool has_stream) {
-  if (lesson.state == Lesson::State::Open && (has_stream || clock_ != Timer::Events)) {
-    std::unique_lock lock{mutex_};
-    const bool is_open = lesson.state == Lesson::State::Open;
-    if (is_open) want_timing(lock, false);
-    const bool is_seen =
-        clock_ == Timer::Events ? has_stream : is_timing_ && !tracer_->thread_is_capturing();
-    if (is_open && is_timing_ && is_seen) {
-      return trials_.hand_out(lesson, start, request, std::this_thread::get_id(), Clock::now());
-    }
-  }
-  return best(lesson, start, request);
+void Learner::want_timing() {
+  if (!is_wanted_ && !is_wanted_.exchange(true)) collector_.wake();
 }
 
-Launch Learner::best(const Lesson& lesson, const Answer& start, const Request& request) {
-  if (lesson.state == Lesson::State::Open) {
-    const std::lock_guard lock{mutex_};
-    if (lesson.state == Lesson::State::Open) return Trials::best(lesson, start, request);
-  }
-  const Lesson::State state = lesson.state;
-  const bool has_result = (state == Lesson::State::Saving || state == Lesson::State::Settled) &&
-                          request.dynamic_memory <= lesson.result.dynamic_memory;
-  return has_result ? start.with(lesson.result.fit).launch(request) : start.launch(request);
+/// The host's log sink may call the service, so no lock may be held.
+void Learner::report_no_tracing() {
+  if (!has_notice_ || !has_notice_.exchange(false)) return;
+  log_.warning(
+      fmt::format("cannot trace launches: {}. Sizes are served as usual, and only kernels that go "
+                  "through KernelHandle::launch are learned",
+                  why_no_tracing_));
 }
 
 void Learner::time(const Plan& plan, CUstream_st* stream, const Launch& launch,
                    const LaunchBody& body) {
   std::unique_lock lock{mutex_};
-  const auto known = kernel_ids_.find(&plan);
-  const LaunchRecord record{
-      .id = ++event_launches_,
-      .kernel = known != kernel_ids_.end() ? known->second : reinterpret_cast<KernelId>(&plan),
-      .device = plan.gpu->ordinal,
-      .stream = reinterpret_cast<std::uint64_t>(stream)};
+  const LaunchRecord record{.id = ++event_launches_,
+                            .kernel = plan.id,
+                            .device = plan.gpu->ordinal,
+                            .stream = reinterpret_cast<std::uint64_t>(stream)};
   trials_.on_launch(record.id, record.kernel, launch, std::this_thread::get_id());
   lock.unlock();
   stopwatch_->time(stream, record, [&] { body(launch); });
@@ -136,25 +172,27 @@ void Learner::on_records(const std::vector<LaunchRecord>& records) {
   if (inbox_.size() < most_waiting) inbox_.insert(inbox_.end(), records.begin(), records.end());
 }
 
-/// The host's log sink may call the service, so it hears nothing while a lock is held.
 Worker::Pause Learner::step() {
-  Warnings notices{options_};
-  const Worker::Pause pause = tend_timing(notices);
-  notices.write_to(log_);
+  const Worker::Pause pause = tend_timing();
+  report_no_tracing();
   return pause;
 }
 
-Worker::Pause Learner::tend_timing(Warnings& notices) {
-  // So that one kernel settling just before the next starts does not cost a restart.
+Worker::Pause Learner::tend_timing() {
+  // So that a search which opens just after another has ended loses no launches to a restart.
   constexpr auto lingering = 30ms;
   const std::lock_guard timer_lock{timer_mutex_};
   collect();
 
   std::unique_lock lock{mutex_};
-  const Clock::duration fruitless = trials_.fruitless_for(Clock::now());
-  if (is_timing_ && is_wanted_ && fruitless > (trials_.any_open() ? patience_ : lingering)) {
+  const Clock::time_point now = Clock::now();
+  const Clock::duration fruitless = trials_.fruitless_for(now);
+  const bool lingers =
+      std::min(trials_.since_last_search(now), now - search_expected_at_.load()) < lingering;
+  const bool is_done = trials_.any_open() ? fruitless > patience_ : !lingers;
+  if (is_timing_ && is_wanted_ && is_done) {
     is_wanted_ = false;
-    // A program with long pauses must not restart CUPTI after every one.
+    // A program with long pauses must not lose its launches in flight at every one.
     if (trials_.any_open()) patience_ *= 2;
   }
   const bool was_timing = is_timing_;
@@ -165,30 +203,39 @@ Worker::Pause Learner::tend_timing(Warnings& notices) {
   lock.unlock();
 
   if (is_wanted) {
-    if (!was_timing) start_timing(notices);
+    if (!was_timing) start_timing();
     return fruitless < 50ms || !was_timing ? eager : 1ms;
   }
-  if (was_timing) {
-    stop_timing();
-    return 5ms;
-  }
-  if (needs_release_) needs_release_ = !tracer_->release();
-  return needs_release_ ? 100ms : Worker::until_woken;
+  if (was_timing) stop_timing();
+  if (clock_ == Timer::Events || tracer_->drain()) return Worker::until_woken;
+  // The kernels in flight may take microseconds or hours.
+  return std::clamp(std::chrono::duration_cast<Worker::Pause>(fruitless), Worker::Pause{200us},
+                    Worker::Pause{1s});
 }
 
 void Learner::collect() {
   if (!is_timing_) return;
-  if (clock_ == Timer::Cupti) {
-    tracer_->poll();
-  } else if (stopwatch_) {
-    on_records(stopwatch_->collect());
+  try {
+    if (clock_ == Timer::Cupti) tracer_->poll();
+  } catch (const DeviceError& error) {
+    stop_timing();
+    fall_back_on_events(error);
   }
+  if (clock_ == Timer::Events && stopwatch_) on_records(stopwatch_->collect());
+
+  // Launches wait for the lock, so a backlog is taken in a piece at a time.
+  constexpr std::size_t most_at_once = 1024;
   const std::vector<LaunchRecord> records = take_inbox();
-  const std::lock_guard lock{mutex_};
-  trials_.on_records(records, Clock::now());
-  const std::vector<Lesson*> finished = trials_.take_finished();
-  unsaved_.insert(unsaved_.end(), finished.begin(), finished.end());
-  if (!finished.empty()) saver_.wake();
+  for (std::span rest{records};; std::this_thread::yield()) {
+    const std::span piece = rest.first(std::min(rest.size(), most_at_once));
+    rest = rest.subspan(piece.size());
+    const std::lock_guard lock{mutex_};
+    trials_.on_records(piece, Clock::now());
+    const std::vector<Lesson*> finished = trials_.take_finished();
+    unsaved_.insert(unsaved_.end(), finished.begin(), finished.end());
+    if (!finished.empty()) saver_.wake();
+    if (rest.empty()) break;
+  }
 }
 
 std::vector<LaunchRecord> Learner::take_inbox() {
@@ -196,27 +243,23 @@ std::vector<LaunchRecord> Learner::take_inbox() {
   return std::exchange(inbox_, {});
 }
 
-void Learner::start_timing(Warnings& notices) {
-  if (clock_ != Timer::Events) {
-    try {
-      if (!tracer_) tracer_ = platform_.make_tracer();
-      tracer_->start(*this);
-      clock_ = Timer::Cupti;
-    } catch (const DeviceError& error) {
-      clock_ = Timer::Events;
-      notices.notice(
-          fmt::format("cannot trace launches: {}. Sizes are served as usual, and only "
-                      "kernels that go through KernelHandle::launch are learned",
-                      error.what()));
-      const std::lock_guard lock{mutex_};
-      trials_.start_over();
-    }
-    needs_release_ = tracer_ != nullptr;
+void Learner::start_timing() {
+  try {
+    if (clock_ == Timer::Cupti) tracer_->start(*this);
+  } catch (const DeviceError& error) {
+    fall_back_on_events(error);
   }
   const std::lock_guard lock{mutex_};
   trials_.restart(Clock::now());
   is_timing_ = true;
-  timing_started_.notify_all();
+}
+
+void Learner::fall_back_on_events(const DeviceError& cause) {
+  why_no_tracing_ = cause.what();
+  has_notice_ = true;
+  const std::lock_guard lock{mutex_};
+  clock_ = Timer::Events;
+  trials_.start_over(Clock::now());
 }
 
 void Learner::stop_timing() {
@@ -229,7 +272,9 @@ void Learner::stop_timing() {
 /// A lesson is settled only after this, so a worker that sees `learned` may die without loss.
 Worker::Pause Learner::save_finished() {
   std::unique_lock lock{mutex_};
-  const std::vector<Lesson*> lessons = std::exchange(unsaved_, {});
+  std::vector<Lesson*> lessons = std::exchange(unsaved_, {});
+  std::ranges::sort(lessons);
+  lessons.erase(std::ranges::unique(lessons).begin(), lessons.end());
   std::vector<Outcome> outcomes;
   std::ranges::transform(lessons, std::back_inserter(outcomes),
                          [](const Lesson* lesson) { return outcome_of(*lesson); });
@@ -244,7 +289,10 @@ Worker::Pause Learner::save_finished() {
           fmt::format("{}. Learning goes on, and finalize() will try again", error.what()));
     }
   }
-  for (Lesson* lesson : lessons) lesson->state = Lesson::State::Settled;
+  lock.lock();
+  for (std::size_t i = 0; i < lessons.size(); ++i) {
+    if (outcomes[i].result) lessons[i]->settle();
+  }
   return Worker::until_woken;
 }
 
@@ -255,13 +303,14 @@ std::vector<Outcome> Learner::conclude() {
   collect();
 
   const std::lock_guard lock{mutex_};
-  trials_.close_all();
+  trials_.close_all(Clock::now());
   // The caller is about to save them all.
-  for (Lesson* lesson : trials_.take_finished()) lesson->state = Lesson::State::Settled;
-  for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->state = Lesson::State::Settled;
+  for (Lesson* lesson : trials_.take_finished()) lesson->settle();
+  for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->settle();
   std::vector<Outcome> outcomes;
-  std::ranges::transform(entries, std::back_inserter(outcomes),
-                         [](const Entry* entry) { return outcome_of(entry->lesson); });
+  for (const Entry* entry : entries) {
+    if (!entry->lesson.is_inherited) outcomes.push_back(outcome_of(entry->lesson));
+  }
   return outcomes;
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <vector>
 
+#include <launchfit/errors.hpp>
 #include "service/learning/results.hpp"
 #include "service/learning/trials.hpp"
 #include "service/src/brief_mutex.hpp"
@@ -17,6 +17,7 @@ namespace launchfit::detail {
 /// background thread collects times, and another saves results.
 class Learner final : private ITraceSink {
  public:
+  /// Makes the tracer, which is safest before the host starts CUDA.
   Learner(const Options& options, const Log& log, Planner& planner, IPlatform& platform);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
@@ -25,16 +26,30 @@ class Learner final : private ITraceSink {
   /// Ends the background threads and the tracing. No look-up may follow.
   void stop();
 
-  /// The lesson that a look-up belongs to, opened if it is due; null past the limit on lessons.
-  /// `start` is what would be served without learning. `has_stream` is true inside `launch`.
-  Lesson* lesson_for(const Answer& start, const Request& request, bool has_stream);
+  /// A lesson as one look-up found it.
+  struct Found {
+    Lesson* lesson;        ///< Null if there is none.
+    const Launch* served;  ///< The lesson's.
+    const Answer& start;   ///< What is served when nothing is being tried.
+  };
 
-  /// The same, but it starts nothing. Null if there is none.
-  [[nodiscard]] Lesson* find(const Answer& start) const;
+  /// `planned` is what would be served without learning.
+  Found locate(const Answer& planned, const Request& request);
 
-  /// For a lesson that is not settled. Only the first may give an untried size.
-  Launch hand_out(Lesson& lesson, const Answer& start, const Request& request, bool has_stream);
-  Launch best(const Lesson& lesson, const Answer& start, const Request& request);
+  /// Whether a look-up may just be served `found.start`. It counts towards the next check if it
+  /// `takes_trials`. Takes no lock.
+  [[nodiscard]] bool is_settled(const Found& found, bool takes_trials) const {
+    Lesson* const lesson = found.lesson;
+    return lesson != nullptr && lesson->state == Lesson::State::Settled &&
+           lesson->served == found.served &&
+           (!takes_trials ||
+            lesson->schedule.count_look_up(round_of_checks_) == CheckSchedule::Due::No);
+  }
+
+  /// Only the first may give an untried size, or start a search or a check. `has_stream` is true
+  /// inside `launch`. Neither waits over 2 ms for the lock.
+  Launch hand_out(Found found, const Request& request, bool has_stream);
+  Launch best(const Found& found, const Request& request);
 
   /// Whether nothing may be tried or timed on the stream.
   bool is_capturing(CUstream_st* stream) { return stopwatch_ && stopwatch_->is_capturing(stream); }
@@ -43,57 +58,65 @@ class Learner final : private ITraceSink {
   [[nodiscard]] bool is_timing_with_events() const { return clock_ == Timer::Events && is_timing_; }
   void time(const Plan& plan, CUstream_st* stream, const Launch& launch, const LaunchBody& body);
 
-  /// Takes in what has ended, closes the open lessons, and gives every lesson.
+  /// Takes in what has ended, closes the open lessons, and gives those that this run searched.
   std::vector<Outcome> conclude();
 
  private:
-  enum class Timer { Undecided, Cupti, Events };
+  enum class Timer { Cupti, Events };
 
   void on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes) override;
   void on_records(const std::vector<LaunchRecord>& records) override;
 
-  Lesson* add_lesson(const Answer& start);
-  void open(Lesson& lesson, const Answer& start, const Request& request);
-  void want_timing(std::unique_lock<BriefMutex>& lock, bool wait);
+  Lesson* add_lesson(const Answer& planned);
+  bool is_check_due(const Found& found);
+  std::unique_ptr<Study> make_search(const Answer& start, const Request& request);
+  [[nodiscard]] bool is_shared(const Answer& start) const;
+  void want_timing();
+  void report_no_tracing();
   Worker::Pause step();
-  Worker::Pause tend_timing(Warnings& notices);
+  Worker::Pause tend_timing();
   void collect();
   std::vector<LaunchRecord> take_inbox();
-  void start_timing(Warnings& notices);
+  void start_timing();
   void stop_timing();
+  void fall_back_on_events(const DeviceError& cause);
   Worker::Pause save_finished();
 
   const Options& options_;
   const Log& log_;
   Planner& planner_;
-  IPlatform& platform_;
   const std::unique_ptr<IStopwatch> stopwatch_;
 
   struct Entry {
-    Entry(const Lesson::Key& key, const LaunchConfiguration& before) : lesson(key, before) {}
+    Entry(const Lesson::Key& key, const LaunchConfiguration& before,
+          std::optional<double> inherited_time_us)
+        : lesson(key, before) {
+      if (inherited_time_us) lesson.inherit(*inherited_time_us);
+    }
     [[nodiscard]] Lesson::Key key() const { return lesson.subject; }
     mutable Lesson lesson;
   };
   ConcurrentIndex<Entry> lessons_;
   std::atomic<int> lesson_count_{0};
+  std::atomic<std::uint32_t> round_of_checks_{0};
 
   /// Held while starting, polling and stopping, and taken before `mutex_`.
   std::mutex timer_mutex_;
-  std::unique_ptr<ITracer> tracer_;
-  std::atomic<Timer> clock_{Timer::Undecided};
-  bool needs_release_ = false;
+  std::unique_ptr<ITracer> tracer_;  ///< Null if there never was one.
+  std::atomic<Timer> clock_{Timer::Cupti};
+  std::string why_no_tracing_;  ///< Written once, before the next member says so.
+  std::atomic<bool> has_notice_{false};
 
   std::mutex inbox_mutex_;
   std::vector<LaunchRecord> inbox_;
 
   /// Never held while calling CUDA or the log.
   BriefMutex mutex_;
-  std::condition_variable_any timing_started_;
   Trials trials_;
   std::vector<Lesson*> unsaved_;
-  std::unordered_map<const Plan*, KernelId> kernel_ids_;
   std::atomic<bool> is_timing_{false};
-  bool is_wanted_ = false;
+  std::atomic<bool> is_wanted_{false};
+  std::atomic<Clock::time_point> search_expected_at_{};
   Clock::duration patience_ = std::chrono::seconds{1};
   std::uint32_t event_launches_ = 0;
   bool has_failed_to_save_ = false;  ///< The saver's alone.

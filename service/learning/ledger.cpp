@@ -60,7 +60,8 @@ Ticket* Ledger::ignored_by(KernelId kernel, std::thread::id thread) {
   });
 }
 
-void Ledger::note(const Note& note) {
+void Ledger::note(Note note) {
+  note.generation = generation_;
   notes_.resize(most_notes);
   notes_[note.id % most_notes] = note;
 }
@@ -68,16 +69,18 @@ void Ledger::note(const Note& note) {
 std::optional<Note> Ledger::take_note(std::uint32_t id) {
   if (notes_.empty()) return std::nullopt;
   Note& note = notes_[id % most_notes];
-  if (!note.is_awaited || note.id != id) return std::nullopt;
+  if (note.generation != generation_ || note.id != id) return std::nullopt;
   return std::exchange(note, {});
 }
 
 void Ledger::forget(KernelId kernel, const Lesson& lesson) {
   std::erase_if(tickets_[kernel], [&](const Ticket& ticket) { return ticket.lesson == &lesson; });
   if (tickets_[kernel].empty()) tickets_.erase(kernel);
-  for (Note& note : notes_) {
-    if (note.lesson == &lesson) note.lesson = nullptr;
-  }
+}
+
+void Ledger::clear() {
+  tickets_.clear();
+  generation_ = static_cast<std::uint8_t>(generation_ % 255 + 1);
 }
 
 }  // namespace launchfit::detail

@@ -24,9 +24,10 @@ struct Note {
   std::uint32_t id = 0;
   std::uint32_t epoch = 0;
   Lesson* lesson = nullptr;  ///< Null if no ticket was for these sizes.
+  std::uint32_t study = 0;   ///< The serial of the lesson's study.
   std::uint16_t candidate = 0;
   bool is_first = false;  ///< Repeats share their event's size, so they are not fresh evidence.
-  bool is_awaited = false;
+  std::uint8_t generation = 0;  ///< Set by the ledger. 0 once the note has been taken.
 };
 
 /// Ties look-ups to the launches that use their sizes, and launches to their records. Its memory is
@@ -48,11 +49,14 @@ class Ledger {
   /// For a launch that uses no ticket: the one that it was presumably meant to use.
   Ticket* ignored_by(KernelId kernel, std::thread::id thread);
 
-  void note(const Note& note);
+  void note(Note note);
   std::optional<Note> take_note(std::uint32_t id);
 
-  /// Its tickets go, and its launches on the way count for no lesson.
+  /// Forgets the lesson's tickets.
   void forget(KernelId kernel, const Lesson& lesson);
+
+  /// Forgets all tickets and notes. It is quick, since every check does it.
+  void clear();
 
  private:
   template <typename Test>
@@ -60,6 +64,7 @@ class Ledger {
 
   std::unordered_map<KernelId, std::vector<Ticket>> tickets_;  ///< Oldest first.
   std::vector<Note> notes_;                                    ///< A ring, by id.
+  std::uint8_t generation_ = 1;
 };
 
 }  // namespace launchfit::detail

@@ -23,38 +23,45 @@ Row row_of(const Outcome& outcome) {
           fmt::format("{}-{}", cell.usage_start, cell.usage_end),
           describe_size_class(cell.size_class),
           sizes_text(outcome.before),
-          result ? sizes_text(result->fit.launch) : "unfinished",
+          result ? sizes_text(result->sizes) : "unfinished",
           result ? fmt::format("{:.2f}x", result->time_before_us / result->time_us) : "-",
           std::to_string(outcome.launches)};
+}
+
+Band band_of(const Outcome& outcome) {
+  const auto& [plan, cell] = outcome.subject;
+  Band band{.usage_start = cell.usage_start,
+            .usage_end = cell.usage_end,
+            .sizes = plan->occupancy,
+            .origin = Origin::Occupancy,
+            .stamped = true,
+            .fingerprint = plan->fingerprint(),
+            .size_class = cell.size_class,
+            .supersedes = outcome.supersedes};
+  if (const std::optional<Lesson::Result>& result = outcome.result) {
+    band.sizes = result->sizes;
+    band.origin = Origin::Learned;
+    band.time_us = std::max(1.0, std::round(1e3 * result->time_us)) / 1e3;
+    band.gain = gain_of(result->time_before_us, result->time_us);
+  }
+  return band;
 }
 
 }  // namespace
 
 Outcome outcome_of(const Lesson& lesson) {
-  const Lesson::State state = lesson.state;
-  const bool has_result = state == Lesson::State::Saving || state == Lesson::State::Settled;
-  return {lesson.subject, lesson.before, lesson.launches,
-          has_result ? std::optional{lesson.result} : std::nullopt};
+  return {
+      lesson.subject, lesson.before, lesson.launches, lesson.result,
+      lesson.has_been_withdrawn || (lesson.result && lesson.subject.plan->has_unsafe_learned_band)};
 }
 
 Profile learned_profile(std::span<const Outcome> outcomes) {
   ProfileBuilder builder;
   for (const Outcome& outcome : outcomes) {
-    if (!outcome.result) continue;
-    const auto& [plan, cell] = outcome.subject;
-    const double time_us = std::max(1.0, std::round(1e3 * outcome.result->time_us)) / 1e3;
-    KernelRecord& record = builder.record_of(*plan);
+    if (!outcome.result && !outcome.supersedes) continue;
+    KernelRecord& record = builder.record_of(*outcome.subject.plan);
     record.used = true;
-    record.bands.push_back({cell.usage_start,
-                            cell.usage_end,
-                            outcome.result->fit.launch,
-                            Origin::Learned,
-                            true,
-                            time_us,
-                            plan->fingerprint(),
-                            {},
-                            cell.size_class});
-    record.bands.back().gain = gain_of(outcome.result->time_before_us, outcome.result->time_us);
+    record.bands.push_back(band_of(outcome));
     std::ranges::stable_sort(record.bands, {}, &Band::size_class);
   }
   return std::move(builder).take();

@@ -14,12 +14,14 @@ struct Outcome {
   LaunchConfiguration before{};
   std::int64_t launches = 0;
   std::optional<Lesson::Result> result{};
+  bool supersedes = false;  ///< What was learned for it before has been found wrong.
 };
 
 /// Needs the learner's lock held.
 Outcome outcome_of(const Lesson& lesson);
 
-/// A `learned` band for each outcome that has a result.
+/// A `learned` band for each outcome that has a result. One that supersedes and has none yet gets
+/// an `occupancy` band.
 Profile learned_profile(std::span<const Outcome> outcomes);
 
 /// A row for each outcome: the kernel, its size before and after, the gain and the launches spent.

@@ -37,26 +37,33 @@ Launch launch_of(const Study& study, std::size_t candidate, const Answer& start,
 }  // namespace
 
 void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now) {
-  if (lesson.state != Lesson::State::Parked) return;
+  if (lesson.state != (study->is_check() ? Lesson::State::Settled : Lesson::State::Parked)) return;
   if (open_.size() == most_open) {
     Lesson& stalest =
         **std::ranges::min_element(open_, {}, [](const Lesson* a) { return a->study->last_asked; });
     if (now - stalest.study->last_asked < 1s) {
       lesson.look_ups_to_open = look_ups_to_reopen;
+      lesson.schedule.plan_after(look_ups_to_reopen);
       return;
     }
-    close(stalest);
+    close(stalest, now);
   }
-  study->last_asked = now;
+  if (!study->is_check()) {
+    allowance_ = std::max(allowance_, full_allowance);
+    last_search_ = now;
+  }
+  study->serial = ++studies_;
+  study->last_useful_launch = traced_launches_;
+  study->first_asked = study->last_asked = last_gain_ = now;
   lesson.study = std::move(study);
   lesson.state = Lesson::State::Open;
   open_.push_back(&lesson);
-  allowance_ = std::max(allowance_, full_allowance);
-  last_gain_ = now;
 }
 
 Launch Trials::best(const Lesson& lesson, const Answer& start, const Request& request) {
-  return launch_of(*lesson.study, lesson.study->contest.best(), start, request);
+  const Study& study = *lesson.study;
+  return launch_of(study, study.is_check() ? Contest::incumbent : study.contest.best(), start,
+                   request);
 }
 
 Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& request,
@@ -64,12 +71,13 @@ Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& requ
   Study& study = *lesson.study;
   if (request.dynamic_memory > study.dynamic_memory) return start.launch(request);
   study.last_asked = now;
+  if (study.look_ups++ == 0) study.first_asked = now;
   const std::size_t candidate = choose(lesson, thread);
   const Launch launch = launch_of(study, candidate, start, request);
-  ledger_.issue(study.kernel, {thread, &lesson, candidate, launch});
+  ledger_.issue(lesson.kernel(), {thread, &lesson, candidate, launch});
   // A block that cannot cover this problem has given way to the occupancy size.
   if (candidate != Contest::incumbent && launch.origin != Origin::Trial) {
-    ledger_.unused(study.kernel, lesson, thread)->launches = 1;
+    ledger_.unused(lesson.kernel(), lesson, thread)->launches = 1;
     if (!study.is_crowded) study.contest.discard(candidate);
   }
   return launch;
@@ -77,10 +85,10 @@ Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& requ
 
 std::size_t Trials::choose(Lesson& lesson, std::thread::id thread) {
   Study& study = *lesson.study;
-  if (const Ticket* const unused = ledger_.unused(study.kernel, lesson, thread)) {
+  if (const Ticket* const unused = ledger_.unused(lesson.kernel(), lesson, thread)) {
     return unused->candidate;
   }
-  if (!ledger_.knows(study.kernel, lesson, thread)) return study.contest.best();
+  if (!ledger_.knows(lesson.kernel(), lesson, thread)) return study.contest.best();
   if (study.is_crowded) return take_turn(lesson);
   return study.overlaps > overlaps_to_pause ? study.contest.best() : study.contest.next();
 }
@@ -89,6 +97,8 @@ std::size_t Trials::take_turn(Lesson& lesson) {
   constexpr int patience = 256;
   Contest& contest = lesson.study->contest;
   if (on_stage_ != nullptr && on_stage_ != &lesson) {
+    // Waiting for its turn is no sign that a check is in vain.
+    lesson.study->last_useful_launch = traced_launches_;
     if (++asked_of_others_ < patience * std::ssize(open_)) return contest.best();
     leave_stage(*on_stage_);
   }
@@ -102,14 +112,17 @@ std::size_t Trials::take_turn(Lesson& lesson) {
 
 void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes,
                        std::thread::id thread) {
-  allowance_ -= 1;
-  Note note{.id = id, .epoch = turns_.note_launch(), .is_awaited = true};
+  count_launch();
+  Note note{.id = id, .epoch = turns_.note_launch()};
   if (Ticket* const ticket = ledger_.used_by(kernel, sizes, thread)) {
+    const Study& study = *ticket->lesson->study;
     note.lesson = ticket->lesson;
+    note.study = study.serial;
     note.candidate = static_cast<std::uint16_t>(ticket->candidate);
     note.is_first = ticket->launches == 0;
     ticket->launches = 1;
-    if (!note.lesson->study->is_crowded || note.lesson == on_stage_) ++note.lesson->launches;
+    const bool is_measured = !study.is_crowded || note.lesson == on_stage_;
+    if (is_measured && !study.is_check()) ++note.lesson->launches;
   } else if (Ticket* const ignored = ledger_.ignored_by(kernel, thread)) {
     ignored->launches = 1;
     Study& study = *ignored->lesson->study;
@@ -136,24 +149,34 @@ void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point
   for (Lesson* lesson : std::vector{open_}) {
     Study& study = *lesson->study;
     if (std::exchange(study.has_news, false)) study.contest.review();
-    if (study.contest.is_over()) close(*lesson);
+    // Checks come and go for ever, so they must not keep a search or one another alive.
+    const auto launches_in_vain = static_cast<double>(traced_launches_ - study.last_useful_launch);
+    const bool is_in_vain = study.is_check() ? launches_in_vain > full_allowance : allowance_ < 0;
+    if (study.contest.is_over() || is_in_vain) close(*lesson, now);
   }
-  if (allowance_ < 0) close_all();
+}
+
+void Trials::count_launch() {
+  ++traced_launches_;
+  allowance_ -= 1;
 }
 
 void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
                     Clock::time_point now) {
   constexpr std::size_t most_weights = 8192;
   const std::optional<Note> noted = ledger_.take_note(record.id);
-  const Note note = noted.value_or(Note{});
-  if (!noted) allowance_ -= 1;
+  Note note = noted.value_or(Note{});
+  if (!noted) count_launch();
+  const bool is_current =
+      note.lesson != nullptr && note.lesson->study && note.lesson->study->serial == note.study;
+  if (!is_current) note.lesson = nullptr;
   const double time_us = 1e-3 * static_cast<double>(record.end_ns - record.start_ns);
 
   Turns::Role role = Turns::Role::Bystander;
   if (note.lesson != nullptr && note.lesson == on_stage_ && time_us > 0) {
     const bool has_the_turn = turns_.candidate() == note.candidate;
     role = has_the_turn ? Turns::Role::Candidate : Turns::Role::OtherCandidate;
-    if (has_the_turn) gain(time_us, now);
+    if (has_the_turn) gain(*note.lesson->study, time_us, now);
   }
   // Any fixed weights would do where kernels come in fixed proportions. Elsewhere, these keep a
   // stream of tiny kernels from counting for more than its time.
@@ -171,7 +194,7 @@ void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> ne
 void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
                           Clock::time_point now) {
   Study& study = *lesson.study;
-  gain(time_us, now);
+  gain(study, time_us, now);
   study.has_news = true;
   if (!overlapped) {
     study.overlaps = std::max(0, study.overlaps - 2);
@@ -184,7 +207,7 @@ void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool
   // Long enough for the usage to have caught up with new threads. If it has not, this is one thread
   // with several streams, or a fixed usage.
   if (study.last_asked - study.overlapping_since < 250ms) return;
-  study.contest = Study::make_contest(study.contest.candidates(), true);
+  study.contest = Study::make_contest(study.contest.candidates(), study.purpose, true);
   study.is_crowded = true;
 }
 
@@ -197,15 +220,18 @@ void Trials::advance_turns() {
 }
 
 /// A useful time pays for timing a few hundred other launches, and a long kernel's for more.
-void Trials::gain(double time_us, Clock::time_point now) {
+void Trials::gain(Study& study, double time_us, Clock::time_point now) {
+  study.last_useful_launch = traced_launches_;
+  last_gain_ = now;
+  if (study.is_check()) return;
   constexpr double least_gain = 300;
   const double earned = std::max(least_gain, time_us);
   allowance_ = std::max(allowance_, std::min(allowance_ + earned, full_allowance + earned));
-  last_gain_ = now;
+  last_search_ = now;
 }
 
 void Trials::restart(Clock::time_point now) {
-  ledger_ = {};
+  ledger_.clear();
   turns_ = {};
   on_stage_ = nullptr;
   recent_ = std::vector<LaunchRecord>{};
@@ -213,13 +239,13 @@ void Trials::restart(Clock::time_point now) {
   last_gain_ = now;
 }
 
-void Trials::close_all() {
-  while (!open_.empty()) close(*open_.back());
+void Trials::close_all(Clock::time_point now) {
+  while (!open_.empty()) close(*open_.back(), now);
 }
 
-void Trials::start_over() {
+void Trials::start_over(Clock::time_point now) {
   for (Lesson* lesson : std::vector{open_}) {
-    close(*lesson);
+    close(*lesson, now);
     lesson->look_ups_to_open = 0;
   }
 }
@@ -230,24 +256,21 @@ void Trials::leave_stage(const Lesson& lesson) {
   on_stage_ = nullptr;
 }
 
-void Trials::close(Lesson& lesson) {
+void Trials::close(Lesson& lesson, Clock::time_point now) {
   const std::unique_ptr<Study> study = std::move(lesson.study);
   leave_stage(lesson);
-  ledger_.forget(study->kernel, lesson);
+  ledger_.forget(lesson.kernel(), lesson);
   std::erase(open_, &lesson);
+  lesson.is_crowded = study->is_crowded;
 
-  const Contest& contest = study->contest;
-  if (!contest.has_result()) {
-    constexpr int most_doublings = 40;
-    lesson.look_ups_to_open = look_ups_to_reopen
-                              << std::min(2 * lesson.times_parked++, most_doublings);
-    lesson.state = Lesson::State::Parked;
-    return;
+  if (study->is_check()) {
+    if (lesson.end_check(*study, now)) finished_.push_back(&lesson);
+  } else if (study->contest.has_result()) {
+    lesson.take_result(*study, now);
+    finished_.push_back(&lesson);
+  } else {
+    lesson.park();
   }
-  lesson.result = {contest.candidates()[contest.best()].fit, study->dynamic_memory,
-                   contest.time(contest.best()), contest.time(Contest::incumbent)};
-  lesson.state = Lesson::State::Saving;
-  finished_.push_back(&lesson);
 }
 
 }  // namespace launchfit::detail

@@ -17,7 +17,8 @@ namespace launchfit::detail {
 /// thread at a time.
 class Trials {
  public:
-  /// Opens a parked lesson. With too many open already, it stays parked for a while.
+  /// Opens a parked lesson for a search, or a settled one for a check. With too many open already,
+  /// it stays as it is for a while.
   void open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now);
 
   /// The best known launch for an open lesson. `start` is what would be served without learning.
@@ -41,17 +42,22 @@ class Trials {
     return now - last_gain_;
   }
 
+  /// How long it is since a search last opened or gained from timing.
+  [[nodiscard]] Clock::duration since_last_search(Clock::time_point now) const {
+    return now - last_search_;
+  }
+
   [[nodiscard]] bool any_open() const { return !open_.empty(); }
 
   [[nodiscard]] bool is_taking_turns() const { return on_stage_ != nullptr; }
 
-  /// Ends every open lesson: those with a result keep it, and the others are parked.
-  void close_all();
+  /// Ends every open lesson: those with a result keep it, and other searches are parked.
+  void close_all(Clock::time_point now);
 
-  /// Parks them all, for the next look-up that can time one to open it again.
-  void start_over();
+  /// The same, but the next look-up that can time a search opens it again.
+  void start_over(Clock::time_point now);
 
-  /// The lessons that have gained a result since the last call. They are `Saving`.
+  /// The lessons that have gained or lost a result since the last call.
   std::vector<Lesson*> take_finished() { return std::exchange(finished_, {}); }
 
  private:
@@ -61,10 +67,11 @@ class Trials {
               Clock::time_point now);
   void credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
                     Clock::time_point now);
+  void count_launch();
   void advance_turns();
-  void gain(double time_us, Clock::time_point now);
+  void gain(Study& study, double time_us, Clock::time_point now);
   void leave_stage(const Lesson& lesson);
-  void close(Lesson& lesson);
+  void close(Lesson& lesson, Clock::time_point now);
 
   std::vector<Lesson*> open_;
   std::vector<Lesson*> finished_;
@@ -77,8 +84,11 @@ class Trials {
   Turns turns_;
   std::unordered_map<KernelId, double> weights_;
 
-  double allowance_ = 0;  ///< Launches that may still be timed to no purpose.
+  std::uint32_t studies_ = 0;
+  std::int64_t traced_launches_ = 0;
+  double allowance_ = 0;  ///< Launches that may still be timed to no purpose, for the searches.
   Clock::time_point last_gain_{};
+  Clock::time_point last_search_{};
 };
 
 }  // namespace launchfit::detail

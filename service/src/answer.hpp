@@ -19,10 +19,13 @@ struct Request {
 /// problem's size. Immutable; it calls no CUDA, and allocates only to throw.
 class Answer {
  public:
+  /// What the learner has to do about an answer.
+  enum class Learning : std::uint8_t { None, Search, Check };
+
   struct Scope {
     Cell cell{};
     bool goes_by_size = false;  ///< Other classes of size have answers of their own.
-    bool can_be_learned = false;
+    Learning learning = Learning::None;
   };
 
   /// `occupancy` is used for a problem that `preferred` cannot cover.
@@ -47,8 +50,9 @@ class Answer {
   [[nodiscard]] const ShortCut& short_cut() const { return short_cut_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Cell& cell() const { return scope_.cell; }
-  [[nodiscard]] bool can_be_learned() const { return scope_.can_be_learned; }
+  [[nodiscard]] Learning learning() const { return scope_.learning; }
   [[nodiscard]] Fit fit() const { return {short_cut_.launch, preferred_resident_blocks_}; }
+  [[nodiscard]] const Fit& occupancy() const { return occupancy_; }
 
  private:
   using Extents = std::array<std::int64_t, 3>;

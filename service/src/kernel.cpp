@@ -35,21 +35,30 @@ void Kernel::launch(CUstream_st* stream, const ProblemSize& size, int dynamic_me
   const Launch sizes =
       serve({size, dynamic_memory}, {ordinal, slot_of_this_thread(), true, &stream});
   // Settled kernels are timed too, since they are part of the throughput that others are judged by.
-  if (learner == nullptr || !learner->is_timing_with_events() || learner->is_capturing(stream)) {
+  const bool is_timed =
+      learner != nullptr && learner->is_timing_with_events() && !learner->is_capturing(stream);
+  const Plan* const plan =
+      is_timed ? planner.plan(registration_, planner.gpus().get(ordinal), {}) : nullptr;
+  if (plan == nullptr) {
     body(sizes);
-    return;
+  } else {
+    learner->time(*plan, stream, sizes, body);
   }
-  learner->time(planner.plan(registration_, planner.gpus().get(ordinal)), stream, sizes, body);
 }
 
 inline Launch Kernel::serve(const Request& request, const Caller& caller) const {
   for (const Remembered* link = remembered_.load(std::memory_order_acquire); link != nullptr;
        link = link->next) {
     if (link->ordinal != caller.ordinal || link->dynamic_memory != request.dynamic_memory) continue;
-    const Answer& answer = link->answer;
+    const Answer& answer = link->found.start;
     const auto slot_value = static_cast<unsigned>(answer.plan().gpu->meter->note(caller.slot) + 1);
     if (!answer.short_cut().holds_for_slot_value(slot_value) || !answer.is_for(request.size))
       continue;
+
+    if (link->found.lesson != nullptr) {
+      if (!advisers_.learner->is_settled(link->found, caller.takes_trials)) continue;
+      return answer.launch(request);
+    }
 
     // The inline answer follows the usage, but not the size, which threads would fight over.
     const ShortCut* const usual = usual_for(request.dynamic_memory);
@@ -63,43 +72,51 @@ inline Launch Kernel::serve(const Request& request, const Caller& caller) const 
 
 Launch Kernel::work_out(const Request& request, const Caller& caller) const {
   Planner& planner = advisers_.planner;
-  const Plan& plan = planner.plan(registration_, planner.gpus().get(caller.ordinal));
-  const Cell cell = planner.cell(plan, plan.gpu->meter->note(caller.slot), request.size);
-  const Answer* answer = &planner.answer(plan, cell, request.dynamic_memory);
-
-  if (answer->can_be_learned()) {
-    const Launch plain = answer->launch(request);  // A request that throws starts no lesson.
-    Learner& learner = *advisers_.learner;
-    const bool has_stream = caller.stream != nullptr;
-    const bool takes_trials =
-        caller.takes_trials && !(has_stream && learner.is_capturing(*caller.stream));
-    Lesson* const lesson =
-        takes_trials ? learner.lesson_for(*answer, request, has_stream) : learner.find(*answer);
-    if (lesson == nullptr) return plain;
-    if (lesson->state != Lesson::State::Settled) {
-      return takes_trials ? learner.hand_out(*lesson, *answer, request, has_stream)
-                          : learner.best(*lesson, *answer, request);
+  const Gpu& gpu = planner.gpus().get(caller.ordinal);
+  const Plan* plan = planner.plan(registration_, gpu, {});
+  const int usage = gpu.meter->note(caller.slot);
+  if (plan == nullptr) {
+    try {
+      return planner.estimate(registration_, gpu, usage, request);
+    } catch (const LaunchLimitError&) {
+      // An estimate may refuse a grid that does fit.
+      plan = planner.plan(registration_, gpu, never);
     }
-    answer = &planner.answer(plan, cell, request.dynamic_memory, &lesson->result.fit.launch);
   }
-  remember(caller.ordinal, request.dynamic_memory, *answer);
-  return answer->launch(request);
+  const Cell cell = planner.cell(*plan, usage, request.size);
+  const Answer& answer = planner.answer(*plan, cell, request.dynamic_memory);
+  if (answer.learning() == Answer::Learning::None) {
+    remember(caller.ordinal, request.dynamic_memory, {nullptr, nullptr, answer});
+    return answer.launch(request);
+  }
+  Learner& learner = *advisers_.learner;
+  const Learner::Found found = learner.locate(answer, request);
+  if (learner.is_settled(found, false) && found.start.fit().launch.origin == Origin::Learned) {
+    remember(caller.ordinal, request.dynamic_memory, found);
+  }
+  const bool has_stream = caller.stream != nullptr;
+  const bool takes_trials =
+      caller.takes_trials && !(has_stream && learner.is_capturing(*caller.stream));
+  return takes_trials ? learner.hand_out(found, request, has_stream) : learner.best(found, request);
 }
 
-void Kernel::remember(int ordinal, int dynamic_memory, const Answer& answer) const {
+void Kernel::remember(int ordinal, int dynamic_memory, const Learner::Found& found) const {
+  const Answer& answer = found.start;
   const Remembered* head = remembered_.load(std::memory_order_acquire);
   int length = 0;
   int first_memory = dynamic_memory;
   for (const Remembered* link = head; link != nullptr; link = link->next, ++length) {
-    if (&link->answer == &answer && link->dynamic_memory == dynamic_memory) return;
+    if (&link->found.start == &answer && link->dynamic_memory == dynamic_memory) return;
     first_memory = link->dynamic_memory;
   }
   if (length == most_remembered) return;
-  auto link = std::make_unique<Remembered>(Remembered{ordinal, dynamic_memory, answer, head});
+  auto link = std::make_unique<Remembered>(Remembered{ordinal, dynamic_memory, found, head});
   // If another thread added a link meanwhile, a later look-up will try again.
   if (!remembered_.compare_exchange_strong(head, link.get())) return;
   std::ignore = link.release();
-  if (dynamic_memory == first_memory && advisers_.planner.gpus().is_only_one()) {
+  // The inline look-up does not count, so it cannot serve a size that has to be checked.
+  if (found.lesson == nullptr && dynamic_memory == first_memory &&
+      advisers_.planner.gpus().is_only_one()) {
     set_usual(answer.short_cut(), dynamic_memory);
   }
 }

@@ -15,7 +15,7 @@ struct Advisers {
 };
 
 /// A registered kernel: what a name leads to and a handle points at. Most kernels are asked a few
-/// questions over and over, so it keeps its first final answers at hand.
+/// questions over and over, so it keeps its first final or settled answers at hand.
 class Kernel final : public KernelLookup {
  public:
   Kernel(const Registration& registration, const Advisers& advisers)
@@ -45,7 +45,7 @@ class Kernel final : public KernelLookup {
   struct Remembered {
     int ordinal;
     int dynamic_memory;
-    const Answer& answer;
+    Learner::Found found;  ///< With no lesson, the answer is final.
     const Remembered* next;
   };
 
@@ -61,7 +61,7 @@ class Kernel final : public KernelLookup {
                                     std::size_t slot) const override;
   [[nodiscard]] Launch serve(const Request& request, const Caller& caller) const;
   [[nodiscard]] Launch work_out(const Request& request, const Caller& caller) const;
-  void remember(int ordinal, int dynamic_memory, const Answer& answer) const;
+  void remember(int ordinal, int dynamic_memory, const Learner::Found& found) const;
 
   Registration registration_;
   const Advisers& advisers_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "config/src/text.hpp"
@@ -82,6 +83,19 @@ LaunchConfiguration LaunchRules::scaled(LaunchConfiguration sizes, int their_sm_
   const std::int64_t clusters =
       std::max<std::int64_t>(1, std::min<std::int64_t>(blocks, device_.max_grid[0]) / cluster);
   sizes.grid_x = cut_to_need(clusters, threads_of(sizes)) * cluster;
+  return sizes;
+}
+
+LaunchConfiguration LaunchRules::resized(LaunchConfiguration sizes, int doublings) const {
+  if (doublings == 0) return sizes;
+  const int cluster = resources_.cluster[0];
+  const std::int64_t wave = within_max_grid(resident_blocks(threads_of(sizes)), limits_) /
+                            (std::int64_t{sizes.grid_y} * sizes.grid_z);
+  const auto own = static_cast<double>(sizes.grid_x);
+  const double in_proportion = std::ldexp(own, doublings);
+  const double blocks = std::clamp(static_cast<double>(wave), std::min(own, in_proportion),
+                                   std::max(own, in_proportion));
+  sizes.grid_x = std::max(cluster, static_cast<int>(blocks) / cluster * cluster);
   return sizes;
 }
 

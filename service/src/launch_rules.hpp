@@ -53,6 +53,10 @@ class LaunchRules {
   /// per SM here. The result may still have a fault.
   [[nodiscard]] LaunchConfiguration scaled(LaunchConfiguration sizes, int their_sm_count) const;
 
+  /// Sizes for 2^`doublings` times the items. The grid follows them towards one wave, and stops
+  /// there. If `sizes` have no fault, neither has the result.
+  [[nodiscard]] LaunchConfiguration resized(LaunchConfiguration sizes, int doublings) const;
+
  private:
   [[nodiscard]] std::optional<std::string> kernel_fault() const;
   [[nodiscard]] std::optional<std::string> block_fault(const LaunchConfiguration& sizes) const;

@@ -132,6 +132,7 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
   const LaunchRules careful = rules.for_learning();
   Plan plan{&kernel, &gpu, loaded.resources(),
             (learns && kernel.may_be_learned ? careful : rules).occupancy().launch};
+  plan.id = loaded.id();
   const Offers offers = catalog.offers(
       {gpu.description.key(), gpu.alias, kernel.key.tool, kernel.key.index, plan.resources.symbol});
   report_stale(plan, offers, learns, warnings);
@@ -151,6 +152,7 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
     const bool is_careful = is_learned || (learns && rank(band.origin) < rank(Origin::File));
     const auto risk = is_careful && !fault ? careful.fault(band.sizes) : std::nullopt;
     if (risk) {
+      plan.has_unsafe_learned_band |= is_learned;
       if (is_learned) warnings.notice(risk_notice(offer, kernel, *risk));
     } else if (!fault) {
       plan.bands.push_back(band);

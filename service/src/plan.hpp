@@ -39,6 +39,8 @@ struct Plan {
   KernelResources resources{};        ///< With no copy of a symbol that the best band's record has.
   LaunchConfiguration occupancy{};    ///< With no dynamic memory.
   std::vector<AcceptedBand> bands{};  ///< Best first.
+  KernelId id = 0;
+  bool has_unsafe_learned_band = false;  ///< One is beyond `learning_limits`, and is not served.
 
   [[nodiscard]] Key key() const { return {kernel, gpu}; }
   [[nodiscard]] const std::string& symbol() const;

@@ -16,11 +16,32 @@ int memory_class(const Plan& plan, int dynamic_memory) {
       std::int64_t{plan.resources.static_shared_bytes} + dynamic_memory, shared_granule_bytes));
 }
 
+void check_memory(const Registration& kernel, int dynamic_memory) {
+  if (dynamic_memory >= 0) [[likely]]
+    return;
+  throw ArgumentError(fmt::format("{}: dynamic_memory is {}; it must not be negative",
+                                  kernel.key.describe(), dynamic_memory));
+}
+
+Answer::Learning learning_for(const std::vector<const AcceptedBand*>& bands, const Cell& cell) {
+  if (cell.usage_start == unknown_usage) return Answer::Learning::None;
+  if (bands.empty() || !bands.front()->is_final_for(cell.size_class))
+    return Answer::Learning::Search;
+  return bands.front()->origin == Origin::Learned ? Answer::Learning::Check
+                                                  : Answer::Learning::None;
+}
+
 }  // namespace
 
-const Plan& Planner::plan(const Registration& kernel, const Gpu& gpu) {
-  const Plan* const known = plans_.find({&kernel, &gpu});
-  return known != nullptr ? *known : add_plan(kernel, gpu);
+Launch Planner::estimate(const Registration& kernel, const Gpu& gpu, int usage,
+                         const Request& request) {
+  check_memory(kernel, request.dynamic_memory);
+  const std::unique_ptr<ILoadedKernel> loaded = load(kernel, gpu);
+  Warnings unheard{{}};
+  const Plan plan = make_plan(kernel, gpu, *loaded, inputs_.catalog(), options_.learn, unheard);
+  const LaunchRules rules{gpu.description, kernel, *loaded, request.dynamic_memory};
+  const auto ignore = [](const AcceptedBand& /*band*/, const std::string& /*fault*/) {};
+  return make_answer({&plan, cell(plan, usage, request.size)}, rules, ignore).launch(request);
 }
 
 Cell Planner::cell(const Plan& plan, int usage, const ProblemSize& size) const {
@@ -31,15 +52,11 @@ Cell Planner::cell(const Plan& plan, int usage, const ProblemSize& size) const {
 }
 
 const Answer& Planner::answer(const Plan& plan, const Cell& cell, int dynamic_memory,
-                              const LaunchConfiguration* learned) {
-  if (dynamic_memory < 0) [[unlikely]] {
-    throw ArgumentError(fmt::format("{}: dynamic_memory is {}; it must not be negative",
-                                    plan.kernel->key.describe(), dynamic_memory));
-  }
-  const CachedAnswer::Key question{&plan, cell, memory_class(plan, dynamic_memory),
-                                   learned != nullptr};
+                              const Launch* learned) {
+  check_memory(*plan.kernel, dynamic_memory);
+  const CachedAnswer::Key question{&plan, cell, memory_class(plan, dynamic_memory), learned};
   const CachedAnswer* const known = answers_.find(question);
-  return (known != nullptr ? *known : add_answer(question, dynamic_memory, learned)).answer;
+  return (known != nullptr ? *known : add_answer(question, dynamic_memory)).answer;
 }
 
 std::set<const Plan*> Planner::used_plans() const {
@@ -48,55 +65,65 @@ std::set<const Plan*> Planner::used_plans() const {
   return used;
 }
 
-const Plan& Planner::add_plan(const Registration& kernel, const Gpu& gpu) {
+const Plan* Planner::add_plan(const Registration& kernel, const Gpu& gpu,
+                              std::optional<Deadline> deadline) {
+  const std::unique_ptr<ILoadedKernel> loaded = load(kernel, gpu, deadline);
+  if (loaded->is_estimate()) return nullptr;
   Warnings warnings{options_};
   const auto [kept, is_new] = plans_.keep_first(
-      make_plan(kernel, gpu, *load(kernel, gpu), inputs_.catalog(), options_.learn, warnings));
+      make_plan(kernel, gpu, *loaded, inputs_.catalog(), options_.learn, warnings));
   if (is_new) warnings.write_to(log_);
   if (options_.learn || kept.cell_at(0).usage_end < max_usage) gpus_.watch_usage(gpu);
-  return kept;
+  return &kept;
 }
 
-const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int dynamic_memory,
-                                        const LaunchConfiguration* learned) {
+const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int dynamic_memory) {
   const Plan& plan = *question.plan;
-  const Cell& cell = question.cell;
+  const auto refuse = [&](const AcceptedBand& band, const std::string& fault) {
+    if (!options_.strict && !is_news(&band)) return;
+    Warnings warnings{options_};
+    warnings.problem(
+        fmt::format("{}: refused for {} with {} bytes of dynamic memory: {}; make the band smaller",
+                    band.offer.place(), plan.kernel->key.describe(), dynamic_memory, fault));
+    warnings.write_to(log_);
+  };
   const std::unique_ptr<ILoadedKernel> loaded = load(*plan.kernel, *plan.gpu);
-  const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, dynamic_memory};
-  const bool learns = options_.learn && plan.kernel->may_be_learned;
-  const Fit occupancy = (learns ? rules.for_learning() : rules).occupancy();
-
-  const std::vector<const AcceptedBand*> bands = plan.bands_for(cell);
-  const std::optional<Fit> chosen = learned != nullptr && !rules.fault(*learned)
-                                        ? rules.fit(*learned, Origin::Learned)
-                                        : first_legal(bands, question, rules, dynamic_memory);
-  if (!chosen && options_.frozen && is_news(&plan)) report_frozen_without_band(plan);
-  const bool is_final = learned != nullptr || cell.usage_start == unknown_usage ||
-                        (!bands.empty() && bands.front()->is_final_for(cell.size_class));
-  const Answer answer{plan,
-                      {cell, options_.learn || plan.has_sized_bands(), learns && !is_final},
-                      chosen.value_or(occupancy),
-                      occupancy};
-  return answers_.keep_first({answer, question.memory_class, question.is_learned}).first;
+  const Answer answer =
+      make_answer(question, {plan.gpu->description, *plan.kernel, *loaded, dynamic_memory}, refuse);
+  const bool has_no_band = answer.fit().launch == answer.occupancy().launch &&
+                           answer.fit().launch.origin == Origin::Occupancy;
+  if (has_no_band && options_.frozen && is_news(&plan)) report_frozen_without_band(plan);
+  return answers_.keep_first({answer, question.memory_class, question.learned}).first;
 }
 
-std::optional<Fit> Planner::first_legal(const std::vector<const AcceptedBand*>& bands,
-                                        const CachedAnswer::Key& question, const LaunchRules& rules,
-                                        int dynamic_memory) {
+Answer Planner::make_answer(const CachedAnswer::Key& question, const LaunchRules& rules,
+                            const Refuse& refuse) const {
+  const auto& [plan, cell, memory, learned] = question;
+  const bool learns = options_.learn && plan->kernel->may_be_learned;
+  const Fit occupancy = (learns ? rules.for_learning() : rules).occupancy();
+  const std::vector<const AcceptedBand*> bands = plan->bands_for(cell);
+  const Answer plain{*plan,
+                     {cell, options_.learn || plan->has_sized_bands(),
+                      learns ? learning_for(bands, cell) : Answer::Learning::None},
+                     occupancy,
+                     occupancy};
+  if (learned != nullptr && learned->origin == Origin::Occupancy) return plain;
+  if (learned != nullptr && !rules.fault(*learned))
+    return plain.with(rules.fit(*learned, learned->origin));
+
   for (const AcceptedBand* band : bands) {
-    const Origin origin = origin_for(*band->offer.band, band->origin, question.cell.size_class);
+    const Band& stored = *band->offer.band;
+    const Origin origin = origin_for(stored, band->origin, cell.size_class);
     const auto fault = rules.fault(band->sizes);
-    if (!fault) return rules.fit(band->sizes, origin);
+    if (!fault) {
+      const int classes_up =
+          stored.size_class == any_size ? 0 : cell.size_class - stored.size_class;
+      return plain.with(rules.fit(rules.for_learning().resized(band->sizes, classes_up), origin));
+    }
     // A learned band was never meant for more memory than its run asked for.
-    const bool is_mistake = rank(origin) >= rank(Origin::File) && origin != Origin::Learned;
-    if (!is_mistake || (!options_.strict && !is_news(band))) continue;
-    Warnings warnings{options_};
-    warnings.problem(fmt::format(
-        "{}: refused for {} with {} bytes of dynamic memory: {}; make the band smaller",
-        band->offer.place(), question.plan->kernel->key.describe(), dynamic_memory, *fault));
-    warnings.write_to(log_);
+    if (rank(origin) >= rank(Origin::File) && origin != Origin::Learned) refuse(*band, *fault);
   }
-  return std::nullopt;
+  return plain;
 }
 
 void Planner::report_frozen_without_band(const Plan& plan) const {
@@ -115,9 +142,23 @@ void Planner::report_frozen_without_band(const Plan& plan) const {
                            message, band.usage_start, band.usage_end));
 }
 
-std::unique_ptr<ILoadedKernel> Planner::load(const Registration& kernel, const Gpu& gpu) {
+std::unique_ptr<ILoadedKernel> Planner::load(const Registration& kernel, const Gpu& gpu,
+                                             std::optional<Deadline> deadline) {
+  auto loaded = load_for(kernel, gpu, {kernel.limits.cooperative, deadline});
+  if (!loaded->is_estimate() || !options_.frozen) return loaded;
+  // An estimate could differ between ranks. It goes first, as each keeps a context current.
+  loaded.reset();
+  return load_for(kernel, gpu, {kernel.limits.cooperative, never});
+}
+
+void Planner::load_code(const Registration& kernel, const Gpu& gpu) {
+  load_for(kernel, gpu, {.exact = true, .deadline = never});
+}
+
+std::unique_ptr<ILoadedKernel> Planner::load_for(const Registration& kernel, const Gpu& gpu,
+                                                 const Demand& demand) {
   try {
-    return platform_.load(gpu.ordinal, kernel.address);
+    return platform_.load(gpu.ordinal, kernel.address, demand);
   } catch (const ForkError&) {
     throw;
   } catch (const DeviceError& error) {

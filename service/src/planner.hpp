@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -15,9 +16,9 @@ struct CachedAnswer {
     const Plan* plan = nullptr;
     Cell cell{};
     int memory_class = 0;
-    bool is_learned = false;
+    const Launch* learned = nullptr;
     [[nodiscard]] std::uint64_t hash() const {
-      return reinterpret_cast<std::uintptr_t>(plan) + (is_learned ? 1 : 0) +
+      return reinterpret_cast<std::uintptr_t>(plan) + reinterpret_cast<std::uintptr_t>(learned) +
              (static_cast<std::uint64_t>(memory_class) << 32U) + (cell.number() << 48U);
     }
     bool operator==(const Key&) const = default;
@@ -25,11 +26,9 @@ struct CachedAnswer {
 
   Answer answer;
   int memory_class;
-  bool is_learned;
+  const Launch* learned;
 
-  [[nodiscard]] Key key() const {
-    return {&answer.plan(), answer.cell(), memory_class, is_learned};
-  }
+  [[nodiscard]] Key key() const { return {&answer.plan(), answer.cell(), memory_class, learned}; }
 };
 
 /// Works out plans and answers on demand, and remembers them. Finding one again takes no lock.
@@ -38,16 +37,28 @@ class Planner {
   Planner(const Options& options, const Log& log, Inputs& inputs, Gpus& gpus, IPlatform& platform)
       : options_(options), log_(log), inputs_(inputs), gpus_(gpus), platform_(platform) {}
 
-  const Plan& plan(const Registration& kernel, const Gpu& gpu);
+  /// Null if it needs the kernel's code, and that does not load by the deadline of a `Demand`.
+  const Plan* plan(const Registration& kernel, const Gpu& gpu, std::optional<Deadline> deadline) {
+    const Plan* const known = plans_.find({&kernel, &gpu});
+    return known != nullptr ? known : add_plan(kernel, gpu, deadline);
+  }
+
+  /// A legal launch for a kernel that has no plan yet. It nearly always is the one that the plan
+  /// will give, but nothing is kept or logged.
+  Launch estimate(const Registration& kernel, const Gpu& gpu, int usage, const Request& request);
 
   [[nodiscard]] Cell cell(const Plan& plan, int usage, const ProblemSize& size) const;
 
-  /// With `learned`, which must be the same in every call for the cell, the final answer.
+  /// `learned` is served in place of the plan's bands wherever it is legal. It must never change.
   const Answer& answer(const Plan& plan, const Cell& cell, int dynamic_memory,
-                       const LaunchConfiguration* learned = nullptr);
+                       const Launch* learned = nullptr);
 
   /// Throws DeviceError naming the kernel.
-  std::unique_ptr<ILoadedKernel> load(const Registration& kernel, const Gpu& gpu);
+  std::unique_ptr<ILoadedKernel> load(const Registration& kernel, const Gpu& gpu,
+                                      std::optional<Deadline> deadline = {});
+
+  /// Loads the kernel's code now, so that its first launch need not. Throws DeviceError.
+  void load_code(const Registration& kernel, const Gpu& gpu);
 
   [[nodiscard]] Gpus& gpus() const { return gpus_; }
 
@@ -55,12 +66,17 @@ class Planner {
   [[nodiscard]] std::set<const Plan*> used_plans() const;
 
  private:
-  const Plan& add_plan(const Registration& kernel, const Gpu& gpu);
-  const CachedAnswer& add_answer(const CachedAnswer::Key& question, int dynamic_memory,
-                                 const LaunchConfiguration* learned);
-  std::optional<Fit> first_legal(const std::vector<const AcceptedBand*>& bands,
-                                 const CachedAnswer::Key& question, const LaunchRules& rules,
-                                 int dynamic_memory);
+  using Refuse = std::function<void(const AcceptedBand& band, const std::string& fault)>;
+
+  const Plan* add_plan(const Registration& kernel, const Gpu& gpu,
+                       std::optional<Deadline> deadline);
+  const CachedAnswer& add_answer(const CachedAnswer::Key& question, int dynamic_memory);
+
+  /// `refuse` hears of each band that a person chose and that is illegal under `rules`.
+  [[nodiscard]] Answer make_answer(const CachedAnswer::Key& question, const LaunchRules& rules,
+                                   const Refuse& refuse) const;
+  std::unique_ptr<ILoadedKernel> load_for(const Registration& kernel, const Gpu& gpu,
+                                          const Demand& demand);
   void report_frozen_without_band(const Plan& plan) const;
 
   /// True the first time that it is asked about `subject`.

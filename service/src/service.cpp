@@ -6,6 +6,7 @@
 #include "config/src/option_sources.hpp"
 #include "profiles/src/merge.hpp"
 #include "profiles/src/save.hpp"
+#include "service/device/exit_guard.hpp"
 #include "service/src/dump.hpp"
 #include "service/src/registry.hpp"
 #include "service/variants/store.hpp"
@@ -48,11 +49,14 @@ struct Service::Parts {
   /// The plans of the kernels that can run on `gpu`. One that cannot may never be launched there,
   /// so it only goes to `left_out`; a look-up of it throws.
   template <typename Report>
-  std::vector<const Plan*> plan_all(const Gpu& gpu, const Report& left_out) {
+  std::vector<const Plan*> plan_all(const Gpu& gpu, Deadline deadline, const Report& left_out) {
     std::vector<const Plan*> plans;
     for (const Registration* kernel : registry.all()) {
       try {
-        plans.push_back(&planner.plan(*kernel, gpu));
+        const Plan* const plan = planner.plan(*kernel, gpu, deadline);
+        if (plan == nullptr)
+          throw DeviceError(kernel->key.describe() + ": its code did not load in time");
+        plans.push_back(plan);
       } catch (const Error& error) {
         left_out(error);
       }
@@ -61,7 +65,7 @@ struct Service::Parts {
   }
 
   std::vector<const Plan*> plan_current_gpu() {
-    return plan_all(gpus.get(current_device), [this](const Error& error) {
+    return plan_all(gpus.get(current_device), never, [this](const Error& error) {
       if (dynamic_cast<const InputError*>(&error) != nullptr) throw;
       log.warning(error.what());
     });
@@ -92,6 +96,7 @@ Service::Service(Options options) : Service(std::move(options), make_cuda_platfo
 Service::Service(Options options, std::unique_ptr<IPlatform> platform)
     : parts_(std::make_unique<Parts>(std::move(options), std::move(platform))) {
   watch_for_forks();
+  watch_for_exit();
 }
 
 Service::~Service() {
@@ -103,6 +108,7 @@ void Service::initialize() { parts_->inputs.catalog(); }
 
 void Service::initialize_CUDA() {
   const std::vector<const Plan*> plans = parts_->plan_current_gpu();
+  for (const Plan* plan : plans) parts_->planner.load_code(*plan->kernel, *plan->gpu);
   if (!parts_->options.frozen) return;
   parts_->log.info(fmt::format("Frozen: the digest of {} kernels' sizes is {}", plans.size(),
                                parts_->digest(plans)));
@@ -117,10 +123,13 @@ bool Service::finalize() {
   if (!outcomes.empty()) log.report("what this run learned:\n" + outcome_table(outcomes));
   if (!options.output_sizes || options.frozen) return true;
 
+  // Other threads may still be launching, and may not stop until this returns.
+  const Deadline deadline = Deadline::clock::now() + std::chrono::seconds{2};
   std::vector<const Plan*> plans;
   for (const Gpu* gpu : parts_->gpus.opened()) {
-    const auto planned = parts_->plan_all(
-        *gpu, [&](const Error& error) { log.info(fmt::format("not saved: {}", error.what())); });
+    const auto planned = parts_->plan_all(*gpu, deadline, [&](const Error& error) {
+      log.info(fmt::format("not saved: {}", error.what()));
+    });
     plans.insert(plans.end(), planned.begin(), planned.end());
   }
   if (plans.empty()) {

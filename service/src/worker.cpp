@@ -1,36 +1,19 @@
 #include "service/src/worker.hpp"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <bit>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <string>
 #include <thread>
 #include <tuple>
 
+#include "service/device/background_thread.hpp"
+#include "service/device/exit_guard.hpp"
+
 namespace launchfit::detail {
-namespace {
-
-/// A thread inherits the mask that its maker has.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all{};
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
 
 struct Worker::State {
   State(const Log& given_log, std::function<Pause()> given_step)
@@ -41,15 +24,24 @@ struct Worker::State {
     while (!stopping) {
       woken = false;
       lock.unlock();
-      Pause pause = until_woken;
-      try {
-        pause = step();
-      } catch (const std::exception& error) {
-        log.error(std::string{"background work failed: "} + error.what());
-      }
+      const Pause pause = take_step();
       lock.lock();
       alarm.wait_for(lock, pause, [this] { return woken || stopping; });
     }
+  }
+
+  Pause take_step() {
+    const BackgroundWork work;
+    Pause pause = until_woken;
+    if (!work.may_run()) return pause;
+    try {
+      pause = step();
+    } catch (const std::exception& error) {
+      log.error(std::string{"background work failed: "} + error.what());
+    }
+    // Early steps are the ones that make libraries register their clean-up.
+    if (std::has_single_bit(++steps)) watch_for_exit();
+    return pause;
   }
 
   const Log& log;
@@ -57,6 +49,7 @@ struct Worker::State {
   std::atomic<pid_t> started_in{0};
   std::mutex mutex;
   std::condition_variable alarm;
+  std::uint64_t steps = 0;
   bool woken = false;
   bool stopping = false;
   std::thread thread;
@@ -76,10 +69,9 @@ void Worker::wake() {
   const std::lock_guard lock{state_->mutex};
   state_->woken = true;
   state_->alarm.notify_one();
-  if (state_->stopping || state_->thread.joinable()) return;
-  const SignalsBlocked blocked;
+  if (state_->stopping || state_->thread.joinable() || is_exiting()) return;
   state_->started_in = ::getpid();
-  state_->thread = std::thread{&State::run, state_.get()};
+  state_->thread = start_background_thread([state = state_.get()] { state->run(); });
 }
 
 void Worker::stop() {

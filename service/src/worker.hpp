@@ -9,7 +9,8 @@
 namespace launchfit::detail {
 
 /// A background thread that repeats one step. It starts when first woken and takes no signals. In
-/// a forked child, which does not have the thread, it does nothing.
+/// a forked child, which does not have the thread, it does nothing. Nor does it take a step once
+/// the process is exiting.
 class Worker {
  public:
   using Pause = std::chrono::microseconds;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <thread>
 
+#include "service/device/exclusive_call.hpp"
 #include "service/device/fork_guard.hpp"
 
 namespace launchfit::detail {
@@ -32,6 +33,7 @@ ThreadSet UsageMeter::take_threads() {
 }
 
 int UsageMeter::note_anew(std::size_t slot) {
+  yield_to_exclusive_calls();
   seen_[std::hash<std::thread::id>{}(std::this_thread::get_id()) % seen_.size()] = true;
   // A new usage may be posted, and the slots cleared, between the reading and the writing.
   int told = 0;

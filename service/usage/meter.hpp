@@ -31,6 +31,9 @@ class UsageMeter {
   void post(int usage);
   void fix(int usage);
 
+  [[nodiscard]] bool is_watched() const { return is_watched_; }
+  void mark_as_watched() { is_watched_ = true; }
+
   /// The threads that have looked up since the last call.
   ThreadSet take_threads();
 
@@ -44,6 +47,7 @@ class UsageMeter {
   UsageSlots slots_{};
   std::array<std::atomic<bool>, ThreadSet{}.size()> seen_{};
   std::atomic<bool> any_seen_{false};
+  std::atomic<bool> is_watched_{false};
   std::atomic<int> state_;
 };
 

@@ -28,10 +28,13 @@ int UsageMonitor::first_usage() const {
 
 void UsageMonitor::watch(int ordinal, UsageMeter& meter) {
   if (std::holds_alternative<int>(source_) || worker_.was_left_behind()) return;
+  // Look-ups come here, and the lock is held while NVML answers.
+  if (meter.is_watched()) return;
   std::unique_lock lock{mutex_};
   const auto [watched, is_new] = watched_.try_emplace(ordinal, Watched{&meter});
   if (!is_new) return;
   const std::string notice = counts_threads() ? "" : read_gauge(ordinal, watched->second);
+  meter.mark_as_watched();
   lock.unlock();
   if (!notice.empty()) log_.warning(notice);
   worker_.wake();

@@ -34,7 +34,7 @@ FittedGeometry fit_geometry(const std::optional<Geometry>& geometry, const Probl
       .limits = {.block_multiple = 1, .dimensions = 3, .cooperative = geometry->cooperative}};
   std::unique_ptr<ILoadedKernel> loaded = std::make_unique<UnnamedKernel>();
   if (kernel.address.pointer != nullptr) {
-    loaded = target.platform.load(target.ordinal, kernel.address);
+    loaded = target.platform.load(target.ordinal, kernel.address, {geometry->cooperative, never});
     fitted.resources = fingerprint_of(loaded->resources());
   } else if (geometry->cooperative) {
     fitted.fault = "a cooperative grid cannot be checked without its kernel, so name that";

@@ -73,30 +73,31 @@ class Lane {
   gpu::Counters counters_{memory_.allocate<int>(count), count};
 };
 
+void* find_in_cupti(const char* name) {
+  const std::string file = "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
+  void* const library = ::dlopen(file.c_str(), RTLD_NOW);
+  return library == nullptr ? nullptr : ::dlsym(library, name);
+}
+
 /// Subscribes to CUPTI for as long as it lives, if nothing else has.
 class Profiler {
  public:
   Profiler() {
     const auto subscribe =
-        reinterpret_cast<int (*)(void**, void (*)(), void*)>(find("cuptiSubscribe"));
+        reinterpret_cast<int (*)(void**, void (*)(), void*)>(find_in_cupti("cuptiSubscribe"));
     holds_cupti = subscribe != nullptr && subscribe(
                                               &subscriber_, [] {}, nullptr) == 0;
   }
   Profiler(const Profiler&) = delete;
   Profiler& operator=(const Profiler&) = delete;
   ~Profiler() {
-    if (holds_cupti) reinterpret_cast<int (*)(void*)>(find("cuptiUnsubscribe"))(subscriber_);
+    if (holds_cupti)
+      reinterpret_cast<int (*)(void*)>(find_in_cupti("cuptiUnsubscribe"))(subscriber_);
   }
 
   bool holds_cupti = false;
 
  private:
-  static void* find(const char* name) {
-    const std::string file = "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
-    void* const library = ::dlopen(file.c_str(), RTLD_NOW);
-    return library == nullptr ? nullptr : ::dlsym(library, name);
-  }
-
   void* subscriber_ = nullptr;
 };
 
@@ -131,14 +132,15 @@ class GpuLearning : public WithOptions {
   KernelHandle handle;
 };
 
-TEST_F(GpuLearning, RunsEachLaunchOnceSavesAndThenLetsGoOfCupti) {
+TEST_F(GpuLearning, RunsEachLaunchOnceSavesAndLeavesCuptiToAProfilerWhenItEnds) {
   start();
   Lane lane;
   ASSERT_TRUE(learn_on(lane));
   EXPECT_TRUE(lane.counted_every_launch_once());
   EXPECT_GT(lane.seen.size(), 10U);
-  EXPECT_EQ(saved().at(0).kernels.at(0).bands.at(0).sizes, handle.lookup());
-  EXPECT_TRUE(eventually(is_cupti_free));
+  EXPECT_EQ(saved().at(0).kernels.at(0).bands.at(0).sizes, handle.best());
+  service.reset();
+  EXPECT_TRUE(is_cupti_free());
   EXPECT_THAT(log, IsEmpty());
 }
 
@@ -172,13 +174,6 @@ TEST_F(GpuLearning, ClusteringIsUnchanged) {
   }
 }
 
-TEST_F(GpuLearning, AKernelThatIsNeverLaunchedDoesNotKeepCupti) {
-  start();
-  std::ignore = handle.lookup();
-  EXPECT_FALSE(is_cupti_free());
-  EXPECT_TRUE(eventually(is_cupti_free));
-}
-
 TEST_F(GpuLearning, NeverWaitsForAKernelThatIsRunning) {
   start();
   Lane lane;
@@ -197,14 +192,13 @@ TEST_F(GpuLearning, NeverWaitsForAKernelThatIsRunning) {
     lane.wait();
   }
   service->finalize();
-  // Long enough for the service to want to let go of CUPTI, which would wait for the kernel.
-  std::this_thread::sleep_for(std::chrono::milliseconds{400});
+  // Long enough for tracing to stop.
+  std::this_thread::sleep_for(std::chrono::milliseconds{100});
   lane.launch(handle.lookup());
   lane.wait();
   EXPECT_EQ(cudaStreamQuery(other.stream()), cudaErrorNotReady);
   *flag.values = 1;
   other.wait();
-  EXPECT_TRUE(eventually(is_cupti_free));
 }
 
 TEST_F(GpuLearning, WithCuptiHeldItSaysSoOnceAndLaunchStillLearns) {
@@ -226,6 +220,72 @@ TEST_F(GpuLearning, WithCuptiHeldItSaysSoOnceAndLaunchStillLearns) {
   EXPECT_THAT(log, ElementsAre(says("profiler", "KernelHandle::launch")));
 }
 
+/// Records kernels as a profiler does that never subscribes. There can be one in a process.
+class ActivityProfiler {
+ public:
+  static void start() {
+    const auto lend = [](std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
+      *buffer = static_cast<std::uint8_t*>(std::malloc(*bytes = 1U << 16U));
+      *most_records = 0;
+    };
+    const auto take = [](void*, unsigned, std::uint8_t* buffer, std::size_t, std::size_t used) {
+      for (const int* kind = nullptr;
+           used > 0 && call("cuptiActivityGetNextRecord", buffer, used, &kind) == 0;) {
+        if (*kind == kernel_records) ++kernels_;
+      }
+      std::free(buffer);
+    };
+    call("cuptiActivityRegisterCallbacks", +lend, +take);
+    call("cuptiActivityEnable", kernel_records);
+  }
+
+  static int kernels() {
+    call("cuptiActivityFlushAll", 1);
+    return kernels_;
+  }
+
+ private:
+  template <typename... Arguments>
+  static int call(const char* name, Arguments... arguments) {
+    return reinterpret_cast<int (*)(Arguments...)>(find_in_cupti(name))(arguments...);
+  }
+
+  static constexpr int kernel_records = 10;  // CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+  static inline std::atomic<int> kernels_{0};
+};
+
+class GpuSharingCupti : public GpuLearning, public ::testing::WithParamInterface<bool> {};
+INSTANTIATE_TEST_SUITE_P(GpuProfilerFirst, GpuSharingCupti, ::testing::Bool());
+
+TEST_P(GpuSharingCupti, AProfilerThatDoesNotSubscribeLosesNoKernel) {
+  if (find_in_cupti("cuptiSubscribe") == nullptr)
+    GTEST_SKIP() << "CUPTI is not on the library path";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto in_a_fresh_process = [this] {
+    Lane lane;
+    if (GetParam()) ActivityProfiler::start();
+    start();
+    while (!GetParam() && lane.seen.size() < 2) {
+      lane.launch(handle.lookup());
+      lane.wait();
+    }
+    if (!GetParam()) ActivityProfiler::start();
+    for (int i = 0; i < 2000; ++i) {
+      lane.launch(handle.lookup());
+      lane.wait();
+      if (i == 1000) std::this_thread::sleep_for(std::chrono::milliseconds{200});
+      if (i == 1500) service->finalize();
+    }
+    service.reset();
+    for (int i = 0; i < 100; ++i) lane.launch(linear(8, 256));
+    lane.wait();
+    std::fprintf(stderr, "%d kernels; %s\n", ActivityProfiler::kernels(),
+                 ::testing::PrintToString(log).c_str());
+    std::_Exit(ActivityProfiler::kernels() >= 2100 ? 0 : 1);
+  };
+  EXPECT_EXIT(in_a_fresh_process(), ::testing::ExitedWithCode(0), "a profiler is using");
+}
+
 TEST_F(GpuLearning, ACaptureGetsTheBestSizeAndOneNodeWhileAnotherThreadLearns) {
   options.usage = 0;
   options.output_sizes = false;
@@ -235,8 +295,11 @@ TEST_F(GpuLearning, ACaptureGetsTheBestSizeAndOneNodeWhileAnotherThreadLearns) {
     start();
     Lane learning;
     Lane capturing;
-    learning.launch_through(handle);
-    learning.wait();
+    // Nothing waits for timing to start.
+    while (learning.seen.size() < 2) {
+      learning.launch_through(handle);
+      learning.wait();
+    }
     cudaGraph_t graph = capturing.capture([&] {
       std::thread{[&] {
         cudaSetDevice(0);
@@ -262,6 +325,7 @@ TEST_F(GpuLearning, GraphsThatAreBeingReplayedOutliveIt) {
   check(cudaGraphInstantiate(&executable,
                              replaying.capture([&] { replaying.launch(linear(8, 256)); })),
         "instantiating");
+  start();
   {
     const std::jthread replayer{[&](const std::stop_token& stop) {
       for (;
@@ -270,19 +334,18 @@ TEST_F(GpuLearning, GraphsThatAreBeingReplayedOutliveIt) {
         cudaStreamSynchronize(replaying.stream());
       }
     }};
-    start();
     Lane lane;
     EXPECT_TRUE(learn_on(lane));
-    std::this_thread::sleep_for(std::chrono::milliseconds{300});
-    EXPECT_FALSE(is_cupti_free());
+    service.reset();
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
   }
   EXPECT_TRUE(replaying.counted_every_launch_once());
   cudaGraphExecDestroy(executable);
-  EXPECT_TRUE(eventually(is_cupti_free));
 }
 
 TEST_F(GpuLearning, StartsAndStopsManyTimesUnderLaunchingThreads) {
   options.output_sizes = false;
+  start();
   std::vector<std::jthread> threads(6);
   for (std::jthread& thread : threads) {
     thread = std::jthread{[](const std::stop_token& stop) {
@@ -294,9 +357,11 @@ TEST_F(GpuLearning, StartsAndStopsManyTimesUnderLaunchingThreads) {
   for (int round = 0; round < 25; ++round) {
     start();
     std::ignore = handle.lookup();
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});
     service->finalize();
-    ASSERT_TRUE(eventually(is_cupti_free));
   }
+  service.reset();
+  EXPECT_THAT(log, Not(::testing::Contains(says("cannot trace"))));
 }
 
 TEST_F(GpuLearning, NvmlLeavesOutOurOwnLoadAndSeesAnotherProcess) {

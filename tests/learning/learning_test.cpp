@@ -26,10 +26,10 @@ TEST_F(Learning, FindsTheBestSizeSavesItAndStopsTracing) {
   EXPECT_GT(band.gain, 1);
   EXPECT_EQ(std::tuple(band.usage_start, band.usage_end, band.sizes, band.origin, band.time_us),
             std::tuple(0, 24, linear(2112, 256), Origin::Learned, 10));
-  EXPECT_TRUE(eventually([this] { return !gpu.is_attached(); }));
+  EXPECT_TRUE(eventually([this] { return !gpu.is_traced(); }));
 
   EXPECT_TRUE(service->finalize());
-  EXPECT_THAT(log, ElementsAre(says("Tool[0]", "<<<264, 1024>>>", "<<<2112, 256>>>", "1.30x")));
+  EXPECT_THAT(log, ElementsAre(says("Tool[0]", "<<<264, 1024>>>", "<<<2112, 256>>>", "1.40x")));
 }
 
 TEST_F(Learning, FrozenLearnsNothing) {
@@ -52,6 +52,7 @@ TEST_F(Learning, TriesTheClientsHint) {
 
 TEST_F(Learning, ASizeStaysUntilItIsLaunched) {
   start();
+  run_until_a_trial();
   for (int i = 0; i < 40; ++i) {
     const Launch launch = handle.lookup();
     EXPECT_EQ(handle.lookup(), launch);
@@ -62,6 +63,7 @@ TEST_F(Learning, ASizeStaysUntilItIsLaunched) {
 
 TEST_F(Learning, AThreadThatLooksUpOnceGetsNoTrial) {
   start();
+  run_until_a_trial();
   int trials = 0;
   std::vector<std::thread> threads;  // Joined late, so that none has an earlier one's id.
   for (int i = 0; i < 30; ++i) {
@@ -93,18 +95,35 @@ TEST_F(Learning, NoTrialsGridMakesAnIntIndexWrap) {
   }
 }
 
-TEST_F(Learning, ACaptureGetsNoTrialAndItsGraphPutsOffDetaching) {
+TEST_F(Learning, ACaptureGetsNoTrial) {
   start();
-  while (handle.lookup().origin != Origin::Trial) gpu.launch(kernel, handle.lookup(), {});
+  run_until_a_trial();
   gpu.is_capturing = true;
   EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
-  gpu.is_capturing = false;
-  gpu.has_a_graph = true;
-  learn([](const LaunchConfiguration& /*sizes*/) { return SimulatedGpu::Cost{}; });
-  EXPECT_TRUE(eventually([this] { return gpu.attempts_to_detach > 1; }));
+}
+
+TEST_F(Learning, NoLookUpWaitsForTracingToStart) {
+  gpu.is_slow_to_start = true;
+  start();
+  for (int i = 0; i < 100; ++i) gpu.launch(kernel, handle.lookup(), {});
+  EXPECT_EQ(gpu.starts, 0);
+  gpu.is_slow_to_start = false;
+  EXPECT_EQ(learn(bowl(528, 256)).back(), linear(528, 256));
+}
+
+TEST_F(Learning, AProfilerThatTakesOverEndsTheTrials) {
+  std::atomic<int> notices{0};
+  options.log_sink = [&](LogLevel /*level*/, std::string_view text) {
+    if (text.starts_with("cannot trace launches: a profiler has taken it")) ++notices;
+  };
+  start();
+  run_until_a_trial();
+  gpu.profiler_is_present = true;
+  ASSERT_TRUE(eventually([&] { return notices > 0; }));
   EXPECT_FALSE(gpu.is_traced());
-  gpu.has_a_graph = false;
-  EXPECT_TRUE(eventually([this] { return !gpu.is_attached(); }));
+  for (int i = 0; i < 50; ++i) EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
+  service.reset();
+  EXPECT_EQ(notices, 1);
 }
 
 TEST_F(Learning, TheLogSinkMayCallTheService) {
@@ -159,7 +178,7 @@ TEST_F(Learning, ASeldomLaunchedKernelDoesNotKeepTracingOnButMayComeBack) {
     }
     gpu.launch(other, linear(1, 32), {});
   }
-  EXPECT_TRUE(eventually([this] { return !gpu.is_attached(); }));
+  EXPECT_TRUE(eventually([this] { return !gpu.is_traced(); }));
   EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
   EXPECT_EQ(gpu.starts, 1);
   EXPECT_EQ(learn(bowl(528, 256)).back(), linear(528, 256));
@@ -168,7 +187,7 @@ TEST_F(Learning, ASeldomLaunchedKernelDoesNotKeepTracingOnButMayComeBack) {
 TEST_F(Learning, AKernelThatIsNeverLaunchedDoesNotKeepTracingOn) {
   start();
   EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
-  EXPECT_TRUE(eventually([this] { return gpu.starts == 1 && !gpu.is_attached(); }));
+  EXPECT_TRUE(eventually([this] { return gpu.starts == 1 && !gpu.is_traced(); }));
   EXPECT_TRUE(service->finalize());
   EXPECT_THAT(log, ElementsAre(says("unfinished")));
   EXPECT_EQ(saved().at(0).kernels.at(0).bands.at(0).origin, Origin::Occupancy);
@@ -176,6 +195,7 @@ TEST_F(Learning, AKernelThatIsNeverLaunchedDoesNotKeepTracingOn) {
 
 TEST_F(Learning, FinalizeKeepsALeadThatIsBeyondDoubt) {
   start();
+  run_until_a_trial();
   for (int i = 0; i < 30; ++i) {
     const Launch launch = handle.lookup();
     gpu.launch(kernel, launch, {launch == linear(1056, 256) ? 5. : 10.});
@@ -245,6 +265,7 @@ TEST_F(Learning, EveryTrialIsLegalForAnyKernelLimitsAndMemory) {
       try {
         const Launch launch = handle.lookup(question.size, question.dynamic_memory);
         ASSERT_EQ(broken_rule(question, launch), "") << launch << ", seed " << seed;
+        if (i == 0) eventually([this] { return gpu.is_traced(); }, {});  // Look-ups do not wait.
         gpu.launch(kernel, launch, {1.0 * dice.between(5, 10)});
         trials += launch.origin == Origin::Trial ? 1 : 0;
       } catch (const LaunchLimitError& error) {

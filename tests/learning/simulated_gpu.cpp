@@ -22,25 +22,22 @@ class SimulatedGpu::Tracer final : public ITracer {
 
   void start(ITraceSink& sink) override {
     if (gpu_.profiler_is_present) throw DeviceError("a profiler holds it");
+    eventually([this] { return !gpu_.is_slow_to_start; });
     const std::lock_guard lock{gpu_.mutex_};
     sink_ = gpu_.sink_ = &sink;
-    gpu_.is_attached_ = true;
     ++gpu_.starts;
   }
-  void poll() override { sink_->on_records(gpu_.take_records()); }
+  void poll() override {
+    if (gpu_.profiler_is_present) throw DeviceError("a profiler has taken it");
+    sink_->on_records(gpu_.take_records());
+  }
   void stop() override {
     const std::lock_guard lock{gpu_.mutex_};
     gpu_.sink_ = nullptr;
     gpu_.records_.clear();
     gpu_.polls_since_a_record_ = 2;
   }
-  bool release() override {
-    const std::lock_guard lock{gpu_.mutex_};
-    ++gpu_.attempts_to_detach;
-    if (gpu_.has_a_graph) return false;
-    gpu_.is_attached_ = false;
-    return true;
-  }
+  bool drain() override { return true; }
   [[nodiscard]] bool thread_is_capturing() const override { return gpu_.is_capturing; }
 
  private:
@@ -120,11 +117,6 @@ bool SimulatedGpu::is_traced() const {
   return sink_ != nullptr;
 }
 
-bool SimulatedGpu::is_attached() const {
-  const std::lock_guard lock{mutex_};
-  return is_attached_;
-}
-
 std::unique_ptr<IPlatform> SimulatedGpu::platform() { return std::make_unique<Platform>(*this); }
 
 void WithLearning::start(const KernelLimits& limits) {
@@ -132,6 +124,12 @@ void WithLearning::start(const KernelLimits& limits) {
   log.clear();
   service = std::make_unique<Service>(options, gpu.platform());
   handle = service->add_kernel("Tool", 0, reinterpret_cast<void (*)()>(&kernel), limits);
+}
+
+void WithLearning::run_until_a_trial(const CostOf& cost) {
+  for (Launch launch = handle.lookup(); launch.origin != Origin::Trial; launch = handle.lookup()) {
+    gpu.launch(kernel, launch, cost(launch));
+  }
 }
 
 std::vector<Launch> WithLearning::learn(const CostOf& cost, const ProblemSize& size, int memory) {
@@ -151,7 +149,7 @@ std::function<SimulatedGpu::Cost(const LaunchConfiguration&)> bowl(int best_grid
   return [=](const LaunchConfiguration& sizes) {
     const double block = 1.0 * sizes.block_x * sizes.block_y * sizes.block_z / best_block;
     const double threads = block * sizes.grid_x * sizes.grid_y * sizes.grid_z / best_grid;
-    return SimulatedGpu::Cost{10 + std::abs(std::log2(block)) + std::abs(std::log2(threads))};
+    return SimulatedGpu::Cost{10 + std::abs(std::log2(block)) + 2 * std::abs(std::log2(threads))};
   };
 }
 

@@ -26,13 +26,11 @@ class SimulatedGpu {
   void wait() const;
 
   [[nodiscard]] bool is_traced() const;
-  [[nodiscard]] bool is_attached() const;
   [[nodiscard]] std::unique_ptr<detail::IPlatform> platform();
 
   std::atomic<bool> profiler_is_present{false};
   std::atomic<bool> is_capturing{false};
-  std::atomic<bool> has_a_graph{false};
-  std::atomic<int> attempts_to_detach{0};
+  std::atomic<bool> is_slow_to_start{false};
   std::atomic<int> starts{0};
   std::atomic<int> launches_timed_by_events{0};
   CUstream_st* const capturing_stream = reinterpret_cast<CUstream_st*>(this);
@@ -46,7 +44,6 @@ class SimulatedGpu {
 
   mutable std::mutex mutex_;
   detail::ITraceSink* sink_ = nullptr;
-  bool is_attached_ = false;
   std::uint32_t launches_ = 0;
   std::array<std::int64_t, lanes> free_at_ns_{};
   std::vector<detail::LaunchRecord> records_;
@@ -65,6 +62,11 @@ class WithLearning : public WithOptions {
   void start(const KernelLimits& limits = {});
 
   using CostOf = std::function<SimulatedGpu::Cost(const LaunchConfiguration&)>;
+
+  /// No look-up waits for tracing to start, so a test that counts launches begins with this.
+  void run_until_a_trial(const CostOf& cost = [](const LaunchConfiguration& /*sizes*/) {
+    return SimulatedGpu::Cost{};
+  });
 
   /// Looks up and launches until the kernel is learned. Gives every answer.
   std::vector<Launch> learn(const CostOf& cost, const ProblemSize& size = {}, int memory = 0);

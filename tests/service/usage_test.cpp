@@ -153,17 +153,21 @@ using SizedBands = WithService;
 detail::Band sized(detail::SizeClass size_class, int grid, Origin origin = Origin::Learned) {
   detail::Band result = band(0, 100, grid, 32, origin);
   result.size_class = size_class;
+  result.time_us = 10;
+  result.gain = 2;
   return result;
 }
 
-TEST_F(SizedBands, ASizeGetsItsOwnBandOrElseBorrowsTheNearest) {
+TEST_F(SizedBands, ASizeGetsItsOwnBandOrElseScalesANeighbours) {
   input({entry({{sized(10, 1), sized(20, 2)}})});
   const KernelHandle handle = add(light, KernelLimits{});
   for (int repeat = 0; repeat < 3; ++repeat) {
     for (const auto& [items, grid, origin] : {std::tuple{1023, 1, Origin::Borrowed},
                                               {1024, 1, Origin::Learned},
                                               {2047, 1, Origin::Learned},
-                                              {2048, 1, Origin::Borrowed},
+                                              {2048, 2, Origin::Borrowed},
+                                              {4096, 4, Origin::Occupancy},
+                                              {(1 << 19) - 1, 264, Origin::Occupancy},
                                               {1 << 19, 2, Origin::Borrowed},
                                               {1 << 20, 2, Origin::Learned}}) {
       const Launch launch = handle.lookup(items);
@@ -173,12 +177,32 @@ TEST_F(SizedBands, ASizeGetsItsOwnBandOrElseBorrowsTheNearest) {
   }
 }
 
+TEST_F(SizedBands, ABorrowedGridMovesTowardsOneWaveAndNoFurther) {
+  input({entry({{sized(20, 3000), sized(30, 9000)}})});
+  const KernelHandle handle = add(light, KernelLimits{});
+  EXPECT_EQ(handle.lookup(1 << 21), linear(4224, 32));
+  EXPECT_EQ(handle.lookup(std::int64_t{1} << 31), linear(9000, 32));
+  EXPECT_EQ(handle.lookup(1 << 19), linear(3000, 32));
+  EXPECT_EQ(handle.lookup(1 << 29), linear(4500, 32));
+}
+
+TEST_F(SizedBands, ANarrowOrUnknownGainIsNotBorrowed) {
+  std::vector bands{sized(10, 1), sized(20, 1), sized(30, 1, Origin::File)};
+  bands[0].gain = 1.9F;
+  bands[1].gain = bands[2].gain = 0;
+  input({entry({bands})});
+  const KernelHandle handle = add(light, KernelLimits{});
+  EXPECT_EQ(handle.lookup(1 << 11).origin, Origin::Occupancy);
+  EXPECT_EQ(handle.lookup(1 << 21).origin, Origin::Occupancy);
+  EXPECT_EQ(handle.lookup(1 << 29).origin, Origin::Borrowed) << "a person's choice needs no gain";
+}
+
 TEST_F(SizedBands, AGeneralBandBeatsAnotherSizesAndAPinBeatsAll) {
   input({entry(
       {{band(0, 100, 5, 32), sized(10, 1)}, {band(0, 100, 5, 32, Origin::Pinned), sized(10, 1)}})});
   const KernelHandle general = add(light, KernelLimits{});
   EXPECT_EQ(general.lookup(1024).grid_x, 1);
-  EXPECT_EQ(general.lookup(4096).grid_x, 5);
+  EXPECT_EQ(general.lookup(2048).grid_x, 5);
   EXPECT_EQ(add(bounded, KernelLimits{}, 1).lookup(1024).grid_x, 5);
 }
 

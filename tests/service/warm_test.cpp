@@ -56,5 +56,20 @@ TEST_F(Warm, LookUpsNeitherAllocateNorLock) {
   }
 }
 
+TEST_F(Warm, ALearnedSizeTakesNoLockBetweenItsChecks) {
+  options.learn = true;
+  options.usage = 0;
+  input({entry({{band(0, 100, 7, 64, Origin::Learned)}})});
+  const KernelHandle handle = add(light, KernelLimits{});
+  const auto look_up = [&] {
+    handle.launch(nullptr, {}, 0, [](const Launch& launch) { EXPECT_EQ(launch.grid_x, 7); });
+  };
+  look_up();
+  look_up();
+  allocations = locks = 0;
+  for (int i = 0; i < 10; ++i) look_up();
+  EXPECT_EQ(std::pair(allocations, locks), std::pair(0, 0));
+}
+
 }  // namespace
 }  // namespace launchfit::test

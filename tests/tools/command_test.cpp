@@ -84,7 +84,7 @@ TEST_F(Command, EverySubcommandKnowsBandsForOneSize) {
         .out;
   };
   EXPECT_EQ(lookup("2097151"), "grid 1056x1x1, block 128x1x1 (learned)\n");
-  EXPECT_EQ(lookup("5000000000"), "grid 1056x1x1, block 128x1x1 (borrowed)\n");
+  EXPECT_THAT(lookup("5000000000"), Not(says("1056")));
   EXPECT_THAT(run({"profile", "show", sample}).out, says("0-24 (1048576 to 2097151 items)"));
 
   folder.write("other.json", replaced(contents(sample), "1056", "1057"));

@@ -15,11 +15,13 @@ class IPlatform;
 
 /// Serves launch sizes to a process. Any thread may call any member at any time.
 ///
-/// Constructing, `initialize` and registering make no CUDA call, so a fork may follow them. Every
+/// Constructing, `initialize` and registering do not start CUDA, so a fork may follow them. Every
 /// member is virtual, so that a plugin's calls run in the module that made the service.
 class Service : public IKernelSizeOptimizer {
  public:
-  /// Throws InputError for a bad option or `LAUNCHFIT_*` variable.
+  /// With `Learn` it attaches CUPTI, so make it before the program starts CUDA, or else while the
+  /// program is idle and captures no graph. Throws InputError for a bad option or `LAUNCHFIT_*`
+  /// variable.
   explicit Service(Options options = {});
 
   /// Not public API: lets Launchfit's own tools and tests stand something in for CUDA.

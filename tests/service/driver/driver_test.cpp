@@ -1,6 +1,8 @@
 // The service's real CUDA code on a fake driver. The driver starts once in a process, so each test
 // runs in a child of this one, which never starts it.
 
+#include <cuda.h>
+
 #include <thread>
 
 #include "tests/service/driver/fake_driver.hpp"
@@ -43,7 +45,7 @@ TEST_F(Driver, LearningAndNvmlWaitForTheForkToo) {
   Service parent{options};
   parent.initialize();
   parent.register_kernel("Tool", &kernel, 0, 0, 0);
-  EXPECT_EQ(fake::calls(), 0);
+  EXPECT_FALSE(fake::has_started());
   in_new_process([&] { EXPECT_EQ(parent.usage(), 40); });
 }
 
@@ -76,8 +78,6 @@ TEST_F(Driver, AForkAfterOurFirstLookUpGetsANamedError) {
     EXPECT_EQ(handle.lookup(), linear(264, 1024));
   });
 }
-
-extern "C" int cuInit(unsigned flags);  // NOLINT(readability-identifier-naming)
 
 TEST_F(Driver, AForkAfterTheHostStartedCudaGetsANamedError) {
   in_new_process([&] {

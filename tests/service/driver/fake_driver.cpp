@@ -17,6 +17,7 @@ thread_local int current = -1;
 thread_local int outer = -1;
 thread_local int last_error = 0;
 std::array contexts{0, 1};
+std::atomic<bool> is_busy{false};
 
 CUresult count_call() {
   ++call_count;
@@ -39,6 +40,11 @@ fake::Kernel& kernel_of(Handle handle) {
 
 }  // namespace
 
+void fake::set_busy(bool busy) {
+  is_busy = busy;
+  is_busy.notify_all();
+}
+bool fake::has_started() { return started_in != 0; }
 int fake::calls() { return call_count; }
 void fake::set_device(int ordinal) { current = ordinal; }
 int fake::device() { return current; }
@@ -92,6 +98,11 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
   switch (which) {
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = device == 0 ? 132 : 16; break;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *value = 2048; break;
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: *value = 32; break;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR: *value = 65'536; break;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: *value = 49'152; break;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: *value = 233'472; break;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = 232'448; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = 9; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
@@ -111,8 +122,18 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
   return count_call();
 }
 
-CUresult cuCtxGetLimit(std::size_t* value, CUlimit /*limit*/) {
-  *value = 1;
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* /*flags*/, int* is_active) {
+  *is_active = device == 0 ? 1 : 0;
+  return count_call();
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  *id = reinterpret_cast<std::uintptr_t>(context);
+  return count_call();
+}
+
+CUresult cuCtxSynchronize() {
+  is_busy.wait(true);
   return count_call_in_context();
 }
 
@@ -132,12 +153,15 @@ CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
 }
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  if (!kernel_of(kernel).is_loaded) is_busy.wait(true);
+  kernel_of(kernel).is_loaded = true;
   *function = reinterpret_cast<CUfunction>(kernel);
   return count_call_in_context();
 }
 
 CUresult cuKernelSetAttribute(CUfunction_attribute /*which*/, int value, CUkernel kernel,
                               CUdevice /*device*/) {
+  is_busy.wait(true);
   kernel_of(kernel).shared_allowance = value;
   return count_call();
 }
@@ -147,11 +171,21 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute /*which*/,
   return count_call_in_context();
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction function) {
-  *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
-  if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
-    *value = kernel_of(function).shared_allowance;
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel kernel,
+                              CUdevice /*device*/) {
+  switch (which) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = 1024; break;
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: *value = -1; break;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      *value = kernel_of(kernel).shared_allowance;
+      break;
+    default: *value = 0;
   }
+  return count_call();
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction function) {
+  cuKernelGetAttribute(value, which, reinterpret_cast<CUkernel>(function), 0);
   return count_call_in_context();
 }
 
@@ -168,10 +202,12 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
   return count_call();
 }
 
-// A program's own launches are not timed here.
-CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* /*status*/) {
-  return CUDA_ERROR_NOT_SUPPORTED;
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
+  *status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return count_call();
 }
+
+// A program's own launches are not timed here.
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }

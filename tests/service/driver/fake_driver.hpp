@@ -12,10 +12,17 @@ namespace launchfit::test::fake {
 struct Kernel {
   bool known_to_runtime = true;
   std::atomic<int> shared_allowance = 48 * 1024;
+  std::atomic<bool> is_loaded = false;
 };
 
 /// How many calls this process has made.
 int calls();
+
+bool has_started();
+
+/// While it is set, the calls that need a context to themselves wait, as they do under other
+/// threads' launches.
+void set_busy(bool busy);
 
 /// As `cudaSetDevice`, or with -1 as on a thread that never called it.
 void set_device(int ordinal);

@@ -1,0 +1,241 @@
+#include "service/device/cupti_session.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <memory>
+#include <utility>
+
+#include <launchfit/errors.hpp>
+#include "service/device/background_thread.hpp"
+#include "service/device/exit_guard.hpp"
+#include "service/device/quiet_host.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<CuptiSession*> the_session{nullptr};
+
+/// What the forking thread has done in `before_fork`.
+enum class Forking { Untouched, Locked, Detached };
+thread_local Forking forking = Forking::Untouched;
+
+[[noreturn]] void refuse_busy_host(const std::string& activity) {
+  throw DeviceError(activity +
+                    " when the service was made, so CUPTI could not attach safely; make the "
+                    "service before starting CUDA, or at a moment when the program is idle");
+}
+
+}  // namespace
+
+CuptiSession& CuptiSession::get() {
+  CuptiSession* session = the_session;
+  if (session != nullptr) return *session;
+  // No guarded static, which a fork could leave held. Making one only loads libraries.
+  std::unique_ptr<CuptiSession> fresh{new CuptiSession};
+  if (!the_session.compare_exchange_strong(session, fresh.get())) return *session;
+  ::pthread_atfork(before_fork, after_fork, after_fork);
+  set_exit_action(at_exit);
+  return *fresh.release();
+}
+
+CuptiSession::CuptiSession() = default;
+
+bool CuptiSession::is_out_of_use() const {
+  const pid_t attached_in = process_;
+  return is_exiting() || (attached_in != 0 && attached_in != ::getpid());
+}
+
+void CuptiSession::join() {
+  if (is_out_of_use()) throw DeviceError("this process can no longer use CUPTI");
+  const std::lock_guard lock{mutex_};
+  if (subscriber_ == nullptr) subscribe();
+  // Found out now, this does not delay the first tracing.
+  if (cuda_.has_started() && owns_records(100ms) && sinks_ == 0) cupti_.flush(0);
+  ++members_;
+}
+
+void CuptiSession::leave() {
+  if (is_out_of_use()) return;
+  const std::lock_guard lock{mutex_};
+  if (--members_ > 0 || subscriber_ == nullptr) return;
+  if (cuda_.has_started() && !other_threads_rest(20ms)) return;
+  listen(hooks_.capture_calls(), false);
+  cupti_.unsubscribe(std::exchange(subscriber_, nullptr));
+}
+
+void CuptiSession::subscribe() {
+  if (cuda_.has_started()) {
+    if (!other_threads_rest(500ms)) refuse_busy_host("other threads were busy");
+    if (process_ == 0 && !gpus_drain(CudaDriver::get(), 1s)) refuse_busy_host("the GPU was busy");
+  }
+  const auto on_call = [](void* hooks, CUpti_CallbackDomain domain, CUpti_CallbackId call,
+                          const void* data) {
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
+    static_cast<CuptiHooks*>(hooks)->on_call(call, *static_cast<const CUpti_CallbackData*>(data));
+  };
+  CUpti_SubscriberHandle subscriber = nullptr;
+  const CUptiResult result = cupti_.subscribe(&subscriber, on_call, &hooks_);
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw DeviceError("a profiler or debugger holds CUPTI");
+  }
+  cupti_.check(result, "starting");
+  subscriber_ = subscriber;
+  process_ = ::getpid();
+  listen(hooks_.capture_calls(), true);
+  // CUPTI has crashed when a callback was first enabled under other threads' launches.
+  listen(CuptiHooks::launch_calls(), true);
+  listen(CuptiHooks::launch_calls(), false);
+}
+
+void CuptiSession::listen(std::span<const CUpti_CallbackId> calls, bool on) {
+  for (const CUpti_CallbackId call : calls) {
+    cupti_.enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
+  }
+}
+
+void CuptiSession::add(ITraceSink& sink) {
+  if (is_out_of_use()) throw DeviceError("this process can no longer use CUPTI");
+  const CaptureRelaxed relaxed{CudaDriver::get()};
+  const std::lock_guard lock{mutex_};
+  if (subscriber_ == nullptr) throw DeviceError("CUPTI could not attach again after a fork");
+  require_records(100ms);
+  if (!is_recording_) {
+    cupti_.check(cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "starting to trace");
+    is_recording_ = true;
+  }
+  hooks_.add(sink);
+  if (sinks_++ == 0) listen(CuptiHooks::launch_calls(), true);
+}
+
+void CuptiSession::flush() {
+  if (is_out_of_use()) return;
+  const CaptureRelaxed relaxed{CudaDriver::get()};
+  const std::lock_guard lock{mutex_};
+  const bool flushes = !has_lost_records_ && hooks_.has_lent();
+  if (flushes) cupti_.flush(0);
+  // Each flush would cost a profiler a buffer, so one that has taken over must be noticed soon.
+  require_records(flushes ? 20ms : 500ms);
+}
+
+void CuptiSession::remove(ITraceSink& sink) {
+  hooks_.remove(sink);
+  if (is_out_of_use()) return;
+  const CaptureRelaxed relaxed{CudaDriver::get()};
+  const std::lock_guard lock{mutex_};
+  if (--sinks_ > 0) return;
+  listen(CuptiHooks::launch_calls(), false);
+  stop_records();
+}
+
+bool CuptiSession::drain() {
+  if (is_out_of_use()) return true;
+  const std::lock_guard lock{mutex_};
+  if (sinks_ > 0 || !hooks_.has_lent()) return true;
+  const CaptureRelaxed relaxed{CudaDriver::get()};
+  if (!owns_records(20ms)) return true;
+  cupti_.flush(0);
+  return !hooks_.has_lent();
+}
+
+/// Records that a profiler has taken over are its to turn off.
+void CuptiSession::stop_records() {
+  if (!is_recording_ || has_lost_records_) return;
+  const bool is_recent = Deadline::clock::now() - hooks_.last_heard() < 1ms;
+  if (!is_recent && hooks_.has_lent()) cupti_.flush(0);
+  if (!owns_records(1ms)) return;
+  cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  is_recording_ = false;
+}
+
+void CuptiSession::require_records(std::chrono::microseconds evidence_age) {
+  if (!owns_records(evidence_age)) throw DeviceError("a profiler is using CUPTI's records");
+}
+
+/// A profiler may register its buffers without subscribing, before ours or in their place, and
+/// CUPTI tells nobody. Any call of our buffer callbacks shows that the records were ours at that
+/// time.
+bool CuptiSession::owns_records(std::chrono::microseconds evidence_age) {
+  if (has_lost_records_) return false;
+  if (Deadline::clock::now() - hooks_.last_heard() < evidence_age) return true;
+  const auto claim = [this] { has_lost_records_ = !claim_records(); };
+  if (hooks_.has_lent_to_this_thread()) {
+    start_background_thread(claim).join();
+  } else {
+    claim();
+  }
+  return !has_lost_records_;
+}
+
+/// Has CUPTI write a record, for which a thread with no buffer must ask for one. If it drops the
+/// record instead, nobody has registered buffers. Records of devices are the ones that it writes on
+/// request without needing a context's lock.
+bool CuptiSession::claim_records() {
+  const auto dropped_by_a_dump = [this] {
+    std::size_t dropped = 0;
+    cupti_.dropped_records(nullptr, 0, &dropped);
+    cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE);
+    cupti_.disable(CUPTI_ACTIVITY_KIND_DEVICE);
+    cupti_.dropped_records(nullptr, 0, &dropped);
+    return dropped;
+  };
+  const Deadline before = hooks_.last_heard();
+  if (dropped_by_a_dump() > 0 && before == Deadline{}) {
+    std::uint8_t per_thread = 1;  // The default from CUDA 13 on.
+    std::size_t bytes = sizeof per_thread;
+    cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread);
+    const auto lend = [](std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+      const std::span<std::uint8_t> lent = get().hooks_.lend_buffer();
+      *buffer = lent.data();
+      *size = lent.size();
+      *most_records = 0;
+    };
+    const auto take_back = [](CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
+                              std::size_t used) { get().hooks_.take_back(buffer, used); };
+    cupti_.register_buffers(lend, take_back);
+    dropped_by_a_dump();
+  }
+  return hooks_.last_heard() != before;
+}
+
+/// CUPTI has a thread, which a child would lack. Until CUDA starts it is safe to detach, so parent
+/// and child each attach anew, before they can launch anything.
+void CuptiSession::before_fork() {
+  CuptiSession& session = get();
+  if (session.is_out_of_use() || session.cuda_.has_started()) return;
+  session.mutex_.lock();
+  forking = Forking::Locked;
+  if (session.process_ == 0) return;
+  session.cupti_.finalize();
+  session.subscriber_ = nullptr;
+  session.process_ = 0;
+  forking = Forking::Detached;
+}
+
+void CuptiSession::after_fork() {
+  CuptiSession& session = get();
+  const Forking done = std::exchange(forking, Forking::Untouched);
+  if (done == Forking::Untouched) return;
+  const std::lock_guard lock{session.mutex_, std::adopt_lock};
+  try {
+    if (done == Forking::Detached && session.members_ > 0) session.subscribe();
+  } catch (const DeviceError&) {
+    return;  // `add` reports it.
+  }
+}
+
+void CuptiSession::at_exit() {
+  CuptiSession& session = get();
+  if (session.process_ != ::getpid()) return;
+  const std::unique_lock lock{session.mutex_, std::chrono::system_clock::now() + 1s};
+  if (!lock || session.hooks_.last_heard() == Deadline{}) return;
+  session.stop_records();
+  // Otherwise CUPTI's thread may still be returning buffers while CUPTI is torn down.
+  if (session.hooks_.has_lent() && session.owns_records(1ms)) {
+    session.cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  }
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,84 @@
+#include "service/device/quiet_host.hpp"
+
+#include <algorithm>
+#include <ctime>
+#include <set>
+#include <thread>
+
+#include "service/device/exclusive_call.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::chrono::nanoseconds processor_time(clockid_t clock) {
+  timespec time{};
+  ::clock_gettime(clock, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+std::chrono::nanoseconds time_of_other_threads() {
+  const std::chrono::nanoseconds own = processor_time(CLOCK_THREAD_CPUTIME_ID);
+  return processor_time(CLOCK_PROCESS_CPUTIME_ID) - own;
+}
+
+/// CUDA cannot list contexts, so one that is neither primary nor current here is missed.
+std::set<CUcontext> live_contexts(const CudaDriver& driver) {
+  std::set<CUcontext> contexts;
+  if (CUcontext current = driver.live_context()) contexts.insert(current);
+  for (const CUdevice device : driver.devices) {
+    unsigned flags = 0;
+    int is_active = 0;
+    CUcontext primary = nullptr;
+    driver.primary_context_state(device, &flags, &is_active);
+    if (is_active != 0 && driver.retain_primary_context(&primary, device) == CUDA_SUCCESS) {
+      contexts.insert(primary);
+    }
+  }
+  return contexts;
+}
+
+CUresult wait_for_context(const CudaDriver& driver, CUcontext context, Deadline deadline) {
+  // This sees a capture on any blocking stream, and does it no harm.
+  CUstreamCaptureStatus status{};
+  CUresult result = driver.stream_is_capturing(CU_STREAM_LEGACY, &status);
+  if (result != CUDA_SUCCESS) return result;
+  // An event can be given up on, whereas synchronising spins for as long as a kernel runs.
+  if (driver.record_context_event == nullptr) return driver.synchronize_context();
+  CUevent event = nullptr;
+  result = driver.create_event(&event, CU_EVENT_DISABLE_TIMING);
+  if (result != CUDA_SUCCESS) return result;
+  result = driver.record_context_event(context, event);
+  while (result == CUDA_SUCCESS && driver.query_event(event) == CUDA_ERROR_NOT_READY) {
+    if (Deadline::clock::now() > deadline) result = CUDA_ERROR_NOT_READY;
+    std::this_thread::sleep_for(200us);
+  }
+  driver.destroy_event(event);
+  return result;
+}
+
+}  // namespace
+
+bool other_threads_rest(std::chrono::milliseconds patience) {
+  constexpr auto window = 10ms;
+  const Deadline deadline = Deadline::clock::now() + patience;
+  do {
+    const std::chrono::nanoseconds before = time_of_other_threads();
+    std::this_thread::sleep_for(window);
+    if (20 * (time_of_other_threads() - before) < window) return true;
+  } while (Deadline::clock::now() < deadline);
+  return false;
+}
+
+bool gpus_drain(const CudaDriver& driver, std::chrono::milliseconds patience) {
+  const Deadline deadline = Deadline::clock::now() + patience;
+  return std::ranges::all_of(live_contexts(driver), [&](CUcontext context) {
+    const auto wait = [&driver, context, deadline] {
+      return wait_for_context(driver, context, deadline);
+    };
+    return ExclusiveCall{driver, context, wait}.wait(deadline) == CUDA_SUCCESS;
+  });
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+#include "service/learning/contest.hpp"
+
+// A learned size is right only for the work that it was learned on. A check is a short contest
+// between it, as the incumbent, and the occupancy size.
+
+namespace launchfit::detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// The two sizes, or one if they are the same.
+std::vector<CandidateSize> check_candidates(const Fit& learned, Fit occupancy);
+
+enum class CheckVerdict {
+  Holds,
+  Doubtful,  ///< The occupancy size won narrowly, or the time has changed a lot. Noise can do both.
+  Fails,
+};
+
+/// `learned_time_us` is 0 where it is not known. `check` must have a result.
+CheckVerdict verdict_of(const Contest& check, double learned_time_us);
+
+/// What a contest cost the program.
+struct ContestCost {
+  std::int64_t look_ups = 0;
+  double launches_lost = 0;
+  Clock::duration elapsed{};
+};
+
+/// Whether a change of work could make a size slow without slowing the look-ups down. That is so
+/// for a large grid with no problem size, whose idle blocks would cost time if the work shrank.
+enum class Exposure { Slight, LargeGrid };
+
+/// When a size's next check is due: after so many look-ups, or once they have fallen well behind
+/// their usual pace, as they do when the work grows. Takes no lock.
+class CheckSchedule {
+ public:
+  enum class Due { No, WithOthers, Yes };
+
+  /// Counts a look-up. `round` rises whenever any size's check is due. Sizes that are halfway to
+  /// theirs then join in, so that tracing is on for all at once. A check stays due until it is
+  /// planned again.
+  Due count_look_up(std::uint32_t round);
+
+  /// Spaces checks by what the last contest cost.
+  void plan(const ContestCost& last, Exposure exposure, Clock::time_point now);
+
+  void plan_after(std::int64_t look_ups);
+
+ private:
+  bool is_behind();
+
+  static constexpr std::int64_t look_ups_to_a_reading = 16;
+
+  std::atomic<std::int64_t> look_ups_{0};
+  std::atomic<std::int64_t> period_{look_ups_to_a_reading};
+  std::atomic<Clock::time_point> planned_at_{};
+  std::atomic<Clock::duration> slow_pace_{};  ///< For one look-up. 0 where the pace is not known.
+  std::atomic<Clock::duration> slack_{};
+  std::atomic<Clock::time_point> due_at_{};
+  std::atomic<std::uint32_t> round_{0};
+  std::atomic<Due> due_{Due::No};
+};
+
+}  // namespace launchfit::detail

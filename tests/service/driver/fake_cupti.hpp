@@ -1,0 +1,28 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+
+// A libcupti that keeps the state that the real one keeps, and aborts where the real one crashes or
+// hangs. Tests use it as a profiler would, through CUPTI's own functions.
+
+namespace launchfit::test::fake {
+
+struct CuptiState {
+  std::atomic<pid_t> attached_in{0};
+  std::atomic<bool> is_subscribed{false};
+  std::atomic<bool> records_kernels{false};
+  std::atomic<int> flushes{0};
+  std::atomic<int> buffers_held{0};
+};
+
+CuptiState& cupti();
+
+/// The calling thread calls the driver's function of that name, which is one of a capture's.
+void call_driver(const char* name);
+
+/// The calling thread launches a kernel, which ends at once.
+void launch_kernel();
+
+}  // namespace launchfit::test::fake
