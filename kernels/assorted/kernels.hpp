@@ -9,7 +9,7 @@ namespace launchfit::assorted {
 
 inline constexpr int buffer_items = 24 << 20;
 
-/// The one argument of every kernel. Each array has `buffer_items` elements.
+/// The one argument of every kernel. Each array has at least `buffer_items` elements.
 struct Work {
   int items = 0;
   const std::uint32_t* random = nullptr;

@@ -11,6 +11,24 @@ launchfit_join_sources(launchfit_learning_benchmark)
 target_link_libraries(launchfit_learning_benchmark PRIVATE
   launchfit_assorted launchfit::service spdlog::spdlog)
 
+find_package(CLI11 2.1 REQUIRED)
+add_library(launchfit_stress_client STATIC stress/client.cpp stress/kernels.cu stress/unused_kernels.cu)
+launchfit_internal(launchfit_stress_client)
+target_link_libraries(launchfit_stress_client PUBLIC launchfit::service CUDA::cudart_static)
+add_executable(launchfit_stress
+  learning/bench.cpp stress/hosts.cpp stress/latency.cpp stress/launch_cost.cpp stress/main.cpp
+  stress/other_work.cpp)
+launchfit_internal(launchfit_stress)
+launchfit_join_sources(launchfit_stress)
+target_compile_options(launchfit_stress PRIVATE -O1)
+target_link_libraries(launchfit_stress PRIVATE
+  launchfit_stress_client launchfit_assorted spdlog::spdlog CLI11::CLI11)
+add_library(launchfit_stress_plugin MODULE stress/plugin.cpp)
+launchfit_internal(launchfit_stress_plugin)
+set_target_properties(launchfit_stress_plugin PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_link_libraries(launchfit_stress_plugin PRIVATE launchfit_stress_client)
+
 add_executable(launchfit_search_benchmark search.cpp)
 launchfit_internal(launchfit_search_benchmark)
 target_link_libraries(launchfit_search_benchmark PRIVATE launchfit::tuning spdlog::spdlog)

@@ -11,14 +11,14 @@ namespace launchfit::benchmarks {
 
 using gpu::check;
 
-Bench::Bench() {
-  constexpr auto items = static_cast<std::size_t>(assorted::buffer_items);
+Bench::Bench(int most_items, int streams) {
+  const auto items = static_cast<std::size_t>(std::max(most_items, assorted::buffer_items));
   std::vector<std::uint32_t> numbers(items);
   std::ranges::generate(numbers, std::mt19937{1});
   auto* const random = memory_.allocate<std::uint32_t>(items);
   check(cudaMemcpy(random, numbers.data(), items * sizeof *random, cudaMemcpyHostToDevice),
         "copying");
-  for (int i = 0; i < crowd; ++i) {
+  for (int i = 0; i < streams; ++i) {
     streams_.push_back(gpu::make_stream());
     work_.push_back({0, random, memory_.allocate<float>(items), memory_.allocate<unsigned>(items)});
     for (const KernelInfo& kernel : assorted::kernels()) {

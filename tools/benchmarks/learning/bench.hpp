@@ -22,7 +22,7 @@ struct Sizes {
 /// Launches and times the assorted kernels, with no help from Launchfit.
 class Bench {
  public:
-  Bench();
+  explicit Bench(int most_items = assorted::buffer_items, int streams = crowd);
 
   void launch(const KernelInfo& kernel, Sizes sizes, int items, int stream = 0);
   void wait(int stream = 0);
