@@ -32,9 +32,10 @@ struct ContestCost {
   Clock::duration elapsed{};
 };
 
-/// Whether a change of work could make a size slow without slowing the look-ups down. That is so
-/// for a large grid with no problem size, whose idle blocks would cost time if the work shrank.
-enum class Exposure { Slight, LargeGrid };
+/// Whether a change of work could make a size slow while the look-ups hardly slow down. That is so
+/// with no problem size, for a grid that is smaller than the occupancy size's or has many more
+/// blocks.
+enum class Exposure { Low, High };
 
 /// When a size's next check is due: after so many look-ups, or once they have fallen well behind
 /// their usual pace, as they do when the work grows. Takes no lock.

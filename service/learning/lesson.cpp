@@ -79,8 +79,11 @@ void Lesson::plan_check(const LaunchConfiguration& sizes, const ContestCost& las
   const Plan& plan = *subject.plan;
   const std::int64_t harmless_blocks =
       std::max<std::int64_t>(blocks_of(plan.occupancy), plan.gpu->description.sm_count);
-  const bool is_exposed = subject.cell.size_class == any_size && blocks_of(sizes) > harmless_blocks;
-  schedule.plan(last, is_exposed ? Exposure::LargeGrid : Exposure::Slight, now);
+  const bool is_smaller = 10 * blocks_of(sizes) * threads_of(sizes) <
+                          9 * blocks_of(plan.occupancy) * threads_of(plan.occupancy);
+  const bool is_exposed =
+      subject.cell.size_class == any_size && (is_smaller || blocks_of(sizes) > harmless_blocks);
+  schedule.plan(last, is_exposed ? Exposure::High : Exposure::Low, now);
 }
 
 /// Work that keeps changing is learned again ever more seldom, and runs at the occupancy size.

@@ -67,6 +67,20 @@ TEST_F(ChangedWork, ASmallGridThatGainedMuchIsLearnedAgainWhenTheWorkGrows) {
   expect_recovery(streaming(1e8, 0.2));
 }
 
+TEST_F(ChangedWork, ASmallGridIsCheckedSoonEvenIfThePaceHardlyChanges) {
+  const auto cost_with = [](double small_us) {
+    return [=](const LaunchConfiguration& sizes) {
+      return SimulatedGpu::Cost{sizes.grid_x * sizes.block_x < 100'000 ? small_us : 200};
+    };
+  };
+  start();
+  const Launch small = learn(cost_with(150)).back();
+  run(200, cost_with(150));
+  int launches = 0;
+  for (; launches < 2000 && handle.best() == small; ++launches) run(1, cost_with(240));
+  EXPECT_LT(launches, 2000);
+}
+
 TEST_F(ChangedWork, ALargeGridIsLearnedAgainWhenTheWorkShrinks) {
   start();
   learn(streaming(1e8, 0.004, 2));
@@ -147,11 +161,10 @@ TEST(CheckSchedules, SpaceChecksByTheirCostAndTheSizesExposure) {
   CheckSchedule schedule;
   EXPECT_EQ(look_ups_until_due(schedule), 16);
   const auto now = detail::Clock::now();
-  for (const auto& [cost, exposure, period] :
-       {std::tuple{detail::ContestCost{8, 0, 1h}, LargeGrid, 128},
-        {{100, 0, 1h}, LargeGrid, 600},
-        {{8, 20, 1h}, LargeGrid, 1000},
-        {{8, 0, 1h}, Slight, 4096}}) {
+  for (const auto& [cost, exposure, period] : {std::tuple{detail::ContestCost{8, 0, 1h}, High, 128},
+                                               {{100, 0, 1h}, High, 600},
+                                               {{8, 20, 1h}, High, 1000},
+                                               {{8, 0, 1h}, Low, 4096}}) {
     schedule.plan(cost, exposure, now);
     EXPECT_EQ(look_ups_until_due(schedule), period);
   }
@@ -159,7 +172,7 @@ TEST(CheckSchedules, SpaceChecksByTheirCostAndTheSizesExposure) {
 
 TEST(CheckSchedules, ACheckComesEarlyWhenLookUpsSlowDownOrOthersAreDue) {
   CheckSchedule schedule;
-  schedule.plan({8, 0, 8us}, detail::Exposure::Slight, detail::Clock::now() - 1s);
+  schedule.plan({8, 0, 8us}, detail::Exposure::Low, detail::Clock::now() - 1s);
   EXPECT_EQ(look_ups_until_due(schedule), 16);
 
   schedule.plan_after(100);

@@ -19,8 +19,10 @@ inline constexpr int latency_loads = 12;
 void measure_latency(int load);
 
 /// Prints what a settled look-up and launch cost, over a launch in a process with no Launchfit. The
-/// two processes take turns.
-void measure_launch_cost();
+/// two processes take turns. Call it once in a process. Setting 0 has `Learn` off, and shows the
+/// method's own error. In the others the service is made before and after CUDA starts.
+inline constexpr int cost_settings = 3;
+void measure_launch_cost(int setting);
 
 /// Both print a table of times over the occupancy size's.
 void measure_changed_work();

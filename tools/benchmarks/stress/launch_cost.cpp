@@ -14,7 +14,7 @@
 namespace launchfit::stress {
 namespace {
 
-constexpr int rounds_of_cost = 41;
+constexpr int rounds_of_cost = 21;
 
 /// Host microseconds a launch, as the mean of enough launches to hold several checks.
 template <typename Choose>
@@ -59,7 +59,7 @@ double median(std::vector<double> values) {
 
 }  // namespace
 
-void measure_launch_cost() {
+void measure_launch_cost(int setting) {
   const int core = ::sched_getcpu();
   std::array<int, 2> sockets{};
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()) != 0) throw Error("no sockets");
@@ -70,11 +70,13 @@ void measure_launch_cost() {
     return;
   }
 
-  Service service{quiet_options(true)};
+  const bool learns = setting > 0;
+  if (setting == 2) gpu::check(cudaFree(nullptr), "starting CUDA");
+  Service service{quiet_options(learns)};
   service.register_kernel("Add", reinterpret_cast<void*>(add_one()), 0, 0, 1024);
   const KernelHandle kernel = service.find_kernel("Add");
   Client client{1024};
-  while (kernel.best().origin != Origin::Learned) client.learn(kernel);
+  while (learns && kernel.best().origin != Origin::Learned) client.learn(kernel);
   keep_to_core(core);
   std::vector<double> bare;
   std::vector<double> attached;
@@ -91,10 +93,13 @@ void measure_launch_cost() {
   }
   ::close(sockets[0]);
   ::wait(nullptr);
+  constexpr std::array titles{"Learn off", "Learn on, made before CUDA",
+                              "Learn on, made after CUDA"};
   fmt::print(
-      "Over a bare launch of {:.2f} us: with CUPTI attached {:.3f}, with a settled look-up and its "
-      "checks too {:.3f}\n",
-      median(bare), median(attached), median(settled));
+      "{:26}: over a bare launch of {:.2f} us, {:.3f} with no look-up and {:.3f} with a settled "
+      "one\n",
+      titles.at(static_cast<std::size_t>(setting)), median(bare), median(attached),
+      median(settled));
 }
 
 }  // namespace launchfit::stress

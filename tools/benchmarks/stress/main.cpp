@@ -28,7 +28,7 @@ int run_here(const std::string& name, int number) {
   if (name == "work") measure_changed_work();
   if (name == "borrowing") measure_borrowing();
   ::alarm(most_seconds);
-  if (name == "cost") measure_launch_cost();
+  if (name == "cost") measure_launch_cost(number);
   if (name == "latency") measure_latency(number);
   for (const Host& host : hosts()) {
     if (host.name == name) host.run(number);
@@ -72,7 +72,9 @@ std::string failure_text(int status) {
 
 bool run_case(const std::string& name, int runs, std::size_t at_once) {
   const bool is_host = std::ranges::count(hosts(), name, &Host::name) == 1;
-  if (!is_host) runs = name == "latency" ? latency_loads : 1;
+  if (!is_host) runs = 1;
+  if (name == "latency") runs = latency_loads;
+  if (name == "cost") runs = cost_settings;
   const std::map<int, int> failures = run_all(name, runs, is_host ? at_once : 1);
   for (const auto& [number, status] : failures)
     fmt::print("{}: run {} {}\n", name, number, failure_text(status));
