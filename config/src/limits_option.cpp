@@ -40,6 +40,8 @@ void set_limit(ExtraLimits& limits, const std::string& key, const Setting& value
     limits.power_of_two_blocks = flag_of(value);
   } else if (key == "learn") {
     limits.learn = flag_of(value);
+  } else if (key.find(':') != std::string::npos) {
+    throw InputError(value.place + ": has no value; put a space after the colon");
   } else {
     const std::vector<std::string> keys{"block_multiple", "max_block", "max_grid",
                                         "power_of_two_blocks", "learn"};
@@ -48,7 +50,8 @@ void set_limit(ExtraLimits& limits, const std::string& key, const Setting& value
   }
 }
 
-void read_kernels(const YAML::Node& kernels, const PlaceOf& place_of, LimitsByKernel& limits) {
+void read_kernels(const YAML::Node& kernels, const PlaceOf& place_of, LimitsByKernel& limits,
+                  std::set<std::string>& listed) {
   if (!kernels.IsNull() && !kernels.IsMap()) {
     throw InputError(place_of(kernels) + ": expected the form \"Tool[0]: {max_grid: 1024}\"");
   }
@@ -59,8 +62,8 @@ void read_kernels(const YAML::Node& kernels, const PlaceOf& place_of, LimitsByKe
     if (!kernel.second.IsMap()) {
       throw InputError(place + ": expected a mapping, such as {max_grid: 1024} or {learn: false}");
     }
-    const auto [entry, is_new] = limits.try_emplace(name);
-    if (!is_new) throw InputError(place + " is listed twice; keep one");
+    if (!listed.insert(name).second) throw InputError(place + " is listed twice; keep one");
+    ExtraLimits& entry = limits[name];
     std::set<std::string> seen;
     for (const auto& item : kernel.second) {
       const std::string& key = item.first.Scalar();
@@ -68,7 +71,7 @@ void read_kernels(const YAML::Node& kernels, const PlaceOf& place_of, LimitsByKe
                                          in_quotes(key))};
       if (!seen.insert(key).second) throw InputError(value.place + " is set twice; keep one");
       if (item.second.IsScalar()) value.items.push_back(item.second.Scalar());
-      set_limit(entry->second, key, value);
+      set_limit(entry, key, value);
     }
   }
 }
@@ -77,10 +80,9 @@ void read_kernels(const YAML::Node& kernels, const PlaceOf& place_of, LimitsByKe
 
 void add_kernel_limits(Options& options, const std::vector<YAML::Node>& mappings,
                        const PlaceOf& place_of) {
-  LimitsByKernel limits;
-  for (const YAML::Node& mapping : mappings) read_kernels(mapping, place_of, limits);
-  limits.merge(options.kernel_limits);
-  options.kernel_limits = std::move(limits);
+  std::set<std::string> listed;
+  for (const YAML::Node& mapping : mappings)
+    read_kernels(mapping, place_of, options.kernel_limits, listed);
 }
 
 void check_kernel_limits(const Options& options) {

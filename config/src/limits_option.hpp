@@ -14,9 +14,8 @@ namespace launchfit::detail {
 /// Names a node's place, for messages.
 using PlaceOf = std::function<std::string(const YAML::Node&)>;
 
-/// Adds the kernels that YAML mappings list, each in place of an earlier entry of its name. Other
-/// entries stay, so that limiting one kernel for a run cannot lift another's limits. Throws
-/// InputError.
+/// Sets the limits that YAML mappings give. All others stay, so that setting one for a run cannot
+/// lift another. Throws InputError.
 void add_kernel_limits(Options& options, const std::vector<YAML::Node>& mappings,
                        const PlaceOf& place_of);
 

@@ -106,10 +106,8 @@ FileLock::~FileLock() {
   set_record_lock(descriptor_, F_UNLCK);
 }
 
-void FileLock::confirm() const {
-  if (own_entry_.empty() || fs::exists(own_entry_)) return;
-  throw std::system_error(std::make_error_code(std::errc::timed_out),
-                          "another writer has taken over " + folder_.string());
+fs::path FileLock::draft_name() const {
+  return own_entry_.empty() ? scratch_name(path_) : own_entry_ / "draft";
 }
 
 bool FileLock::try_lock() {
@@ -137,7 +135,10 @@ bool FileLock::try_lock_folder() {
   const fs::path draft = scratch_name(path_);
   fs::create_directories(draft / tag);
   std::error_code failure;
-  fs::permissions(draft, fs::perms::all, failure);
+  // Whoever takes over may be another user.
+  for (const fs::path& made : {draft, draft / tag}) {
+    fs::permissions(made, fs::perms::all, fs::perm_options::add, failure);
+  }
   fs::rename(draft, folder_, failure);
   if (!failure) {
     own_entry_ = folder_ / tag;
@@ -159,7 +160,8 @@ void FileLock::remove_stale_holder() {
     seen_since_ = Clock::now();
   }
   const bool has_expired = lease_ > 0ms && Clock::now() - seen_since_ > lease_;
-  if (has_expired || has_died_on_this_host(seen_entry_.filename())) ::rmdir(seen_entry_.c_str());
+  if (has_expired || has_died_on_this_host(seen_entry_.filename()))
+    fs::remove_all(seen_entry_, gone);
 }
 
 }  // namespace launchfit::detail

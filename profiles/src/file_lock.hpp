@@ -34,8 +34,9 @@ class FileLock {
   FileLock& operator=(const FileLock&) = delete;
   ~FileLock();
 
-  /// Throws if the lock has been taken over. Call it just before making a change visible.
-  void confirm() const;
+  /// Where to draft the file's replacement. If the lock is taken over, the draft goes with it, so a
+  /// holder that was too slow cannot undo its successor's change.
+  [[nodiscard]] std::filesystem::path draft_name() const;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -27,23 +27,27 @@ bool says_the_same(const Band& a, const Band& b) {
          std::tie(b.sizes, b.origin, b.time_us, b.fingerprint);
 }
 
-/// Of two timed bands of one build. A learned band's time is that of whatever work its run had, so
-/// it says nothing beside another's. Their starting sizes' times show whether the work was alike.
-/// If it was not, the size for the larger work is kept, as it loses little on the smaller.
+bool are_alike(double a, double b) { return a <= 2 * b && b <= 2 * a; }
+
+/// Of two timed bands of one build. A learned band's time is that of whatever work its run had.
+/// Like times of the starting sizes show like work, and then each band's own gain decides. Times
+/// far apart show unlike work, and the size for the larger is kept, as it loses little on the
+/// smaller.
 bool is_better(const Band& incoming, double incoming_us, const Band& held, double held_us) {
-  constexpr double unlike = 2;
-  if (incoming.origin == Origin::Tuned && held.origin == Origin::Tuned)
-    return incoming_us <= held_us;
+  const bool are_tuned = incoming.origin == Origin::Tuned && held.origin == Origin::Tuned;
+  if (are_tuned) return incoming_us <= held_us;
   const bool has_gains = incoming.gain > 0 && held.gain > 0;
-  const double work =
-      has_gains ? incoming_us * incoming.gain / (held_us * held.gain) : incoming_us / held_us;
-  if (work > unlike || work < 1 / unlike) return work > 1;
-  return has_gains && incoming.gain != held.gain ? incoming.gain > held.gain
-                                                 : incoming_us <= held_us;
+  if (has_gains && are_alike(incoming_us * incoming.gain, held_us * held.gain)) {
+    return std::pair{incoming.gain, held_us} >= std::pair{held.gain, incoming_us};
+  }
+  if (are_alike(incoming_us, held_us)) return incoming_us <= held_us;
+  return incoming.origin == held.origin ? incoming_us > held_us : incoming.origin == Origin::Tuned;
 }
 
 bool replaces(const Band& incoming, const Band& held) {
   if (incoming.supersedes && (held.origin == Origin::Learned || is_occupancy(held))) return true;
+  if (withdraws(incoming, held)) return true;
+  if (withdraws(held, incoming)) return false;
   // A pin that someone tries for one run must not cost the output a measurement.
   if (incoming.is_copy && !is_measured(incoming.origin) && is_measured(held.origin)) return false;
   if (rank(incoming.origin) != rank(held.origin)) return rank(incoming.origin) > rank(held.origin);
@@ -66,6 +70,7 @@ void add_winners(std::vector<Band>& merged, const BandsByUsage& before,
     // Occupancy sizes are refreshed by every run, which must not cost them their unknown keys.
     const Band* const old = before[static_cast<std::size_t>(band.usage_start)];
     if (old != nullptr && is_occupancy(band)) band.unknown = joined(band.unknown, old->unknown);
+    if (old != nullptr && band.withdrawn == 0) band.withdrawn = old->withdrawn;
     merged.push_back(std::move(band));
   }
 }

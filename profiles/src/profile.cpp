@@ -76,12 +76,22 @@ std::string stable_hash(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-std::string stamp_of(const Band& band) {
+std::uint32_t hash_of(const LaunchConfiguration& sizes) {
   // Part of the file format: stored profiles would read as edited if this changed.
-  const auto& [grid_x, grid_y, grid_z, block_x, block_y, block_z] = band.sizes;
-  const std::string sizes =
+  const auto& [grid_x, grid_y, grid_z, block_x, block_y, block_z] = sizes;
+  const std::string text =
       fmt::format("{},{},{},{},{},{}", grid_x, grid_y, grid_z, block_x, block_y, block_z);
-  return fmt::format("{}:{}", to_string(band.origin), stable_hash(sizes).substr(8));
+  return static_cast<std::uint32_t>(std::stoull(stable_hash(text), nullptr, 16));
+}
+
+bool withdraws(const Band& later, const Band& band) {
+  return later.withdrawn != 0 && band.origin == Origin::Learned && band.withdrawn == 0 &&
+         later.size_class == band.size_class && later.usage_start <= band.usage_end &&
+         band.usage_start <= later.usage_end && later.withdrawn == hash_of(band.sizes);
+}
+
+std::string stamp_of(const Band& band) {
+  return fmt::format("{}:{:08x}", to_string(band.origin), hash_of(band.sizes));
 }
 
 }  // namespace launchfit::detail

@@ -51,6 +51,8 @@ struct Band {
   bool is_copy = false;     ///< From one of a run's inputs, on its way to the output. Never stored.
   bool supersedes = false;  ///< The learned band that it meets has been found wrong. Never stored.
   float gain = 0;           ///< The starting size's time over `time_us`; 0 where unknown.
+  /// The `hash_of` a learned size that failed a check here, so that no copy of it returns; or 0.
+  std::uint32_t withdrawn = 0;
 
   [[nodiscard]] bool covers(int usage) const {
     if (usage == unknown_usage) return usage_start == 0 && usage_end == max_usage;
@@ -144,6 +146,12 @@ std::string describe(const Entry& entry, std::size_t position);
 
 /// 16 hexadecimal digits that are the same on every machine and in every release.
 std::string stable_hash(std::string_view text);
+
+/// The same on every machine and in every release.
+std::uint32_t hash_of(const LaunchConfiguration& sizes);
+
+/// Whether `later` records that `band` was withdrawn.
+bool withdraws(const Band& later, const Band& band);
 
 /// Written beside a band's sizes, so that a reader can tell whether someone has edited them.
 std::string stamp_of(const Band& band);

@@ -1,5 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
+#include <charconv>
+
 #include <launchfit/errors.hpp>
 #include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
@@ -36,6 +38,8 @@ Band read_band(JsonFields fields, SizeClass size_class = any_size) {
   band.gain = read_gain(fields);
   band.fingerprint = fields.text_or_empty("fingerprint");
   apply_stamp(band, fields.text_or_empty("stamp"));
+  const std::string withdrawn = fields.text_or_empty("withdrawn_sizes");
+  std::from_chars(withdrawn.data(), withdrawn.data() + withdrawn.size(), band.withdrawn, 16);
   band.unknown = fields.rest();
   return band;
 }

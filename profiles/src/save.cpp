@@ -52,10 +52,7 @@ void merge_under_lock(const Profile& profile, const fs::path& file,
   if (exists && ::access(file.c_str(), W_OK) != 0) {
     throw std::system_error(errno, std::generic_category(), "opening it for writing");
   }
-  replace_file(file, Durability::SurvivesPowerCut, [&](const Descriptor& output) {
-    write_all(output, readable_text(merged, file));
-    lock.confirm();
-  });
+  replace_file(file, readable_text(merged, file), lock.draft_name());
 }
 
 bool is_not_a_file(const fs::path& file) {

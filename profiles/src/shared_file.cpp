@@ -74,15 +74,16 @@ fs::path scratch_name(const fs::path& file) {
   return fs::absolute(file).parent_path() / fmt::format(".launchfit-{}.tmp", unique_tag());
 }
 
-void replace_file(const fs::path& file, std::string_view bytes) {
-  replace_file(file, Durability::SurvivesPowerCut,
-               [&](const Descriptor& output) { write_all(output, bytes); });
+void replace_file(const fs::path& file, std::string_view bytes, const fs::path& draft) {
+  replace_file(
+      file, Durability::SurvivesPowerCut,
+      [&](const Descriptor& output) { write_all(output, bytes); }, draft);
 }
 
 void replace_file(const fs::path& file, Durability durability,
-                  const std::function<void(const Descriptor&)>& fill) {
+                  const std::function<void(const Descriptor&)>& fill, fs::path draft) {
   const bool syncs = durability == Durability::SurvivesPowerCut;
-  const fs::path draft = scratch_name(file);
+  if (draft.empty()) draft = scratch_name(file);
   const Descriptor output{
       ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, everyone_may_write)};
   require(output.get() >= 0, "creating a file in its folder");
@@ -97,7 +98,8 @@ void replace_file(const fs::path& file, Durability durability,
   }
   if (!syncs) return;
   // Makes the rename survive a power cut, on file systems that can sync a folder.
-  const Descriptor listing{::open(draft.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  const Descriptor listing{
+      ::open(fs::absolute(file).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (listing.get() >= 0) ::fsync(listing.get());
 }
 

@@ -37,13 +37,16 @@ std::string unique_tag();
 std::filesystem::path scratch_name(const std::filesystem::path& file);
 
 /// Readers see the old bytes or the new, never a mix. An existing file's mode and owner are kept.
-void replace_file(const std::filesystem::path& file, std::string_view bytes);
+/// They are first written to `draft`, which is a `scratch_name` if it is left empty.
+void replace_file(const std::filesystem::path& file, std::string_view bytes,
+                  const std::filesystem::path& draft = {});
 
 enum class Durability { SurvivesPowerCut, Disposable };
 
 /// The same, with bytes that `fill` writes piece by piece.
 void replace_file(const std::filesystem::path& file, Durability durability,
-                  const std::function<void(const Descriptor&)>& fill);
+                  const std::function<void(const Descriptor&)>& fill,
+                  std::filesystem::path draft = {});
 
 void write_all(const Descriptor& file, std::string_view bytes);
 

@@ -61,9 +61,19 @@ void CuptiSession::leave() {
   if (is_out_of_use()) return;
   const std::lock_guard lock{mutex_};
   if (--members_ > 0 || subscriber_ == nullptr) return;
-  if (cuda_.has_started() && !other_threads_rest(20ms)) return;
-  listen(hooks_.capture_calls(), false);
-  cupti_.unsubscribe(std::exchange(subscriber_, nullptr));
+  if (!cuda_.has_started()) {
+    detach();
+  } else if (other_threads_rest(20ms)) {
+    listen(hooks_.capture_calls(), false);
+    cupti_.unsubscribe(std::exchange(subscriber_, nullptr));
+  }
+}
+
+/// Only before CUDA has started.
+void CuptiSession::detach() {
+  cupti_.finalize();
+  subscriber_ = nullptr;
+  process_ = 0;
 }
 
 void CuptiSession::subscribe() {
@@ -207,10 +217,8 @@ void CuptiSession::before_fork() {
   if (session.is_out_of_use() || session.cuda_.has_started()) return;
   session.mutex_.lock();
   forking = Forking::Locked;
-  if (session.process_ == 0) return;
-  session.cupti_.finalize();
-  session.subscriber_ = nullptr;
-  session.process_ = 0;
+  if (session.subscriber_ == nullptr) return;
+  session.detach();
   forking = Forking::Detached;
 }
 
@@ -220,7 +228,7 @@ void CuptiSession::after_fork() {
   if (done == Forking::Untouched) return;
   const std::lock_guard lock{session.mutex_, std::adopt_lock};
   try {
-    if (done == Forking::Detached && session.members_ > 0) session.subscribe();
+    if (done == Forking::Detached) session.subscribe();
   } catch (const DeviceError&) {
     return;  // `add` reports it.
   }

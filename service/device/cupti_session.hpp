@@ -46,6 +46,7 @@ class CuptiSession {
 
   // These need `mutex_` held.
   void subscribe();
+  void detach();
   void listen(std::span<const CUpti_CallbackId> calls, bool on);
   void stop_records();
   bool owns_records(std::chrono::microseconds evidence_age);

@@ -28,8 +28,9 @@ class LookUpsPaused {
 
 ExclusiveCall::ExclusiveCall(const CudaDriver& driver, CUcontext context,
                              std::function<CUresult()> call) {
-  const auto task =
-      std::make_shared<std::packaged_task<CUresult()>>([&driver, context, call = std::move(call)] {
+  const auto task = std::make_shared<std::packaged_task<CUresult(bool)>>(
+      [&driver, context, call = std::move(call)](bool may_run) {
+        if (!may_run) return CUDA_ERROR_DEINITIALIZED;
         const CaptureRelaxed relaxed{driver};
         CUresult result = driver.push_context(context);
         if (result != CUDA_SUCCESS) return result;
@@ -41,12 +42,12 @@ ExclusiveCall::ExclusiveCall(const CudaDriver& driver, CUcontext context,
   result_ = task->get_future();
   // A destructor that runs at exit may still look up, and no thread may start then.
   if (is_exiting()) {
-    (*task)();
+    (*task)(true);
     return;
   }
   start_background_thread([task] {
     const BackgroundWork work;
-    (*task)();
+    (*task)(work.may_run());
   }).detach();
 }
 

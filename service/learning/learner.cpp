@@ -48,7 +48,7 @@ Launch Learner::hand_out(Found found, const Request& request, bool has_stream) {
   const Answer& start = found.start;
   const Launch plain = start.launch(request);  // A request that throws starts no lesson.
   if (clock_ == Timer::Events) {
-    if (start.learning() == Answer::Learning::Search) report_no_tracing();
+    report_no_tracing();
     if (!has_stream) return best(found, request);
   }
   if (found.lesson == nullptr) found.lesson = add_lesson(start);
@@ -89,14 +89,13 @@ Launch Learner::best(const Found& found, const Request& request) {
 Lesson* Learner::add_lesson(const Answer& planned) {
   if (lesson_count_ > most_lessons) return nullptr;
   const Lesson::Key key{&planned.plan(), planned.cell()};
-  std::optional<double> inherited_time_us;
-  if (planned.learning() == Answer::Learning::Check) {
-    inherited_time_us = key.plan->bands_for(key.cell).front()->offer.band->time_us.value_or(0);
-  }
+  const bool is_learned = planned.learning() == Answer::Learning::Check;
+  const Band* const inherited =
+      is_learned ? key.plan->bands_for(key.cell).front()->offer.band : nullptr;
   std::unique_lock lock{table_mutex()};
   if (const Entry* const first = lessons_.find(key)) return &first->lesson;
   if (lesson_count_++ < most_lessons) {
-    return &lessons_.put(key, planned.fit().launch, inherited_time_us).lesson;
+    return &lessons_.put(key, planned.fit().launch, inherited).lesson;
   }
   const bool is_news = lesson_count_ == most_lessons + 1;
   lock.unlock();
@@ -145,7 +144,7 @@ void Learner::report_no_tracing() {
   if (!has_notice_ || !has_notice_.exchange(false)) return;
   log_.warning(
       fmt::format("cannot trace launches: {}. Sizes are served as usual, and only kernels that go "
-                  "through KernelHandle::launch are learned",
+                  "through KernelHandle::launch are learned and checked",
                   why_no_tracing_));
 }
 
@@ -309,7 +308,9 @@ std::vector<Outcome> Learner::conclude() {
   for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->settle();
   std::vector<Outcome> outcomes;
   for (const Entry* entry : entries) {
-    if (!entry->lesson.is_inherited) outcomes.push_back(outcome_of(entry->lesson));
+    const Lesson& lesson = entry->lesson;
+    if (lesson.inherited == nullptr || lesson.has_been_withdrawn)
+      outcomes.push_back(outcome_of(lesson));
   }
   return outcomes;
 }

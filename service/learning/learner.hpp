@@ -88,10 +88,9 @@ class Learner final : private ITraceSink {
   const std::unique_ptr<IStopwatch> stopwatch_;
 
   struct Entry {
-    Entry(const Lesson::Key& key, const LaunchConfiguration& before,
-          std::optional<double> inherited_time_us)
+    Entry(const Lesson::Key& key, const LaunchConfiguration& before, const Band* inherited)
         : lesson(key, before) {
-      if (inherited_time_us) lesson.inherit(*inherited_time_us);
+      if (inherited != nullptr) lesson.inherit(*inherited);
     }
     [[nodiscard]] Lesson::Key key() const { return lesson.subject; }
     mutable Lesson lesson;

@@ -17,9 +17,9 @@ ContestCost cost_of(const Study& study, Clock::time_point now) {
 
 }  // namespace
 
-void Lesson::inherit(double time_us) {
-  is_inherited = true;
-  learned_time_us_ = time_us;
+void Lesson::inherit(const Band& band) {
+  inherited = &band;
+  learned_time_us_ = band.time_us.value_or(0);
   state = State::Settled;
 }
 
@@ -95,7 +95,7 @@ void Lesson::withdraw() {
   serve(before, Origin::Occupancy);
   result.reset();
   has_been_withdrawn = true;
-  is_inherited = is_in_doubt_ = false;
+  is_in_doubt_ = false;
   checks_passed_ = 0;
   state = State::Parked;
 }

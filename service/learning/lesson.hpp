@@ -71,8 +71,8 @@ struct Lesson {
   [[nodiscard]] Key key() const { return subject; }
   [[nodiscard]] KernelId kernel() const { return subject.plan->id; }
 
-  /// Takes up a size that an earlier run learned. `time_us` is 0 where it is not known.
-  void inherit(double time_us);
+  /// Takes up a band that an earlier run learned.
+  void inherit(const Band& band);
 
   /// Ends a search that has a result. The lesson is then `Saving`.
   void take_result(const Study& ended, Clock::time_point now);
@@ -99,7 +99,7 @@ struct Lesson {
   LaunchConfiguration before;
   std::optional<Result> result;  ///< Of this run.
   std::int64_t launches = 0;
-  bool is_inherited = false;
+  const Band* inherited = nullptr;
   bool has_been_withdrawn = false;
   bool is_crowded = false;  ///< As its last study was.
 

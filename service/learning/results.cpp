@@ -37,7 +37,8 @@ Band band_of(const Outcome& outcome) {
             .stamped = true,
             .fingerprint = plan->fingerprint(),
             .size_class = cell.size_class,
-            .supersedes = outcome.supersedes};
+            .supersedes = outcome.supersedes,
+            .withdrawn = outcome.withdrawn};
   if (const std::optional<Lesson::Result>& result = outcome.result) {
     band.sizes = result->sizes;
     band.origin = Origin::Learned;
@@ -50,9 +51,14 @@ Band band_of(const Outcome& outcome) {
 }  // namespace
 
 Outcome outcome_of(const Lesson& lesson) {
-  return {
-      lesson.subject, lesson.before, lesson.launches, lesson.result,
-      lesson.has_been_withdrawn || (lesson.result && lesson.subject.plan->has_unsafe_learned_band)};
+  Outcome outcome{lesson.subject, lesson.before, lesson.launches, lesson.result};
+  outcome.supersedes = lesson.has_been_withdrawn ||
+                       (lesson.result && lesson.subject.plan->has_unserved_learned_band);
+  // An input that this run cannot change may hold the size, or one that it replaced.
+  if (const Band* const band = lesson.inherited) {
+    outcome.withdrawn = band->withdrawn != 0 ? band->withdrawn : hash_of(band->sizes);
+  }
+  return outcome;
 }
 
 Profile learned_profile(std::span<const Outcome> outcomes) {

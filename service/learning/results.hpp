@@ -14,7 +14,8 @@ struct Outcome {
   LaunchConfiguration before{};
   std::int64_t launches = 0;
   std::optional<Lesson::Result> result{};
-  bool supersedes = false;  ///< What was learned for it before has been found wrong.
+  bool supersedes = false;      ///< What was learned for it before has been found wrong.
+  std::uint32_t withdrawn = 0;  ///< As in a `Band`.
 };
 
 /// Needs the learner's lock held.

@@ -20,10 +20,10 @@ int dimensions_of(int y, int z) {
 
 }  // namespace
 
-LaunchRules LaunchRules::for_learning() const {
-  LaunchRules careful = *this;
-  careful.limits_ = kernel_.learning_limits();
-  return careful;
+LaunchRules LaunchRules::within(const KernelLimits& limits) const {
+  LaunchRules other = *this;
+  other.limits_ = limits;
+  return other;
 }
 
 Fit LaunchRules::occupancy() const {

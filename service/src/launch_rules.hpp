@@ -29,8 +29,9 @@ class LaunchRules {
         resources_(loaded.resources()),
         dynamic_memory_(dynamic_memory) {}
 
-  /// The same, with the kernel's `learning_limits`.
-  [[nodiscard]] LaunchRules for_learning() const;
+  /// The same, with the kernel's `learning_limits` or its `declared_limits`.
+  [[nodiscard]] LaunchRules for_learning() const { return within(kernel_.learning_limits()); }
+  [[nodiscard]] LaunchRules as_declared() const { return within(kernel_.declared_limits); }
 
   [[nodiscard]] const KernelLimits& limits() const { return limits_; }
 
@@ -58,6 +59,7 @@ class LaunchRules {
   [[nodiscard]] LaunchConfiguration resized(LaunchConfiguration sizes, int doublings) const;
 
  private:
+  [[nodiscard]] LaunchRules within(const KernelLimits& limits) const;
   [[nodiscard]] std::optional<std::string> kernel_fault() const;
   [[nodiscard]] std::optional<std::string> block_fault(const LaunchConfiguration& sizes) const;
   [[nodiscard]] std::optional<std::string> grid_fault(const LaunchConfiguration& sizes) const;

@@ -47,12 +47,44 @@ void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings&
       stale->place(), kernel, in_quotes(stale->band->fingerprint), in_quotes(now)));
 }
 
-std::string risk_notice(const Offer& offer, const Registration& kernel, const std::string& risk) {
-  return fmt::format(
-      "{}: not served for {}: {}. That is a default limit on learned sizes; if the kernel is right "
-      "beyond it, set {} for it in KernelLimits",
-      offer.place(), kernel.key.describe(), risk,
-      kernel.is_cooperative_by_hint ? "max_grid: 0" : "power_of_two_blocks: false");
+/// Whether a band need not even be looked at. Nothing is said of it.
+bool is_passed_over(const Offer& offer, const Offers& offers, const Plan& plan) {
+  const Band& band = *offer.band;
+  // An earlier run's note of the occupancy size would hide what that is now: for other limits, or
+  // for other amounts of dynamic memory. One with no stamp may be someone's edit.
+  if (band.origin == Origin::Occupancy)
+    return !offer.from_alias &&
+           ((band.stamped && !is_stale(offer, plan.fingerprint())) || band.sizes == plan.occupancy);
+  if (band.origin != Origin::Learned) return false;
+  if (offer.source->is_own_output && !plan.kernel->may_be_learned) return true;
+  return std::ranges::any_of(offers.bands,
+                             [&](const Offer& other) { return withdraws(*other.band, band); });
+}
+
+/// Earlier releases would learn a few blocks on little work, to gain a fraction of a microsecond.
+bool collapses_for_little(const Band& band, const LaunchConfiguration& occupancy) {
+  const bool saves_little = band.gain > 0 && band.time_us && *band.time_us * (band.gain - 1) < 1.5;
+  return saves_little && band.size_class == any_size && band.usage_start == 0 &&
+         8 * blocks_of(band.sizes) * threads_of(band.sizes) <=
+             blocks_of(occupancy) * threads_of(occupancy);
+}
+
+/// Why a learned band that the kernel's own registration allows is not to be served, if that is so.
+std::optional<std::string> risk_of(const AcceptedBand& band, const Plan& plan,
+                                   const LaunchRules& rules) {
+  if (rules.as_declared().fault(band.sizes)) return std::nullopt;
+  if (const auto fault = rules.fault(band.sizes)) return *fault + ", under the KernelLimits option";
+  if (const auto fault = rules.for_learning().fault(band.sizes)) {
+    return fmt::format(
+        "{}. That is a default limit on learned sizes; if the kernel is right beyond it, set {} "
+        "for it in KernelLimits",
+        *fault, plan.kernel->is_cooperative_by_hint ? "max_grid: 0" : "power_of_two_blocks: false");
+  }
+  if (plan.kernel->limits.coverage == Coverage::ThreadPerItem ||
+      !collapses_for_little(*band.offer.band, plan.occupancy))
+    return std::nullopt;
+  return "its small grid gained under 1.5 us, and would be many times slower on more work; learn "
+         "it again, or pin it";
 }
 
 AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
@@ -106,7 +138,7 @@ const std::string& Plan::symbol() const {
   return is_recorded ? bands.front().offer.record().symbol : resources.symbol;
 }
 
-std::string Plan::fingerprint() const { return fingerprint_of(resources, kernel->limits); }
+std::string Plan::fingerprint() const { return fingerprint_of(resources, kernel->declared_limits); }
 
 std::string fingerprint_of(const KernelResources& resources, const KernelLimits& limits) {
   std::string text =
@@ -138,24 +170,21 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
   report_stale(plan, offers, learns, warnings);
 
   for (const Offer& offer : offers.bands) {
-    // An earlier run's note of this very size adds nothing, and would hide what the occupancy API
-    // says for other amounts of dynamic memory.
-    const bool is_note = offer.band->origin == Origin::Occupancy && !offer.from_alias;
-    if (is_note && offer.band->sizes == plan.occupancy) continue;
-    const bool is_learned = offer.band->origin == Origin::Learned;
-    if (is_learned && offer.source->is_own_output && !kernel.may_be_learned) continue;
-
+    plan.has_unserved_learned_band |= offer.band->withdrawn != 0;
+    if (is_passed_over(offer, offers, plan)) continue;
     AcceptedBand band = adapted(offer, rules);
     band.is_stale = is_stale(offer, plan.fingerprint());
     const auto fault = rules.fault(band.sizes);
-    // Only sizes that a person or a tuner chose may go beyond the careful defaults.
-    const bool is_careful = is_learned || (learns && rank(band.origin) < rank(Origin::File));
-    const auto risk = is_careful && !fault ? careful.fault(band.sizes) : std::nullopt;
+    const auto risk =
+        offer.band->origin == Origin::Learned ? risk_of(band, plan, rules) : std::nullopt;
+    // Only sizes that a person or a tuner chose may start learning beyond its careful defaults.
+    const bool is_unchosen = learns && rank(band.origin) < rank(Origin::File);
     if (risk) {
-      plan.has_unsafe_learned_band |= is_learned;
-      if (is_learned) warnings.notice(risk_notice(offer, kernel, *risk));
+      plan.has_unserved_learned_band = true;
+      warnings.notice(
+          fmt::format("{}: not served for {}: {}", offer.place(), kernel.key.describe(), *risk));
     } else if (!fault) {
-      plan.bands.push_back(band);
+      if (!is_unchosen || !careful.fault(band.sizes)) plan.bands.push_back(band);
     } else if (offer.from_alias) {
       warnings.notice(fmt::format("{}: not borrowed for {} on {}: {}", offer.place(),
                                   kernel.key.describe(), in_quotes(gpu.description.name), *fault));

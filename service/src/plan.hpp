@@ -40,7 +40,7 @@ struct Plan {
   LaunchConfiguration occupancy{};    ///< With no dynamic memory.
   std::vector<AcceptedBand> bands{};  ///< Best first.
   KernelId id = 0;
-  bool has_unsafe_learned_band = false;  ///< One is beyond `learning_limits`, and is not served.
+  bool has_unserved_learned_band = false;  ///< So a new result must win any merge.
 
   [[nodiscard]] Key key() const { return {kernel, gpu}; }
   [[nodiscard]] const std::string& symbol() const;

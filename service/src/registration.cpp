@@ -152,6 +152,7 @@ Registration registration_of(const KernelBatch& batch, int i, const Options& opt
     kernel.is_cooperative_by_hint = true;
     kernel.grid_hint = 0;
   }
+  kernel.declared_limits = kernel.limits;
   if (options.kernel_limits.empty()) return kernel;
   for (const std::string& name : option_names_of(kernel.key)) {
     const auto extra = options.kernel_limits.find(name);

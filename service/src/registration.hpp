@@ -25,6 +25,7 @@ struct Registration {
   bool is_cooperative_by_hint = false;
   bool has_chosen_max_grid = false;  ///< The option gives one, which may be 0.
   bool may_be_learned = true;
+  KernelLimits declared_limits{};  ///< Without those of the option.
 
   /// `limits`, with careful values for those that nobody has chosen. Learning keeps to these.
   [[nodiscard]] KernelLimits learning_limits() const;

@@ -147,6 +147,7 @@ TEST_F(OptionsFile, RefusesLimitsThatAreUnclear) {
   EXPECT_THAT(refused("A[0]: {block_multiple: 0}"), says("from 1"));
   EXPECT_THAT(refused("A[0]: {learn: no, learn: yes}"), says("set twice"));
   EXPECT_THAT(refused("A[0]: {}\n  A[0]: {}"), says("yaml:3", "listed twice"));
+  EXPECT_THAT(refused("A[0]: {max_grid:512}"), says("a space after the colon"));
   EXPECT_THAT(refused("A[0]: 1024"), says("such as {max_grid: 1024}"));
   EXPECT_THAT(refused("- A[0]"), says("Tool[0]: {max_grid: 1024}"));
 }
@@ -155,10 +156,11 @@ using Environment = OptionsFile;
 
 TEST_F(Environment, AddsToTheLimitsOfTheFile) {
   const Variable limits{"LAUNCHFIT_KERNEL_LIMITS", "B[0]: {max_grid: 8}; C[1]: {learn: false};"};
-  const Options options = load("KernelLimits:\n  A[0]: {max_grid: 1}\n  B[0]: {max_grid: 2}");
+  const Options options =
+      load("KernelLimits:\n  A[0]: {max_grid: 1}\n  B[0]: {max_grid: 2, max_block: 64}");
   using ::testing::Pair;
   EXPECT_THAT(options.kernel_limits, ElementsAre(Pair("A[0]", limits_are(1, 0, 1, {}, true)),
-                                                 Pair("B[0]", limits_are(1, 0, 8, {}, true)),
+                                                 Pair("B[0]", limits_are(1, 64, 8, {}, true)),
                                                  Pair("C[1]", limits_are(1, 0, {}, {}, false))));
   const Variable bad{"LAUNCHFIT_KERNEL_LIMITS", "B[0]=max_grid=8"};
   EXPECT_THAT(refusal(""), says("LAUNCHFIT_KERNEL_LIMITS", "Tool[0]: {max_grid: 1024}"));

@@ -98,6 +98,47 @@ TEST_F(ChangedWork, AnEarlierRunsSizeIsWithdrawnFromTheProfileBeforeAnotherIsLea
   service->finalize();
   EXPECT_NE(saved_band().sizes, small.sizes);
   EXPECT_THAT(log, ElementsAre(says("unfinished")));
+
+  // The work may change back, and make that very size the best.
+  start();
+  service->register_kernel("Tool", &kernel, 128, 8, 0);
+  handle = service->find_kernel("Tool");
+  learn([&](const LaunchConfiguration& sizes) {
+    return SimulatedGpu::Cost{sizes == small.sizes ? 50. : 100.};
+  });
+  EXPECT_EQ(saved_band().sizes, small.sizes);
+}
+
+TEST_F(ChangedWork, AnInputsWithdrawnSizeStaysWithdrawnInLaterRuns) {
+  detail::Band large = band(0, 24, 33'792, 256, Origin::Learned);
+  large.time_us = 400;
+  input({entry({{large}})});
+  start();
+  expect_recovery(streaming(1e4));
+  service->finalize();
+  const Launch relearned = handle.best();
+  for (const bool learns : {false, true}) {
+    options.learn = learns;
+    start();
+    EXPECT_EQ(handle.lookup(), learns ? LaunchConfiguration{relearned} : large.sizes)
+        << "only learning reads the output";
+    service->finalize();
+    EXPECT_EQ(saved_band().sizes, relearned);
+  }
+}
+
+TEST_F(ChangedWork, ASmallGridThatAnEarlierReleaseLearnedForAMicrosecondIsNotServed) {
+  std::vector bands{band(0, 24, 8, 128, Origin::Learned), band(25, 100, 8, 128, Origin::Learned)};
+  for (detail::Band& learned : bands)
+    std::tie(learned.time_us, learned.gain) = std::pair{2.0, 1.3F};
+  input({entry({bands})});
+  options.learn = false;
+  options.strict = true;
+  start();
+  EXPECT_EQ(handle.lookup(), occupancy);
+  EXPECT_THAT(log, ElementsAre(says("kernels[0][0]: not served", "pin it")));
+  service->set_usage(90);
+  EXPECT_EQ(handle.lookup(), linear(8, 128)) << "under load, small grids run side by side";
 }
 
 TEST_F(ChangedWork, TheOccupancySizeIsChallengedAgainOnFarMoreWork) {

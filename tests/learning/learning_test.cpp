@@ -53,12 +53,17 @@ TEST_F(Learning, TriesTheClientsHint) {
 TEST_F(Learning, ASizeStaysUntilItIsLaunched) {
   start();
   run_until_a_trial();
-  for (int i = 0; i < 40; ++i) {
-    const Launch launch = handle.lookup();
-    EXPECT_EQ(handle.lookup(), launch);
-    EXPECT_THAT(handle.best(), Not(is_from(Origin::Learned)));
-    gpu.launch(kernel, launch, {});
-  }
+  // A look-up that finds the lock busy is served the starting size, so only trials are compared.
+  const auto next_trial = [this] {
+    Launch launch;
+    EXPECT_TRUE(eventually([&] { return (launch = handle.lookup()).origin == Origin::Trial; }));
+    return launch;
+  };
+  const Launch first = next_trial();
+  for (int i = 0; i < 20; ++i) EXPECT_EQ(next_trial(), first);
+  gpu.launch(kernel, first, {});
+  run_until_a_trial();
+  EXPECT_NE(next_trial(), first);
 }
 
 TEST_F(Learning, AThreadThatLooksUpOnceGetsNoTrial) {

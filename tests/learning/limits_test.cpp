@@ -88,6 +88,31 @@ TEST_F(Limits, TheOptionNarrowsWhatWasDeclaredAndNeverLiftsIt) {
   EXPECT_EQ(handle.lookup(), linear(1056, 256));
 }
 
+TEST_F(Limits, TheOptionMakesNothingStaleAndEndsWithItsRun) {
+  options.strict = true;
+  start();
+  learn(bowl(2112, 256));
+  service->finalize();
+  options.learn = false;
+  options.kernel_size_input = {options.output_file};
+  options.kernel_limits["Tool[0]"].max_grid = 5000;
+  start();
+  EXPECT_EQ(handle.lookup(), linear(2112, 256));
+  EXPECT_THAT(log, IsEmpty());
+
+  options.kernel_limits["Tool[0]"].max_grid = 2;
+  start();
+  EXPECT_EQ(handle.lookup(), linear(2, 1024));
+  EXPECT_THAT(log, ElementsAre(says("not served", "max_grid of 2", "the KernelLimits option")));
+  service->finalize();
+
+  options.kernel_limits.clear();
+  start();
+  EXPECT_EQ(handle.lookup(), linear(2112, 256));
+  service->set_usage(50);
+  EXPECT_EQ(handle.lookup(), linear(264, 1024));
+}
+
 TEST_F(Limits, AProblemThatNeedsMoreThanMaxGridIsRefused) {
   options.learn = false;
   start({.coverage = Coverage::ThreadPerItem, .max_grid = 10});

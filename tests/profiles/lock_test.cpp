@@ -53,18 +53,23 @@ TEST_F(Locks, WithNoneInTheFileSystemAHolderThatDiedHereIsReplacedAtOnce) {
               ::_exit(7);
             }),
             7);
-  EXPECT_NO_THROW(FileLock(file, 1h).confirm());
+  EXPECT_NO_THROW(FileLock(file, 1h));
   EXPECT_THAT(folder.names(), IsEmpty());
 }
 
-TEST_F(Locks, WithNoneInTheFileSystemAHolderThatOverstaysLearnsThatItWasReplaced) {
+TEST_F(Locks, WithNoneInTheFileSystemAHolderThatOverstaysCannotUndoItsSuccessorsChange) {
   const Mounted mounted{FileSystem::NoLocks};
   const FileLock slow{file, 0ms};
-  EXPECT_THAT(thrown<std::system_error>([this] { FileLock(file, 0ms).confirm(); }),
+  EXPECT_THAT(thrown<std::system_error>([this] { return FileLock(file, 0ms).draft_name(); }),
               says("sizes.json.lock.d"));
-  EXPECT_NO_THROW(slow.confirm());
-  const FileLock next{file, 2s};
-  EXPECT_THAT(thrown<std::system_error>([&] { slow.confirm(); }), says("taken over"));
+  const auto be_overtaken = [this](const Descriptor& draft) {
+    write_all(draft, "slow");
+    const FileLock next{file, 2s};
+    replace_file(file, "next", next.draft_name());
+  };
+  EXPECT_THROW(replace_file(file, Durability::Disposable, be_overtaken, slow.draft_name()),
+               std::system_error);
+  EXPECT_EQ(contents(file), "next");
 }
 
 }  // namespace

@@ -64,6 +64,8 @@ TEST(Merge, TimesOfUnlikeWorkAreNotCompared) {
   expect_winner(learned(2112, 25, 1.02F), learned(8, 2, 1.3F));
   expect_winner(learned(2112, 25, 0), learned(8, 2, 0));
   expect_winner({tuned(2112, 128, 25)}, learned(8, 2, 1.3F));
+  expect_winner({tuned(2112, 128, 10)}, learned(264, 25, 1.3F));
+  expect_winner(learned(2112, 10, 1.3F), learned(264, 14, 20));  // The second had a poor start.
   // Where the work is much alike, each size's own gain decides.
   expect_winner(learned(2112, 13, 1.2F), learned(264, 10, 1.05F));
   expect_winner(learned(2112, 10, 0), learned(264, 13, 0));
@@ -77,6 +79,14 @@ TEST(Merge, ABandThatSupersedesReplacesOnlyWhatWasLearned) {
        {tuned(8, 128, 2), band(0, 100, 8, 128), band(0, 100, 8, 128, Origin::Pinned)}) {
     EXPECT_EQ(merged_list({chosen}, withdrawn), Bands{chosen});
   }
+}
+
+TEST(Merge, AWithdrawnSizeDoesNotReturnFromAnotherFile) {
+  const Bands wrong = learned(4224, 100, 1.1F);
+  Bands right = learned(264, 3, 1);
+  right[0].withdrawn = hash_of(wrong[0].sizes);
+  EXPECT_EQ(merged_list(wrong, right), right);
+  EXPECT_EQ(merged_list(right, wrong), right);
 }
 
 TEST(Merge, SplitsBandsThatPartlyOverlap) {

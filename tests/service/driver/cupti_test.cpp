@@ -81,6 +81,16 @@ TEST_F(Cupti, AttachesBeforeCudaStartsAndAgainOnEachSideOfAFork) {
   });
 }
 
+TEST_F(Cupti, AForkLeavesItToAProfilerThatCameAfterTheService) {
+  in_new_process([&] {
+    std::make_unique<Service>(options).reset();
+    CUpti_SubscriberHandle profiler = nullptr;
+    ASSERT_EQ(cuptiSubscribe(&profiler, nullptr, nullptr), CUPTI_SUCCESS);
+    in_new_process([] {});
+    EXPECT_TRUE(fake::cupti().is_subscribed);
+  });
+}
+
 TEST_F(Cupti, StaysOutOfAHostWhoseOtherThreadsAreBusy) {
   in_new_process([&] {
     cuInit(0);
