@@ -51,9 +51,9 @@ class CudaPlatform final : public IPlatform {
     if (const auto known = descriptions_.find(ordinal); known != descriptions_.end())
       return known->second;
     lock.unlock();
-    DeviceDescription description = describe(ordinal);
+    const DeviceDescription description = describe(ordinal);
     lock.lock();
-    return descriptions_.try_emplace(ordinal, std::move(description)).first->second;
+    return descriptions_.try_emplace(ordinal, description).first->second;
   }
 
   std::mutex mutex_;

@@ -56,7 +56,7 @@ void CheckSchedule::plan(const ContestCost& last, Exposure exposure, Clock::time
   const std::int64_t spacing =
       std::max<std::int64_t>({128, 6 * look_ups, std::llround(50 * last.launches_lost)});
   plan_after(exposure == Exposure::High ? spacing : 32 * spacing);
-  const std::chrono::duration<double> slack = std::min<std::chrono::duration<double>>(
+  const auto slack = std::min<std::chrono::duration<double>>(
       2.0 * static_cast<double>(spacing) * pace, std::chrono::hours{24});
   slack_ = std::chrono::duration_cast<Clock::duration>(slack);
   planned_at_ = now;

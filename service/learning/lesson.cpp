@@ -54,7 +54,8 @@ bool Lesson::end_check(const Study& ended, Clock::time_point now) {
   if (is_in_doubt_) {
     schedule.plan_after(1);
   } else {
-    if (checks_passed_ < long_record && ++checks_passed_ == long_record) recent_withdrawals_ = 0;
+    checks_passed_ = std::min(checks_passed_ + 1, long_record);
+    if (checks_passed_ == long_record) recent_withdrawals_ = 0;
     plan_check(check.candidates()[Contest::incumbent].fit.launch, cost_of(ended, now), now);
   }
   state = State::Settled;

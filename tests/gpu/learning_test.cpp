@@ -254,6 +254,7 @@ class ActivityProfiler {
   static inline std::atomic<int> kernels_{0};
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): this is how GoogleTest gives a fixture a parameter.
 class GpuSharingCupti : public GpuLearning, public ::testing::WithParamInterface<bool> {};
 INSTANTIATE_TEST_SUITE_P(GpuProfilerFirst, GpuSharingCupti, ::testing::Bool());
 

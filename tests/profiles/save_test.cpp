@@ -141,6 +141,7 @@ TEST_F(Save, RefusesWhatIsNotAFile) {
   EXPECT_THAT(failure(), says("not a regular file"));
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): this is how GoogleTest gives a fixture a parameter.
 class SaveOn : public Save, public ::testing::WithParamInterface<FileSystem> {
   Mounted mounted_{GetParam()};
 };

@@ -3,6 +3,16 @@
 #include "service/device/described_platform.hpp"
 
 namespace launchfit::test {
+namespace {
+
+std::string broken_limit(const KernelLimits& limits, int threads, std::int64_t blocks) {
+  if (limits.max_block != 0 && threads > limits.max_block) return "max_block";
+  if (threads % limits.block_multiple != 0) return "block_multiple";
+  if (limits.power_of_two_blocks == true && (threads & (threads - 1)) != 0) return "power of two";
+  return limits.max_grid != 0 && blocks > limits.max_grid ? "max_grid" : "";
+}
+
+}  // namespace
 
 std::string broken_rule(const Question& question, const Launch& launch) {
   const auto& [device, kernel, limits, size, dynamic_memory] = question;
@@ -19,10 +29,8 @@ std::string broken_rule(const Question& question, const Launch& launch) {
   }
   const auto threads = static_cast<int>(block[0] * block[1] * block[2]);
   if (threads > kernel.max_threads) return "launch bounds";
-  if (limits.max_block != 0 && threads > limits.max_block) return "max_block";
-  if (threads % limits.block_multiple != 0) return "block_multiple";
-  if (limits.power_of_two_blocks == true && (threads & (threads - 1)) != 0) return "power of two";
-  if (limits.max_grid != 0 && grid[0] * grid[1] * grid[2] > limits.max_grid) return "max_grid";
+  std::string limit = broken_limit(limits, threads, grid[0] * grid[1] * grid[2]);
+  if (!limit.empty()) return limit;
   if (launch.shared_bytes != dynamic_memory + threads * limits.shared_bytes_per_thread) {
     return "shared bytes";
   }

@@ -46,8 +46,12 @@ def run(order: str, library: Path) -> None:
         if order == "profiler-first":
             plugin.stress_make_service()
         work(learns=order != "service-destroyed")
-    traced = sum(event.count for event in profile.key_averages() if "CUDAFunctorOnSelf_add" in event.key)
-    print(f"{order}: the profiler saw {traced} of {ADDITIONS} kernels; trials: {trials}", flush=True)
+    traced = sum(
+        event.count for event in profile.key_averages() if "CUDAFunctorOnSelf_add" in event.key
+    )
+    print(
+        f"{order}: the profiler saw {traced} of {ADDITIONS} kernels; trials: {trials}", flush=True
+    )
     if order != "service-first" and traced != ADDITIONS:
         sys.exit(f"{order}: the profiler lost kernels")
     if order != "profiler-first" and trials[0] == 0:
