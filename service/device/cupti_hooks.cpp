@@ -10,7 +10,7 @@ namespace {
 
 thread_local int captures = 0;
 
-constexpr auto calls_that_launch = std::to_array<CUpti_CallbackId>(
+constexpr auto launch_calls = std::to_array<CUpti_CallbackId>(
     {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
      CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
@@ -47,10 +47,8 @@ LaunchConfiguration sizes_of_call(CUpti_CallbackId call, const void* parameters)
 
 }  // namespace
 
-std::span<const CUpti_CallbackId> CuptiHooks::launch_calls() { return calls_that_launch; }
-
-std::vector<CUpti_CallbackId> CuptiHooks::capture_calls() const {
-  std::vector<CUpti_CallbackId> calls;
+std::vector<CUpti_CallbackId> CuptiHooks::calls() const {
+  std::vector<CUpti_CallbackId> calls{launch_calls.begin(), launch_calls.end()};
   constexpr CUpti_CallbackId room_for_later_calls = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
   for (CUpti_CallbackId call = 1; call < room_for_later_calls; ++call) {
     const char* name = nullptr;
@@ -82,7 +80,7 @@ void CuptiHooks::remove(ITraceSink& sink) {
 
 void CuptiHooks::on_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
   const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
-  if (std::ranges::find(calls_that_launch, call) != calls_that_launch.end()) {
+  if (std::ranges::find(launch_calls, call) != launch_calls.end()) {
     if (is_entry && has_sinks_.load(std::memory_order_relaxed)) on_launch(call, data);
   } else if (!is_entry && ends_capture(data.functionName)) {
     captures = std::max(0, captures - 1);

@@ -18,9 +18,8 @@ class CuptiHooks {
  public:
   explicit CuptiHooks(const CuptiLibrary& cupti) : cupti_(cupti) {}
 
-  /// The driver's functions that `on_call` must be told of: while tracing, and always.
-  static std::span<const CUpti_CallbackId> launch_calls();
-  [[nodiscard]] std::vector<CUpti_CallbackId> capture_calls() const;
+  /// The driver's functions that `on_call` must be told of.
+  [[nodiscard]] std::vector<CUpti_CallbackId> calls() const;
 
   static bool thread_is_capturing();
 

@@ -64,7 +64,7 @@ void CuptiSession::leave() {
   if (!cuda_.has_started()) {
     detach();
   } else if (other_threads_rest(20ms)) {
-    listen(hooks_.capture_calls(), false);
+    listen(false);
     cupti_.unsubscribe(std::exchange(subscriber_, nullptr));
   }
 }
@@ -94,14 +94,11 @@ void CuptiSession::subscribe() {
   cupti_.check(result, "starting");
   subscriber_ = subscriber;
   process_ = ::getpid();
-  listen(hooks_.capture_calls(), true);
-  // CUPTI has crashed when a callback was first enabled under other threads' launches.
-  listen(CuptiHooks::launch_calls(), true);
-  listen(CuptiHooks::launch_calls(), false);
+  listen(true);
 }
 
-void CuptiSession::listen(std::span<const CUpti_CallbackId> calls, bool on) {
-  for (const CUpti_CallbackId call : calls) {
+void CuptiSession::listen(bool on) {
+  for (const CUpti_CallbackId call : hooks_.calls()) {
     cupti_.enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
   }
 }
@@ -117,7 +114,7 @@ void CuptiSession::add(ITraceSink& sink) {
     is_recording_ = true;
   }
   hooks_.add(sink);
-  if (sinks_++ == 0) listen(CuptiHooks::launch_calls(), true);
+  ++sinks_;
 }
 
 void CuptiSession::flush() {
@@ -135,9 +132,7 @@ void CuptiSession::remove(ITraceSink& sink) {
   if (is_out_of_use()) return;
   const CaptureRelaxed relaxed{CudaDriver::get()};
   const std::lock_guard lock{mutex_};
-  if (--sinks_ > 0) return;
-  listen(CuptiHooks::launch_calls(), false);
-  stop_records();
+  if (--sinks_ == 0) stop_records();
 }
 
 bool CuptiSession::drain() {

@@ -12,9 +12,9 @@ namespace launchfit::detail {
 /// The process's use of CUPTI, which all its services share. Thread-safe.
 ///
 /// Attaching waits for every running kernel with all launches held up, and CUPTI can crash if it
-/// attaches, subscribes or unsubscribes under other threads' CUDA calls. So those happen only while
-/// the host is quiet, and it is never detached once CUDA has started. What is safe at any time is
-/// to turn its kernel records and launch callbacks on and off, which is all that tracing does.
+/// attaches, or its subscription or callbacks change, under other threads' CUDA calls. So those
+/// happen only while the host is quiet, and it is never detached once CUDA has started. What is
+/// safe at any time is to turn its kernel records on and off, which is all that tracing does.
 class CuptiSession {
  public:
   /// Never destroyed, since CUPTI may call back until the process ends.
@@ -47,7 +47,7 @@ class CuptiSession {
   // These need `mutex_` held.
   void subscribe();
   void detach();
-  void listen(std::span<const CUpti_CallbackId> calls, bool on);
+  void listen(bool on);
   void stop_records();
   bool owns_records(std::chrono::microseconds evidence_age);
   bool claim_records();

@@ -36,6 +36,16 @@ struct EndsWithThread {
   ~EndsWithThread() { end_background_work(); }
 };
 
+/// `exit` destroys its thread's objects before it runs any handler, whenever that was registered.
+bool watch_main_thread() noexcept {
+  if (::gettid() != ::getpid()) return false;
+  thread_local const EndsWithThread main_thread;
+  return true;
+}
+
+// The main thread may never call a service, but it does load the program.
+[[maybe_unused]] const bool is_main_thread_watched = watch_main_thread();
+
 }  // namespace
 
 void watch_for_exit() {
@@ -45,10 +55,7 @@ void watch_for_exit() {
     keep_loaded(reinterpret_cast<void*>(end_background_work));
     ::pthread_atfork(nullptr, nullptr, [] { work_in_progress = own_work; });
   });
-  // `exit` destroys its thread's objects before it runs any handler, whenever that was registered.
-  if (::gettid() == ::getpid()) {
-    thread_local const EndsWithThread main_thread;
-  }
+  watch_main_thread();
   std::atexit(end_background_work);
 }
 

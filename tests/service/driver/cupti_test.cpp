@@ -194,7 +194,9 @@ TEST_F(Cupti, IsLeftAloneAtExitByAServiceThatIsStillLearning) {
     in_new_process([&] {
       static std::optional<Service> destroyed_last;
       static Service* service = nullptr;
-      service = is_static ? &destroyed_last.emplace(options) : new Service{options};
+      std::thread{[&] {
+        service = is_static ? &destroyed_last.emplace(options) : new Service{options};
+      }}.join();
       start_tracing(*service);
       for (; fake::cupti().flushes < 6; std::this_thread::yield()) fake::launch_kernel();
       std::thread{[] {
