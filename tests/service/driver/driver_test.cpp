@@ -42,11 +42,13 @@ TEST_F(Driver, IsNotCalledBeforeAForkAndServesEachChild) {
 TEST_F(Driver, LearningAndNvmlWaitForTheForkToo) {
   options.learn = true;
   options.usage = UsageSource::Nvml;
-  Service parent{options};
-  parent.initialize();
-  parent.register_kernel("Tool", &kernel, 0, 0, 0);
-  EXPECT_FALSE(fake::has_started());
-  in_new_process([&] { EXPECT_EQ(parent.usage(), 40); });
+  in_new_process([&] {
+    Service parent{options};
+    parent.initialize();
+    parent.register_kernel("Tool", &kernel, 0, 0, 0);
+    EXPECT_FALSE(fake::has_started());
+    in_new_process([&] { EXPECT_EQ(parent.usage(), 40); });
+  });
 }
 
 TEST_F(Driver, NvmlFindsEachGpuByItsUuidAndASliceIsUnknown) {
