@@ -95,6 +95,22 @@ void CuptiSession::subscribe() {
   subscriber_ = subscriber;
   process_ = ::getpid();
   listen(true);
+  warm_up();
+}
+
+/// The first time that kernel records are turned on, launches in flight can crash in CUPTI. So that
+/// is done now, unless a profiler has them.
+void CuptiSession::warm_up() {
+  if (cuda_.has_started()) {
+    if (is_recording_ || !owns_records(100ms)) return;
+  } else {
+    // There is no device to write a record of yet, but the two kinds of kernel record exclude each
+    // other.
+    if (cupti_.enable(CUPTI_ACTIVITY_KIND_KERNEL) != CUPTI_SUCCESS) return;
+    cupti_.disable(CUPTI_ACTIVITY_KIND_KERNEL);
+  }
+  cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 void CuptiSession::listen(bool on) {

@@ -81,6 +81,17 @@ TEST_F(Cupti, AttachesBeforeCudaStartsAndAgainOnEachSideOfAFork) {
   });
 }
 
+TEST_F(Cupti, TurnsRecordsOnForTheFirstTimeWhileTheHostIsQuiet) {
+  for (const bool has_started : {false, true}) {
+    in_new_process([&] {
+      if (has_started) cuInit(0);
+      const Service service{options};
+      EXPECT_TRUE(fake::cupti().has_recorded_kernels);
+      EXPECT_FALSE(fake::cupti().records_kernels);
+    });
+  }
+}
+
 TEST_F(Cupti, AForkLeavesItToAProfilerThatCameAfterTheService) {
   in_new_process([&] {
     std::make_unique<Service>(options).reset();

@@ -155,6 +155,7 @@ CUptiResult cuptiFinalize() {
   require(!fake::has_started(), "it is detached while CUDA is in use");
   cuptiUnsubscribe(nullptr);
   fake::cupti().attached_in = 0;
+  fake::cupti().has_recorded_kernels = false;
   return CUPTI_SUCCESS;
 }
 
@@ -188,7 +189,12 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const auto lock = enter();
-  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) fake::cupti().records_kernels = true;
+  if (kind == CUPTI_ACTIVITY_KIND_KERNEL && fake::cupti().records_kernels)
+    return CUPTI_ERROR_NOT_COMPATIBLE;
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+    fake::cupti().records_kernels = true;
+    fake::cupti().has_recorded_kernels = true;
+  }
   return CUPTI_SUCCESS;
 }
 

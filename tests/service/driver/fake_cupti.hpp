@@ -13,6 +13,7 @@ struct CuptiState {
   std::atomic<pid_t> attached_in{0};
   std::atomic<bool> is_subscribed{false};
   std::atomic<bool> records_kernels{false};
+  std::atomic<bool> has_recorded_kernels{false};
   std::atomic<int> flushes{0};
   std::atomic<int> buffers_held{0};
 };
