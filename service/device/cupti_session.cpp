@@ -98,8 +98,8 @@ void CuptiSession::subscribe() {
   warm_up();
 }
 
-/// The first time that kernel records are turned on, launches in flight can crash in CUPTI. So that
-/// is done now, unless a profiler has them.
+/// Turning kernel records on and off is known to be safe under launches only from the second time
+/// on. So the first time is now, unless a profiler has them.
 void CuptiSession::warm_up() {
   if (cuda_.has_started()) {
     if (is_recording_ || !owns_records(100ms)) return;
