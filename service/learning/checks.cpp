@@ -53,7 +53,7 @@ void CheckSchedule::plan(const ContestCost& last, Exposure exposure, Clock::time
     pace = std::max(pace, (now - planned_at_.load()) / (look_ups_ + look_ups));
   }
   // At this spacing, a seventh of the launches are traced, and 2% of their time is lost.
-  const std::int64_t spacing =
+  const auto spacing =
       std::max<std::int64_t>({128, 6 * look_ups, std::llround(50 * last.launches_lost)});
   plan_after(exposure == Exposure::High ? spacing : 32 * spacing);
   const auto slack = std::min<std::chrono::duration<double>>(
