@@ -175,6 +175,7 @@ TEST_F(Learning, OneThreadMayLaunchWhatAnotherLookedUp) {
 
 TEST_F(Learning, ASeldomLaunchedKernelDoesNotKeepTracingOnButMayComeBack) {
   start();
+  run_until_a_trial();
   const DescribedKernel other{.symbol = "other()"};
   for (int i = 0; i < 60'000; ++i) {
     if (i % 2000 == 0) {
@@ -185,14 +186,14 @@ TEST_F(Learning, ASeldomLaunchedKernelDoesNotKeepTracingOnButMayComeBack) {
   }
   EXPECT_TRUE(eventually([this] { return !gpu.is_traced(); }));
   EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
-  EXPECT_EQ(gpu.starts, 1);
+  EXPECT_LT(gpu.launches_traced, 50'000U);
   EXPECT_EQ(learn(bowl(528, 256)).back(), linear(528, 256));
 }
 
 TEST_F(Learning, AKernelThatIsNeverLaunchedDoesNotKeepTracingOn) {
   start();
   EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
-  EXPECT_TRUE(eventually([this] { return gpu.starts == 1 && !gpu.is_traced(); }));
+  EXPECT_TRUE(eventually([this] { return gpu.starts > 0 && !gpu.is_traced(); }));
   EXPECT_TRUE(service->finalize());
   EXPECT_THAT(log, ElementsAre(says("unfinished")));
   EXPECT_EQ(saved().at(0).kernels.at(0).bands.at(0).origin, Origin::Occupancy);

@@ -14,9 +14,10 @@ TEST_F(Resuming, TheNextRunExploresOnlyWhatIsNewOrStale) {
   service->finalize();
   const std::string first = contents(options.output_file);
   start();
+  const int earlier_starts = gpu.starts;
   EXPECT_THAT(learn(bowl(66, 64)), ElementsAre(linear(528, 128)));
   service->finalize();
-  EXPECT_EQ(gpu.starts, 1);
+  EXPECT_EQ(gpu.starts, earlier_starts);
   EXPECT_EQ(contents(options.output_file), first);
 
   service->set_usage(50);

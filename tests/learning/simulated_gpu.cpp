@@ -89,7 +89,7 @@ void SimulatedGpu::launch(const test::DescribedKernel& kernel, const LaunchConfi
   if (cost.takes_all) free_at_ns_.fill(end);
   if (sink_ == nullptr && being_timed == nullptr) return;
 
-  const std::uint32_t id = being_timed != nullptr ? being_timed->id : ++launches_;
+  const std::uint32_t id = being_timed != nullptr ? being_timed->id : ++launches_traced;
   if (sink_ != nullptr) sink_->on_launch(id, kernel_id(kernel.symbol), sizes);
   records_.push_back({id, kernel_id(kernel.symbol), 0, stream, start, end});
   polls_since_a_record_ = 0;

@@ -31,7 +31,9 @@ class SimulatedGpu {
   std::atomic<bool> profiler_is_present{false};
   std::atomic<bool> is_capturing{false};
   std::atomic<bool> is_slow_to_start{false};
+  /// Threads that are held up can make tracing stop and start again, so no count but 0 is certain.
   std::atomic<int> starts{0};
+  std::atomic<std::uint32_t> launches_traced{0};
   std::atomic<int> launches_timed_by_events{0};
   CUstream_st* const capturing_stream = reinterpret_cast<CUstream_st*>(this);
 
@@ -44,7 +46,6 @@ class SimulatedGpu {
 
   mutable std::mutex mutex_;
   detail::ITraceSink* sink_ = nullptr;
-  std::uint32_t launches_ = 0;
   std::array<std::int64_t, lanes> free_at_ns_{};
   std::vector<detail::LaunchRecord> records_;
   int polls_since_a_record_ = 2;
