@@ -20,6 +20,9 @@ Usage: activity
 # Improves sizes from the program's own launches, and saves them in OutputFile as they settle.
 Learn: false
 
+# The percentage of the job's time that learning may lose. 100 is no limit.
+LearnBudget: 3
+
 # Limits for kernels whose source you cannot edit. Put a line under it for each, such as
 #   Clustering[2]: {max_grid: 1024, power_of_two_blocks: true}
 #   Moments[*]: {learn: false}

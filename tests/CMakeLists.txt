@@ -49,12 +49,16 @@ target_link_options(launchfit_file_tests PRIVATE LINKER:--wrap=flock,--wrap=fcnt
 
 launchfit_test_program(launchfit_service_tests
   service/finalize_test.cpp
+  service/framework_test.cpp
   service/legality_test.cpp
   service/occupancy_test.cpp
+  service/own_sizes_test.cpp
   service/registration_test.cpp
   service/serving_test.cpp
+  service/unnamed_test.cpp
   service/usage_test.cpp
   service/warm_test.cpp)
+set_source_files_properties(service/framework_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
 
 launchfit_test_program(launchfit_learning_tests

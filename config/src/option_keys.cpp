@@ -35,15 +35,29 @@ std::filesystem::path resolved(const std::string& path, const Setting& setting) 
   return setting.folder / path;
 }
 
-/// Nothing unless `word` is a whole number in the range, followed by `unit` or by nothing.
-std::optional<int> whole_number(const std::string& word, int least, int most,
-                                std::string_view unit = "") {
+/// Nothing unless `word` is a number in the range, followed by `unit` or by nothing.
+std::optional<double> number_in(const std::string& word, int least, int most,
+                                std::string_view unit) {
   double number = -1;
   const char* const end = word.data() + word.size();
   const std::string_view rest = trimmed({std::from_chars(word.data(), end, number).ptr, end});
-  const bool in_range = number >= least && number <= most && std::trunc(number) == number;
+  const bool in_range = number >= least && number <= most;
   if (!in_range || !(rest.empty() || rest == unit)) return std::nullopt;
-  return static_cast<int>(number);
+  return number;
+}
+
+std::optional<int> whole_number(const std::string& word, int least, int most,
+                                std::string_view unit = "") {
+  const std::optional<double> number = number_in(word, least, most, unit);
+  if (!number || std::trunc(*number) != *number) return std::nullopt;
+  return static_cast<int>(*number);
+}
+
+void convert(const Setting& setting, double& percentage) {
+  constexpr std::string_view expected = "a percentage from 0 to 100";
+  const std::optional<double> number = number_in(folded(single(setting, expected)), 0, 100, "%");
+  if (!number) refuse(setting, expected);
+  percentage = *number;
 }
 
 void convert(const Setting& setting, bool& value) { value = flag_of(setting); }
@@ -137,6 +151,7 @@ std::span<const OptionKey> option_keys() {
       {"DeviceAliases", "LAUNCHFIT_DEVICE_ALIASES", &Options::device_aliases},
       {"LogLevel", "LAUNCHFIT_LOG_LEVEL", &Options::log_level},
       {"KernelLimits", "LAUNCHFIT_KERNEL_LIMITS", &Options::kernel_limits},
+      {"LearnBudget", "LAUNCHFIT_LEARN_BUDGET", &Options::learn_budget},
   });
   return keys;
 }

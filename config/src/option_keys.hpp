@@ -20,8 +20,9 @@ using LimitsByKernel = std::map<std::string, ExtraLimits>;
 struct OptionKey {
   std::string_view name;
   std::string_view variable;
-  std::variant<bool Options::*, std::filesystem::path Options::*, Paths Options::*,
-               Usage Options::*, LogLevel Options::*, Aliases Options::*, LimitsByKernel Options::*>
+  std::variant<bool Options::*, double Options::*, std::filesystem::path Options::*,
+               Paths Options::*, Usage Options::*, LogLevel Options::*, Aliases Options::*,
+               LimitsByKernel Options::*>
       member;
 };
 

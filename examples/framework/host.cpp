@@ -7,8 +7,7 @@
 
 #include <cstdio>
 
-#include <launchfit/service.hpp>
-
+#include "optimizer_service.hpp"
 #include "tool.hpp"
 
 namespace {
@@ -16,7 +15,8 @@ namespace {
 constexpr int workers = 3;
 constexpr int events = 12;
 
-int run_worker(int worker, launchfit::Service& service, decltype(&tool_execute) execute) try {
+int run_worker(int worker, IGPUKernelSizeOptimizerSvc& service,
+               decltype(&tool_execute) execute) try {
   service.initialize_CUDA();
   for (int event = worker; event < events; event += workers) {
     if (!execute(service, event)) return 1;
@@ -41,7 +41,7 @@ int main(int argc, char** argv) try {
   if (initialize == nullptr || execute == nullptr)
     throw launchfit::Error("that library is no tool");
 
-  launchfit::Service service;
+  GPUKernelSizeOptimizerSvc service;
   service.initialize();
   initialize(service);
 

@@ -1,7 +1,7 @@
 // A plugin in the ATLAS style. It links only launchfit::interfaces, and has a static CUDA runtime
 // of its own, as nvcc gives every shared library by default.
 
-#include <launchfit/atlas.hpp>
+#include <launchfit/atlas_interface.hpp>
 
 #include "tool.hpp"
 

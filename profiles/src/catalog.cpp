@@ -73,10 +73,20 @@ std::string Offer::place() const {
                      band_path(source->entry, static_cast<std::size_t>(kernel), position));
 }
 
+bool Offer::lends_to(int usage) const {
+  return band->origin == Origin::Learned && !from_alias && usage != unknown_usage &&
+         band->usage_end < usage;
+}
+
 std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
-  if (!band->covers(usage)) return std::nullopt;
+  constexpr int idler_tier = 4;
+  constexpr int last_tier = idler_tier + 2 * (max_usage + 1);
   const bool is_general = band->size_class == any_size;
   const bool is_exact = !is_general && band->size_class == size_class;
+  if (!band->covers(usage)) {
+    if (!lends_to(usage) || !(is_general || is_exact)) return std::nullopt;
+    return idler_tier + 2 * (usage - band->usage_end) + (is_general ? 1 : 0);
+  }
   const bool is_own = !from_alias && rank(band->origin) >= rank(Origin::File);
   if (!is_general && !is_exact) {
     // Further off, the best sizes can be many times slower than the occupancy size. Even in the
@@ -86,7 +96,7 @@ std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
     const bool is_next = size_class != any_size && std::abs(band->size_class - size_class) == 1;
     return is_next && is_own && is_safe ? std::optional{4} : std::nullopt;
   }
-  int tier = is_own ? 2 : 5;
+  int tier = is_own ? 2 : last_tier;
   if (is_own && band->origin == Origin::Pinned) tier = 0;
   return tier + (is_general ? 1 : 0);
 }

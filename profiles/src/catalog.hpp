@@ -39,9 +39,14 @@ struct Offer {
   /// The file, entry and band, for messages.
   [[nodiscard]] std::string place() const;
 
+  /// Whether it was learned on this GPU at a lower usage. Sizes from an idle GPU do well under
+  /// load, while sizes from load are slow on an idle one.
+  [[nodiscard]] bool lends_to(int usage) const;
+
   /// Lower for a band that suits the question better; nothing for one that does not apply. The
-  /// order is pins, this GPU's bands, its bands for the next class of sizes, and then the rest. In
-  /// each, one for this very size comes before one for any.
+  /// order is pins, this GPU's bands, its bands for the next class of sizes, those that it learned
+  /// at the nearest lower usage, and then the rest. In each, one for this very size comes before
+  /// one for any.
   [[nodiscard]] std::optional<int> remoteness(int usage, SizeClass size_class) const;
 };
 
@@ -60,9 +65,10 @@ std::vector<const Item*> ranked_for(const std::vector<Item>& items, int usage, S
   return ranked;
 }
 
-/// What an answer from `band` says of itself, for a problem of `size_class`.
-inline Origin origin_for(const Band& band, Origin own, SizeClass size_class) {
-  return band.size_class == any_size || band.size_class == size_class ? own : Origin::Borrowed;
+/// What an answer from `band` says of itself, at `usage` and for a problem of `size_class`.
+inline Origin origin_for(const Band& band, Origin own, int usage, SizeClass size_class) {
+  const bool is_for_size = band.size_class == any_size || band.size_class == size_class;
+  return is_for_size && band.covers(usage) ? own : Origin::Borrowed;
 }
 
 struct OfferQuery {
@@ -78,7 +84,7 @@ struct Offers {
   /// Entries whose sizes at the index are for another symbol, and that have none for this one.
   std::vector<const Source*> outdated;
 
-  /// Null if no band covers that percentage.
+  /// Null if no band applies.
   [[nodiscard]] const Band* best_at(int usage, SizeClass size_class) const;
 };
 

@@ -20,10 +20,13 @@ std::optional<Band> copy_of(const Band* band) {
   return band == nullptr ? std::nullopt : std::optional{*band};
 }
 
-/// What it stands in for differs too, but is listed once, under its own size class.
+/// What it stands in for differs too, but is listed once, under its own size class and usage.
 const Band* own_band(const Offers& offers, int usage, SizeClass size_class) {
-  const Band* const best = offers.best_at(usage, size_class);
-  return best != nullptr && best->size_class == size_class ? best : nullptr;
+  for (const Offer* offer : ranked_for(offers.bands, usage, size_class, std::identity{})) {
+    const Band* const band = offer->band;
+    if (band->covers(usage)) return band->size_class == size_class ? band : nullptr;
+  }
+  return nullptr;
 }
 
 void add_differences(std::vector<Difference>& differences, const OfferQuery& kernel, SizeClass size,

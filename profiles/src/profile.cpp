@@ -36,6 +36,7 @@ int rank(Origin origin) {
     case Origin::File: return 2;
     case Origin::Borrowed: return 1;
     case Origin::Occupancy:
+    case Origin::Program:
     case Origin::Trial: break;
   }
   return 0;

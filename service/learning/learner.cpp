@@ -65,7 +65,7 @@ Launch Learner::hand_out(Found found, const Request& request, bool has_stream) {
     return plain;
   }
   if (checks) {
-    study = std::make_unique<Study>(check_candidates(start.fit(), start.occupancy()),
+    study = std::make_unique<Study>(check_candidates(start.fit(), start.baseline()),
                                     Study::Purpose::Check, request.dynamic_memory,
                                     lesson.is_crowded || is_shared(start));
   }

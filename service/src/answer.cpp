@@ -22,13 +22,13 @@ std::pair<std::uint64_t, std::uint64_t> size_range(const Answer::Scope& scope) {
 
 }  // namespace
 
-Answer::Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Fit& occupancy)
+Answer::Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Defaults& defaults)
     : short_cut_{.launch = preferred.launch,
                  .slots = &plan.gpu->meter->slots(),
                  .first_slot_value = scope.cell.usage_start + 1U,
                  .slot_value_count = scope.cell.usage_end + 1U - scope.cell.usage_start},
       preferred_resident_blocks_(preferred.resident_blocks),
-      occupancy_(occupancy),
+      defaults_(defaults),
       plan_(plan),
       scope_(scope) {
   const KernelLimits& limits = kernel().limits;
@@ -87,7 +87,8 @@ Launch Answer::striding(const ProblemSize& size) const {
   // Occupancy and learning give a count of blocks, which is dealt out over the axes. People and
   // tuners give a shape.
   const bool is_shape = launch.origin == Origin::File || launch.origin == Origin::Tuned ||
-                        launch.origin == Origin::Pinned;
+                        launch.origin == Origin::Pinned ||
+                        (launch.origin == Origin::Program && kernel().has_own_grid());
   const bool deal_out = !is_shape && given[1] * given[2] == 1;
   std::int64_t left = given[0];
   for (std::size_t axis = 0; axis < clusters.size(); ++axis) {
@@ -105,12 +106,12 @@ Launch Answer::covering(const ProblemSize& size) const {
   }
   const Fit preferred{short_cut_.launch, preferred_resident_blocks_};
   if (const auto launch = try_covering(preferred, size)) return *launch;
-  if (const auto launch = try_covering(occupancy_, size)) return *launch;
+  if (const auto launch = try_covering(defaults_.occupancy, size)) return *launch;
 
   // A long, thin problem may fit the grid's limits only with a block of another shape.
   const int dimensions = kernel().limits.dimensions;
-  const int threads = threads_of(occupancy_.launch);
-  Fit reshaped = occupancy_;
+  const int threads = threads_of(defaults_.occupancy.launch);
+  Fit reshaped = defaults_.occupancy;
   for (int x = threads; x > 0 && dimensions > 1; --x) {
     const int deepest = dimensions == 3 && threads % x == 0 ? device().max_block[2] : 1;
     for (int z = 1; z <= deepest; ++z) {
@@ -122,7 +123,7 @@ Launch Answer::covering(const ProblemSize& size) const {
     }
   }
   const KernelLimits& limits = kernel().limits;
-  const int resident = occupancy_.resident_blocks;
+  const int resident = defaults_.occupancy.resident_blocks;
   std::string limit = fmt::format("the device's grid of {}", fmt::join(device().max_grid, "x"));
   if (limits.max_grid != 0) limit = fmt::format("its max_grid of {}", limits.max_grid);
   if (limits.cooperative && within_max_grid(resident, limits) == resident) {

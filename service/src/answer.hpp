@@ -28,12 +28,17 @@ class Answer {
     Learning learning = Learning::None;
   };
 
-  /// `occupancy` is used for a problem that `preferred` cannot cover.
-  Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Fit& occupancy);
+  /// What is served where no band is.
+  struct Defaults {
+    Fit baseline;   ///< The program's own sizes where it has legal ones, and else `occupancy`.
+    Fit occupancy;  ///< Also for a problem that the preferred sizes cannot cover.
+  };
+
+  Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Defaults& defaults);
 
   /// The same, but for other sizes that are legal with this much memory.
   [[nodiscard]] Answer with(const Fit& preferred) const {
-    return {plan_, scope_, preferred, occupancy_};
+    return {plan_, scope_, preferred, defaults_};
   }
 
   /// Throws ArgumentError for a size that makes no sense, and LaunchLimitError for one too large.
@@ -52,7 +57,7 @@ class Answer {
   [[nodiscard]] const Cell& cell() const { return scope_.cell; }
   [[nodiscard]] Learning learning() const { return scope_.learning; }
   [[nodiscard]] Fit fit() const { return {short_cut_.launch, preferred_resident_blocks_}; }
-  [[nodiscard]] const Fit& occupancy() const { return occupancy_; }
+  [[nodiscard]] const Fit& baseline() const { return defaults_.baseline; }
 
  private:
   using Extents = std::array<std::int64_t, 3>;
@@ -70,7 +75,7 @@ class Answer {
 
   ShortCut short_cut_;  ///< Its launch is the preferred one, even where it never applies.
   int preferred_resident_blocks_;
-  Fit occupancy_;
+  Defaults defaults_;
   const Plan& plan_;
   Scope scope_;
 };

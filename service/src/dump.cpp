@@ -109,13 +109,15 @@ std::string digest_plans(std::span<const Plan* const> plans) {
     const int usage = plan->gpu->meter->usage();
     for (const AcceptedBand& accepted : plan->bands) {
       const Band& band = *accepted.offer.band;
-      if (!band.covers(usage)) continue;
+      if (!band.covers(usage) && !accepted.offer.lends_to(usage)) continue;
+      if (!band.covers(usage)) table += fmt::format("to {} ", band.usage_end);
       // With several sizes, a band's standing decides which of them it serves.
-      if (plan->has_sized_bands()) {
+      if (plan->goes_by_size()) {
         table += fmt::format("{} {} ", band.size_class, to_string(accepted.origin));
       }
       table += describe(accepted.sizes) + "\n";
     }
+    if (const auto& own = plan->kernel->own_sizes) table += describe(*own) + "\n";
     table += describe(plan->occupancy) + "\n";
   }
   return stable_hash(table);

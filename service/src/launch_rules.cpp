@@ -18,7 +18,40 @@ int dimensions_of(int y, int z) {
   return y > 1 ? 2 : 1;
 }
 
+bool has_allowed_count(int threads, const KernelLimits& limits) {
+  return limits.power_of_two_blocks != true || std::has_single_bit(static_cast<unsigned>(threads));
+}
+
 }  // namespace
+
+std::optional<std::string> broken_limit(const LaunchConfiguration& sizes,
+                                        const KernelLimits& limits) {
+  const int threads = threads_of(sizes);
+  if (limits.max_block != 0 && threads > limits.max_block) {
+    return fmt::format("a block of {} threads is over the kernel's limit of {}, set by max_block",
+                       threads, limits.max_block);
+  }
+  if (threads % limits.block_multiple != 0) {
+    return fmt::format("a block of {} threads is not a multiple of {}, which the kernel needs",
+                       threads, limits.block_multiple);
+  }
+  if (!has_allowed_count(threads, limits)) {
+    return fmt::format("a block of {} threads is not a power of two, as power_of_two_blocks asks",
+                       threads);
+  }
+  const int used =
+      dimensions_of(std::max(sizes.grid_y, sizes.block_y), std::max(sizes.grid_z, sizes.block_z));
+  if (used > limits.dimensions) {
+    return fmt::format("{} is {}-D, but the kernel is registered as {}-D and would repeat its work",
+                       describe(sizes), used, limits.dimensions);
+  }
+  const std::int64_t blocks = blocks_of(sizes);
+  if (blocks > within_max_grid(blocks, limits)) {
+    return fmt::format("a grid of {} blocks is over the kernel's max_grid of {}", blocks,
+                       limits.max_grid);
+  }
+  return std::nullopt;
+}
 
 LaunchRules LaunchRules::within(const KernelLimits& limits) const {
   LaunchRules other = *this;
@@ -33,7 +66,7 @@ Fit LaunchRules::occupancy() const {
   int threads = 0;
   std::int64_t most = 0;
   for (int block = max_threads() / step * step; !why && block > 0 && most < full; block -= step) {
-    if (!has_allowed_count(block)) continue;
+    if (!has_allowed_count(block, limits_)) continue;
     const std::int64_t resident_threads = within_max_grid(resident_blocks(block), limits_) * block;
     if (resident_threads > most) std::tie(most, threads) = std::pair{resident_threads, block};
   }
@@ -46,11 +79,24 @@ Fit LaunchRules::occupancy() const {
         std::max(1, cut_to_need(most / threads / resources_.cluster_blocks(), threads));
     std::tie(sizes.grid_x, sizes.grid_y, sizes.grid_z) =
         std::tuple{clusters * resources_.cluster[0], resources_.cluster[1], resources_.cluster[2]};
-    why = grid_fault(sizes);
+    why = fault(sizes);
   }
   if (!why) return fit(sizes, Origin::Occupancy);
   throw LaunchLimitError(fmt::format("{} cannot be launched on {}: {}", kernel_.key.describe(),
                                      in_quotes(device_.name), *why));
+}
+
+std::optional<LaunchConfiguration> LaunchRules::own_sizes(bool is_sized) const {
+  std::optional<LaunchConfiguration> sizes = kernel_.own_sizes;
+  if (!sizes || sizes->grid_x != 0) return sizes;
+  const bool has_no_bound =
+      is_sized && !limits_.cooperative && limits_.coverage == Coverage::GridStride;
+  const std::int64_t blocks = within_max_grid(
+      has_no_bound ? device_.max_grid[0] : resident_blocks(threads_of(*sizes)), limits_);
+  const int clusters = std::max(1, static_cast<int>(blocks) / resources_.cluster_blocks());
+  std::tie(sizes->grid_x, sizes->grid_y, sizes->grid_z) =
+      std::tuple{clusters * resources_.cluster[0], resources_.cluster[1], resources_.cluster[2]};
+  return sizes;
 }
 
 LaunchConfiguration LaunchRules::shaped(int threads) const {
@@ -118,19 +164,13 @@ std::optional<std::string> LaunchRules::kernel_fault() const {
 
 std::optional<std::string> LaunchRules::block_fault(const LaunchConfiguration& sizes) const {
   const int threads = threads_of(sizes);
-  if (threads > max_threads()) {
+  if (threads > max_threads() && max_threads() != limits_.max_block) {
     return fmt::format(
-        "a block of {} threads is over the kernel's limit of {}, set by {}", threads, max_threads(),
-        max_threads() == limits_.max_block ? "max_block" : "its registers or __launch_bounds__");
+        "a block of {} threads is over the kernel's limit of {}, set by its registers or "
+        "__launch_bounds__",
+        threads, max_threads());
   }
-  if (threads % limits_.block_multiple != 0) {
-    return fmt::format("a block of {} threads is not a multiple of {}, which the kernel needs",
-                       threads, limits_.block_multiple);
-  }
-  if (!has_allowed_count(threads)) {
-    return fmt::format("a block of {} threads is not a power of two, as power_of_two_blocks asks",
-                       threads);
-  }
+  if (auto why = broken_limit(sizes, limits_)) return why;
   const auto [x, y, z] = device_.max_block;
   if (sizes.block_x > x || sizes.block_y > y || sizes.block_z > z) {
     return fmt::format("the block is over the device's limit of {}x{}x{}", x, y, z);
@@ -154,12 +194,6 @@ std::optional<std::string> LaunchRules::block_fault(const LaunchConfiguration& s
 }
 
 std::optional<std::string> LaunchRules::grid_fault(const LaunchConfiguration& sizes) const {
-  const int used =
-      dimensions_of(std::max(sizes.grid_y, sizes.block_y), std::max(sizes.grid_z, sizes.block_z));
-  if (used > limits_.dimensions) {
-    return fmt::format("{} is {}-D, but the kernel is registered as {}-D and would repeat its work",
-                       describe(sizes), used, limits_.dimensions);
-  }
   const auto [x, y, z] = device_.max_grid;
   if (sizes.grid_x > x || sizes.grid_y > y || sizes.grid_z > z) {
     return fmt::format("the grid is over the device's limit of {}x{}x{}", x, y, z);
@@ -170,10 +204,6 @@ std::optional<std::string> LaunchRules::grid_fault(const LaunchConfiguration& si
                        sizes.grid_x, sizes.grid_y, sizes.grid_z, width, height, depth);
   }
   const std::int64_t blocks = blocks_of(sizes);
-  if (blocks > within_max_grid(blocks, limits_)) {
-    return fmt::format("a grid of {} blocks is over the kernel's max_grid of {}", blocks,
-                       limits_.max_grid);
-  }
   if (limits_.cooperative && blocks > resident_blocks(threads_of(sizes))) {
     return fmt::format(
         "a cooperative grid of {} blocks of {} threads is over the {} that can be "
@@ -181,10 +211,6 @@ std::optional<std::string> LaunchRules::grid_fault(const LaunchConfiguration& si
         blocks, threads_of(sizes), resident_blocks(threads_of(sizes)));
   }
   return std::nullopt;
-}
-
-bool LaunchRules::has_allowed_count(int threads) const {
-  return limits_.power_of_two_blocks != true || std::has_single_bit(static_cast<unsigned>(threads));
 }
 
 int LaunchRules::max_threads() const {

@@ -40,6 +40,11 @@ class LaunchRules {
   /// `max_total_threads` needs. Throws LaunchLimitError if no block fits.
   [[nodiscard]] Fit occupancy() const;
 
+  /// The sizes that the program gave, for a kernel that has them. Where it gave no grid, that is
+  /// one wave, or with `is_sized` the largest that is legal, for a look-up to cut. They may have a
+  /// fault.
+  [[nodiscard]] std::optional<LaunchConfiguration> own_sizes(bool is_sized) const;
+
   /// One block of `threads` that is a warp wide, for coalescing, and otherwise as square as it can
   /// be.
   [[nodiscard]] LaunchConfiguration shaped(int threads) const;
@@ -63,7 +68,6 @@ class LaunchRules {
   [[nodiscard]] std::optional<std::string> kernel_fault() const;
   [[nodiscard]] std::optional<std::string> block_fault(const LaunchConfiguration& sizes) const;
   [[nodiscard]] std::optional<std::string> grid_fault(const LaunchConfiguration& sizes) const;
-  [[nodiscard]] bool has_allowed_count(int threads) const;
   [[nodiscard]] int max_threads() const;
   [[nodiscard]] std::int64_t dynamic_shared_bytes(int threads) const;
   [[nodiscard]] bool shared_memory_fits(int threads) const;
@@ -78,6 +82,10 @@ class LaunchRules {
   int dynamic_memory_;
 };
 
+/// Which of `limits` the sizes break, if any. They must not be `impossible_sizes`.
+std::optional<std::string> broken_limit(const LaunchConfiguration& sizes,
+                                        const KernelLimits& limits);
+
 /// `blocks`, or as many of them as the limits allow in a grid.
 constexpr std::int64_t within_max_grid(std::int64_t blocks, const KernelLimits& limits) {
   return limits.max_grid == 0 ? blocks : std::min<std::int64_t>(blocks, limits.max_grid);
@@ -89,6 +97,10 @@ constexpr std::int64_t blocks_of(const LaunchConfiguration& sizes) {
 
 constexpr int threads_of(const LaunchConfiguration& sizes) {
   return sizes.block_x * sizes.block_y * sizes.block_z;
+}
+
+constexpr bool same_block(const LaunchConfiguration& a, const LaunchConfiguration& b) {
+  return a.block_x == b.block_x && a.block_y == b.block_y && a.block_z == b.block_z;
 }
 
 /// For a `count` of 0 or more. Does not overflow.

@@ -50,6 +50,7 @@ void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings&
 /// Whether a band need not even be looked at. Nothing is said of it.
 bool is_passed_over(const Offer& offer, const Offers& offers, const Plan& plan) {
   const Band& band = *offer.band;
+  if (band.origin == Origin::Occupancy && band.stamped && plan.kernel->own_sizes) return true;
   // An earlier run's note of the occupancy size would hide what that is now: for other limits, or
   // for other amounts of dynamic memory. One with no stamp may be someone's edit.
   if (band.origin == Origin::Occupancy)
@@ -69,11 +70,16 @@ bool collapses_for_little(const Band& band, const LaunchConfiguration& occupancy
              blocks_of(occupancy) * threads_of(occupancy);
 }
 
+bool has_own_block(const LaunchConfiguration& sizes, const Registration& kernel) {
+  return kernel.own_sizes && same_block(sizes, *kernel.own_sizes);
+}
+
 /// Why a learned band that the kernel's own registration allows is not to be served, if that is so.
 std::optional<std::string> risk_of(const AcceptedBand& band, const Plan& plan,
                                    const LaunchRules& rules) {
   if (rules.as_declared().fault(band.sizes)) return std::nullopt;
   if (const auto fault = rules.fault(band.sizes)) return *fault + ", under the KernelLimits option";
+  if (has_own_block(band.sizes, *plan.kernel)) return std::nullopt;
   if (const auto fault = rules.for_learning().fault(band.sizes)) {
     return fmt::format(
         "{}. That is a default limit on learned sizes; if the kernel is right beyond it, set {} "
@@ -99,23 +105,25 @@ AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
 
 }  // namespace
 
-bool AcceptedBand::is_final_for(SizeClass size_class) const {
+bool AcceptedBand::is_final_for(const Cell& cell) const {
+  if (!offer.band->covers(cell.usage_start)) return false;
   const SizeClass own = offer.band->size_class;
-  if (origin == Origin::Pinned) return own == any_size || own == size_class;
-  return is_measured(origin) && !is_stale && own == size_class;
+  if (origin == Origin::Pinned) return own == any_size || own == cell.size_class;
+  return is_measured(origin) && !is_stale && own == cell.size_class;
 }
 
-bool Plan::has_sized_bands() const {
+bool Plan::goes_by_size() const {
+  if (kernel->own_sizes && !kernel->has_own_grid()) return true;
   return std::ranges::any_of(
       bands, [](const AcceptedBand& band) { return band.offer.band->size_class != any_size; });
 }
 
 std::vector<const AcceptedBand*> Plan::bands_for(const Cell& cell) const {
   auto ranked = ranked_for(bands, cell.usage_start, cell.size_class, &AcceptedBand::offer);
-  if (ranked.empty() || ranked.front()->is_final_for(cell.size_class)) return ranked;
+  if (ranked.empty() || ranked.front()->is_final_for(cell)) return ranked;
   // An earlier run has already challenged the band that an input offers here.
   std::ranges::stable_partition(ranked, [&](const AcceptedBand* band) {
-    return band->offer.source->is_own_output && band->is_final_for(cell.size_class);
+    return band->offer.source->is_own_output && band->is_final_for(cell);
   });
   return ranked;
 }
@@ -138,7 +146,14 @@ const std::string& Plan::symbol() const {
   return is_recorded ? bands.front().offer.record().symbol : resources.symbol;
 }
 
-std::string Plan::fingerprint() const { return fingerprint_of(resources, kernel->declared_limits); }
+std::string Plan::fingerprint() const {
+  std::string text = fingerprint_of(resources, kernel->declared_limits);
+  if (const std::optional<LaunchConfiguration>& own = kernel->own_sizes) {
+    text += fmt::format(" own={}x{}x{}/{}x{}x{}", own->grid_x, own->grid_y, own->grid_z,
+                        own->block_x, own->block_y, own->block_z);
+  }
+  return text;
+}
 
 std::string fingerprint_of(const KernelResources& resources, const KernelLimits& limits) {
   std::string text =
@@ -168,6 +183,12 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
   const Offers offers = catalog.offers(
       {gpu.description.key(), gpu.alias, kernel.key.tool, kernel.key.index, plan.resources.symbol});
   report_stale(plan, offers, learns, warnings);
+  if (const std::optional<LaunchConfiguration> own = rules.own_sizes(false)) {
+    if (const auto fault = rules.fault(*own)) {
+      warnings.notice(fmt::format("{} is not served its own sizes on {}: {}", kernel.key.describe(),
+                                  in_quotes(gpu.description.name), *fault));
+    }
+  }
 
   for (const Offer& offer : offers.bands) {
     plan.has_unserved_learned_band |= offer.band->withdrawn != 0;

@@ -20,7 +20,7 @@ struct AcceptedBand {
   bool is_stale = false;
 
   /// Whether learning leaves alone what this band is served for.
-  [[nodiscard]] bool is_final_for(SizeClass size_class) const;
+  [[nodiscard]] bool is_final_for(const Cell& cell) const;
 };
 
 /// Everything that is known about one kernel on one GPU.
@@ -45,7 +45,9 @@ struct Plan {
   [[nodiscard]] Key key() const { return {kernel, gpu}; }
   [[nodiscard]] const std::string& symbol() const;
   [[nodiscard]] std::string fingerprint() const;
-  [[nodiscard]] bool has_sized_bands() const;
+
+  /// Whether look-ups with different sizes may get different answers, even with no learning.
+  [[nodiscard]] bool goes_by_size() const;
 
   /// The bands that apply, best first.
   [[nodiscard]] std::vector<const AcceptedBand*> bands_for(const Cell& cell) const;

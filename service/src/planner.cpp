@@ -25,8 +25,7 @@ void check_memory(const Registration& kernel, int dynamic_memory) {
 
 Answer::Learning learning_for(const std::vector<const AcceptedBand*>& bands, const Cell& cell) {
   if (cell.usage_start == unknown_usage) return Answer::Learning::None;
-  if (bands.empty() || !bands.front()->is_final_for(cell.size_class))
-    return Answer::Learning::Search;
+  if (bands.empty() || !bands.front()->is_final_for(cell)) return Answer::Learning::Search;
   return bands.front()->origin == Origin::Learned ? Answer::Learning::Check
                                                   : Answer::Learning::None;
 }
@@ -46,7 +45,7 @@ Launch Planner::estimate(const Registration& kernel, const Gpu& gpu, int usage,
 
 Cell Planner::cell(const Plan& plan, int usage, const ProblemSize& size) const {
   Cell cell = plan.cell_at(usage);
-  if (options_.learn || plan.has_sized_bands()) cell.size_class = size_class_of(size);
+  if (options_.learn || plan.goes_by_size()) cell.size_class = size_class_of(size);
   if (!options_.learn) return cell;
   return within_measured_band(cell, usage);
 }
@@ -90,7 +89,7 @@ const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int d
   const std::unique_ptr<ILoadedKernel> loaded = load(*plan.kernel, *plan.gpu);
   const Answer answer =
       make_answer(question, {plan.gpu->description, *plan.kernel, *loaded, dynamic_memory}, refuse);
-  const bool has_no_band = answer.fit().launch == answer.occupancy().launch &&
+  const bool has_no_band = answer.fit().launch == answer.baseline().launch &&
                            answer.fit().launch.origin == Origin::Occupancy;
   if (has_no_band && options_.frozen && is_news(&plan)) report_frozen_without_band(plan);
   return answers_.keep_first({answer, question.memory_class, question.learned}).first;
@@ -101,19 +100,21 @@ Answer Planner::make_answer(const CachedAnswer::Key& question, const LaunchRules
   const auto& [plan, cell, memory, learned] = question;
   const bool learns = options_.learn && plan->kernel->may_be_learned;
   const Fit occupancy = (learns ? rules.for_learning() : rules).occupancy();
+  const std::optional<LaunchConfiguration> own = rules.own_sizes(cell.size_class != any_size);
+  const Fit baseline = own && !rules.fault(*own) ? rules.fit(*own, Origin::Program) : occupancy;
   const std::vector<const AcceptedBand*> bands = plan->bands_for(cell);
   const Answer plain{*plan,
-                     {cell, options_.learn || plan->has_sized_bands(),
+                     {cell, options_.learn || plan->goes_by_size(),
                       learns ? learning_for(bands, cell) : Answer::Learning::None},
-                     occupancy,
-                     occupancy};
+                     baseline,
+                     {baseline, occupancy}};
   if (learned != nullptr && learned->origin == Origin::Occupancy) return plain;
   if (learned != nullptr && !rules.fault(*learned))
     return plain.with(rules.fit(*learned, learned->origin));
 
   for (const AcceptedBand* band : bands) {
     const Band& stored = *band->offer.band;
-    const Origin origin = origin_for(stored, band->origin, cell.size_class);
+    const Origin origin = origin_for(stored, band->origin, cell.usage_start, cell.size_class);
     const auto fault = rules.fault(band->sizes);
     if (!fault) {
       const int classes_up =

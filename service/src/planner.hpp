@@ -50,6 +50,7 @@ class Planner {
   [[nodiscard]] Cell cell(const Plan& plan, int usage, const ProblemSize& size) const;
 
   /// `learned` is served in place of the plan's bands wherever it is legal. It must never change.
+  /// With `Origin::Occupancy` it stands for the baseline, whatever its sizes.
   const Answer& answer(const Plan& plan, const Cell& cell, int dynamic_memory,
                        const Launch* learned = nullptr);
 

@@ -7,26 +7,20 @@
 #include <tuple>
 
 #include "config/src/text.hpp"
+#include "profiles/src/bands.hpp"
+#include "service/src/launch_rules.hpp"
 
 namespace launchfit::detail {
 namespace {
 
 auto declared(const Registration& kernel) {
-  const auto& [multiple, max_block, shared_bytes, coverage, dimensions, cooperative, max_grid,
-               power_of_two] = kernel.limits;
   return std::tuple{kernel.address.pointer,
                     kernel.block_hint,
                     kernel.grid_hint,
                     kernel.max_total_threads,
                     kernel.is_cooperative_by_hint,
-                    multiple,
-                    max_block,
-                    shared_bytes,
-                    coverage,
-                    dimensions,
-                    cooperative,
-                    max_grid,
-                    power_of_two};
+                    kernel.own_sizes,
+                    members_of(kernel.limits)};
 }
 
 bool is_power_of_two(int count) { return std::has_single_bit(static_cast<unsigned>(count)); }
@@ -53,6 +47,27 @@ void check_limits(const KernelLimits& limits, std::string_view tool) {
   require(limits.power_of_two_blocks != true || is_power_of_two(limits.block_multiple), tool,
           "power_of_two_blocks is set, but no power of two is a multiple of block_multiple ({})",
           limits.block_multiple);
+}
+
+/// With the extents filled in that were left at 0. A `ThreadPerItem` grid always follows the
+/// problem.
+LaunchConfiguration completed(LaunchConfiguration sizes, const KernelLimits& limits) {
+  if (limits.coverage == Coverage::ThreadPerItem) sizes.grid_x = 0;
+  if (sizes.grid_x == 0) sizes.grid_y = sizes.grid_z = 1;
+  for (int* extent : {&sizes.grid_y, &sizes.grid_z, &sizes.block_y, &sizes.block_z}) {
+    if (*extent == 0) *extent = 1;
+  }
+  return sizes;
+}
+
+void check_own_sizes(const LaunchConfiguration& given, const KernelLimits& limits,
+                     std::string_view tool) {
+  LaunchConfiguration sizes = completed(given, limits);
+  if (sizes.grid_x == 0) sizes.grid_x = 1;
+  std::optional<std::string> fault = impossible_sizes(sizes);
+  if (!fault) fault = broken_limit(sizes, limits);
+  require(!fault, tool, "its own sizes do not fit: {}; correct them or its KernelLimits",
+          fault.value_or(""));
 }
 
 /// Of two limits where 0 means none.
@@ -125,6 +140,7 @@ void check_batch(const KernelBatch& batch) {
           "{} from index {} would run past index {}, the limit; use another tool name",
           batch.number, batch.offset, max_kernel_index);
   check_limits(batch.limits, tool);
+  if (batch.own_sizes != nullptr) check_own_sizes(*batch.own_sizes, batch.limits, tool);
   const auto require_array = [&](const auto* array, std::string_view name) {
     require(array != nullptr || batch.number == 0, tool,
             "{} is a null pointer; pass an array of {}", name, batch.number);
@@ -153,6 +169,7 @@ Registration registration_of(const KernelBatch& batch, int i, const Options& opt
     kernel.grid_hint = 0;
   }
   kernel.declared_limits = kernel.limits;
+  if (batch.own_sizes != nullptr) kernel.own_sizes = completed(*batch.own_sizes, batch.limits);
   if (options.kernel_limits.empty()) return kernel;
   for (const std::string& name : option_names_of(kernel.key)) {
     const auto extra = options.kernel_limits.find(name);

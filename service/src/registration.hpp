@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
+#include <tuple>
 
 #include <launchfit/kernel_limits.hpp>
 #include <launchfit/optimizer.hpp>
@@ -26,12 +28,24 @@ struct Registration {
   bool has_chosen_max_grid = false;  ///< The option gives one, which may be 0.
   bool may_be_learned = true;
   KernelLimits declared_limits{};  ///< Without those of the option.
+  /// What the program launches today. Only `grid_x` may be 0, for as many blocks as are needed.
+  std::optional<LaunchConfiguration> own_sizes{};
 
   /// `limits`, with careful values for those that nobody has chosen. Learning keeps to these.
   [[nodiscard]] KernelLimits learning_limits() const;
 
+  [[nodiscard]] bool has_own_grid() const { return own_sizes && own_sizes->grid_x != 0; }
+
   [[nodiscard]] bool declares_the_same(const Registration& other) const;
 };
+
+/// For comparisons. It stops compiling when `KernelLimits` gains a member.
+inline auto members_of(const KernelLimits& limits) {
+  const auto& [multiple, max_block, shared_bytes, coverage, dimensions, cooperative, max_grid,
+               power_of_two] = limits;
+  return std::tie(multiple, max_block, shared_bytes, coverage, dimensions, cooperative, max_grid,
+                  power_of_two);
+}
 
 /// Throws ArgumentError if anything in the batch is null, negative or past a limit.
 void check_batch(const KernelBatch& batch);

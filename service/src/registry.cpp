@@ -68,6 +68,32 @@ void Registry::add(const KernelBatch& batch) {
   if (!clash.empty()) log_.warning(clash + ". Look-ups by name now answer for the later one");
 }
 
+const Kernel& Registry::add_by_symbol(const KernelFunction& kernel) {
+  const int none = 0;
+  KernelBatch batch{"unnamed kernel", 0, 1, &kernel.pointer, &none, &none, &none, kernel.limits,
+                    kernel.runtime};
+  check_batch(batch);
+  Planner& planner = advisers_.planner;
+  const Registration unnamed{.key = {batch.tool}, .address = {kernel.pointer, kernel.runtime}};
+  const std::string symbol =
+      planner.load(unnamed, planner.gpus().get(current_device), Clock::now())->resources().symbol;
+  if (!symbol.empty()) batch.tool = symbol;
+  keep_loaded(reinterpret_cast<void*>(kernel.runtime.get_kernel));
+
+  const std::lock_guard lock{table_mutex()};
+  if (const ByFunction* const first = by_function_.find({kernel.pointer, kernel.limits})) {
+    return *first->kernel;
+  }
+  batch.tool = *tool_names_.emplace(batch.tool).first;
+  while (find({batch.tool, batch.offset}) != nullptr) ++batch.offset;
+  Registration registration = registration_of(batch, 0, options_);
+  // With no symbol, a later run could not tell whose sizes were saved.
+  registration.may_be_learned &= !symbol.empty();
+  const Kernel& added = kernels_.put(registration, advisers_);
+  by_function_.put(ByFunction{&added});
+  return added;
+}
+
 std::optional<KernelKey> Registry::first_clash(const KernelBatch& batch) const {
   for (int i = 0; i < batch.number; ++i) {
     const Kernel* const known = find({batch.tool, batch.offset + i});

@@ -19,6 +19,13 @@ class Registry {
   /// is another function it logs a warning, or throws ArgumentError under `Strict`.
   void add(const KernelBatch& batch);
 
+  /// Registers a function under its symbol the first time, at the first index that is free. Finding
+  /// it again takes no lock.
+  const Kernel& find_or_add(const KernelFunction& kernel) {
+    const ByFunction* const known = by_function_.find({kernel.pointer, kernel.limits});
+    return known != nullptr ? *known->kernel : add_by_symbol(kernel);
+  }
+
   /// Null if there is none.
   [[nodiscard]] const Kernel* find(const KernelKey& key) const { return kernels_.find(key); }
 
@@ -36,11 +43,29 @@ class Registry {
   void report_unknown(const KernelKey& key);
 
  private:
+  struct ByFunction {
+    struct Key {
+      const void* pointer;
+      const KernelLimits& limits;
+      [[nodiscard]] std::uint64_t hash() const { return reinterpret_cast<std::uintptr_t>(pointer); }
+      bool operator==(const Key& other) const {
+        return pointer == other.pointer && members_of(limits) == members_of(other.limits);
+      }
+    };
+    [[nodiscard]] Key key() const {
+      return {kernel->registration().address.pointer, kernel->registration().declared_limits};
+    }
+    const Kernel* kernel;
+  };
+
+  const Kernel& add_by_symbol(const KernelFunction& kernel);
+
   /// Needs `table_mutex()` held.
   [[nodiscard]] std::optional<KernelKey> first_clash(const KernelBatch& batch) const;
   [[nodiscard]] std::string unknown_message(const KernelKey& key) const;
 
   ConcurrentIndex<Kernel, 50> kernels_;
+  ConcurrentIndex<ByFunction> by_function_;
   std::set<std::string, std::less<>> tool_names_;
   std::set<std::pair<std::string, int>> reported_;
   std::atomic<bool> has_reported_limits_{false};

@@ -1,6 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <launchfit/service.hpp>
 #include "config/src/option_sources.hpp"
@@ -29,6 +30,10 @@ Options settled(Options options) {
   const int* const percent = std::get_if<int>(&options.usage);
   if (percent != nullptr && (*percent < 0 || *percent > max_usage)) {
     throw InputError(fmt::format("Usage is {}; it must be from 0 to {}", *percent, max_usage));
+  }
+  if (std::isnan(options.learn_budget) || options.learn_budget < 0 || options.learn_budget > 100) {
+    throw InputError(fmt::format("LearnBudget is {}; it must be a percentage from 0 to 100",
+                                 options.learn_budget));
   }
   if (options.output_sizes && options.output_file.empty()) {
     throw InputError("OutputFile is empty; name a file, or set OutputSizes to false");
@@ -198,6 +203,10 @@ bool Service::should_use_minimal_kernel_sizes() const {
 }
 
 void Service::register_batch(const KernelBatch& batch) { parts_->registry.add(batch); }
+
+KernelHandle Service::find_or_register(const KernelFunction& kernel) const {
+  return KernelHandle{parts_->registry.find_or_add(kernel)};
+}
 
 std::optional<Variant> Service::serve_variant(const VariantRequest& request) const {
   return parts_->variants.serve(request);

@@ -24,6 +24,7 @@ OutputSizes: false
 OutputFile: /out.json
 OverrideCooperativeGroups: true
 Learn: true
+LearnBudget: 0.5%
 Usage: nvml
 Frozen: true
 Strict: true
@@ -40,6 +41,7 @@ LogLevel: info
   EXPECT_EQ(options.usage, Usage{UsageSource::Nvml});
   EXPECT_THAT(options.device_aliases, ElementsAre(::testing::Pair("NVIDIA H200", "NVIDIA H100")));
   EXPECT_EQ(options.log_level, LogLevel::Info);
+  EXPECT_EQ(options.learn_budget, 0.5);
 }
 
 TEST_F(OptionsFile, TheShippedFileAndTheManualHaveEveryKey) {
@@ -101,6 +103,9 @@ TEST_F(OptionsFile, RefusesWhatIsAmbiguous) {
   EXPECT_THAT(refusal("Learn: on\n---\nStrict: on"), says("options.yaml:3", "second"));
   for (const char* usage : {"101", "-1", "0.5", "nan", "40 cats", "busy"}) {
     EXPECT_THAT(refusal(std::string{"Usage: "} + usage), says("0 to 100", usage));
+  }
+  for (const char* budget : {"101", "-1", "nan", "50 ms", "0,5"}) {
+    EXPECT_THAT(refusal(std::string{"LearnBudget: "} + budget), says("percentage", budget));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <launchfit/atlas.hpp>
 #include <launchfit/kernels.hpp>
+#include <launchfit/launch.hpp>
 #include <launchfit/model.hpp>
 #include <launchfit/source_kernel.hpp>
 #include <launchfit/tuner.hpp>
@@ -23,6 +24,12 @@ __global__ void grow(int* event) { ++*event; }
 
 void embedding(IGPUKernelSizeOptimizer& optimizer, int cells, int* event, cudaStream_t stream) {
 #include "blocks/embedding_1.inc"
+}
+
+void launching(IKernelSizeOptimizer& optimizer, float* values, int count, cudaStream_t stream) {
+#include "blocks/embedding_2.inc"
+#include "blocks/embedding_3.inc"
+  use(handle);
 }
 
 void learning(const KernelHandle& handle, float* values, int count, cudaStream_t stream) {

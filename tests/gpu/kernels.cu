@@ -2,6 +2,8 @@
 
 #include <cooperative_groups.h>
 
+#include <launchfit/launch.hpp>
+
 // Clusters exist from compute capability 9.0.
 // Clang, which only lints this file, knows none of over 15 blocks.
 #if (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900) || !defined(__NVCC__)
@@ -59,7 +61,33 @@ __global__ void waiting_kernel(Counters flag) {
   }
 }
 
+template <typename Body>
+__global__ void for_each_kernel(int count, Body body) {
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i < count) body(i);
+}
+
+template <int Amount>
+struct Add {
+  __device__ void operator()(int i) const { values[i] += Amount; }
+  int* values;
+};
+
 }  // namespace
+
+template <int Amount>
+int add_in_one_call(const IKernelSizeOptimizer& optimizer, Counters counters) {
+  return launch_kernel(optimizer, for_each_kernel<Add<Amount>>, {32, 0, 0, Coverage::ThreadPerItem},
+                       {counters.count}, counters.count, Add<Amount>{counters.values});
+}
+template int add_in_one_call<1>(const IKernelSizeOptimizer&, Counters);
+template int add_in_one_call<10>(const IKernelSizeOptimizer&, Counters);
+
+int synchronise_in_one_call(const IKernelSizeOptimizer& optimizer, Tally* tally, int shared_bytes) {
+  KernelLimits limits;
+  limits.cooperative = true;
+  return launch_kernel(optimizer, synchronising_kernel, limits, {{}, nullptr, shared_bytes}, tally);
+}
 
 CountersKernel increment() { return increment_kernel; }
 CountersKernel wait_for_flag() { return waiting_kernel; }

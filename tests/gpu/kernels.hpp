@@ -33,4 +33,10 @@ CountersKernel increment();
 /// Runs until the first value is not 0, or for about ten seconds.
 CountersKernel wait_for_flag();
 
+/// Each launches through `launch_kernel`, and gives the CUDA status. The first adds `Amount` to
+/// each value, in a template that runs a function object.
+template <int Amount>
+int add_in_one_call(const IKernelSizeOptimizer& optimizer, Counters counters);
+int synchronise_in_one_call(const IKernelSizeOptimizer& optimizer, Tally* tally, int shared_bytes);
+
 }  // namespace launchfit::test::gpu

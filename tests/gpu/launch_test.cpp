@@ -54,6 +54,36 @@ class GpuLaunch : public WithOptions {
   int next_index_ = 0;
 };
 
+TEST_F(GpuLaunch, OneCallLaunchesEachInstanceOfATemplateUnderItsOwnSymbol) {
+  service = std::make_unique<Service>(options);
+  std::vector<int> values(100'003);
+  gpu::Counters counters{nullptr, static_cast<int>(values.size())};
+  const std::size_t bytes = values.size() * sizeof(int);
+  ASSERT_EQ(cudaMalloc(&counters.values, bytes), cudaSuccess);
+  cudaMemset(counters.values, 0, bytes);
+  EXPECT_EQ(gpu::add_in_one_call<1>(*service, counters), cudaSuccess);
+  EXPECT_EQ(gpu::add_in_one_call<10>(*service, counters), cudaSuccess);
+  EXPECT_EQ(gpu::add_in_one_call<1>(*service, counters), cudaSuccess);
+  cudaMemcpy(values.data(), counters.values, bytes, cudaMemcpyDeviceToHost);
+  cudaFree(counters.values);
+  EXPECT_THAT(values, ::testing::Each(12));
+  service->finalize();
+  ASSERT_EQ(saved().size(), 2U);
+  EXPECT_THAT(saved().at(0).tool, says("for_each_kernel<", "Add<1"));
+}
+
+TEST_F(GpuLaunch, OneCallMakesACooperativeLaunchWithItsSharedMemory) {
+  service = std::make_unique<Service>(options);
+  gpu::Tally* tally = nullptr;
+  ASSERT_EQ(cudaMalloc(&tally, sizeof *tally), cudaSuccess);
+  cudaMemset(tally, 0, sizeof *tally);
+  EXPECT_EQ(gpu::synchronise_in_one_call(*service, tally, most_shared()), cudaSuccess);
+  gpu::Tally counted{};
+  EXPECT_EQ(cudaMemcpy(&counted, tally, sizeof counted, cudaMemcpyDeviceToHost), cudaSuccess);
+  cudaFree(tally);
+  EXPECT_EQ(counted.threads, 1024ULL * static_cast<unsigned>(device.multiProcessorCount));
+}
+
 TEST_F(GpuLaunch, StartingSizesAreTheOccupancyApis) {
   for (const gpu::Kernel kernel :
        {gpu::plain(), gpu::bounded_to_256(), gpu::many_registers(), gpu::static_shared_20000()}) {

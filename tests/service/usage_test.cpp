@@ -148,6 +148,51 @@ TEST_F(LiveUsage, UnknownIsNotZero) {
   EXPECT_THAT(log, ElementsAre(says("usage of GPU 0 is unknown")));
 }
 
+using IdlerBands = WithService;
+
+TEST_F(IdlerBands, AreBorrowedFromTheNearestBelowAndNeverFromAbove) {
+  input({entry({{band(25, 59, 1, 64, Origin::Learned), band(60, 79, 2, 64, Origin::Learned),
+                 band(92, 95, 3, 64)}})});
+  add(light);
+  for (const auto& [usage, grid, origin] : {std::tuple{0, 264, Origin::Occupancy},
+                                            {59, 1, Origin::Learned},
+                                            {80, 2, Origin::Borrowed},
+                                            {92, 3, Origin::File},
+                                            {100, 2, Origin::Borrowed},
+                                            {24, 264, Origin::Occupancy}}) {
+    service().set_usage(usage);
+    EXPECT_EQ(std::pair(lookup().grid_x, lookup().origin), std::pair(grid, origin)) << usage;
+  }
+}
+
+TEST_F(IdlerBands, ThatNobodyLearnedCoverOnlyTheirOwnRange) {
+  options.usage = 87;
+  for (const Origin origin : {Origin::File, Origin::Pinned, Origin::Tuned}) {
+    input({entry({{band(0, 24, 7, 64, origin)}})}, std::string{to_string(origin)} + ".json");
+  }
+  add(light);
+  EXPECT_EQ(lookup().origin, Origin::Occupancy);
+}
+
+TEST_F(IdlerBands, AreInTheDigestAndAreNotSavedUnderTheBorrowersUsage) {
+  options.usage = 87;
+  std::vector<std::string> digests;
+  for (const int grid : {7, 8}) {
+    input({entry({{band(0, 24, grid, 64, Origin::Learned)}})});
+    restart();
+    add(light);
+    digests.push_back(service().digest());
+  }
+  EXPECT_NE(digests[0], digests[1]);
+  service().finalize();
+  EXPECT_EQ(saved().at(0).kernels.at(0).bands.back().origin, Origin::Occupancy);
+
+  options.kernel_size_input = {options.output_file};
+  restart();
+  add(light);
+  EXPECT_EQ(lookup(), linear(8, 64));
+}
+
 using SizedBands = WithService;
 
 detail::Band sized(detail::SizeClass size_class, int grid, Origin origin = Origin::Learned) {

@@ -48,6 +48,7 @@ TEST_F(Warm, LookUpsNeitherAllocateNorLock) {
         service().get_launch_configuration(name, 0, 1000 * i);
         std::ignore = service().find_kernel(name).lookup(size, 1000 * i);
         std::ignore = tiled.lookup({size, i});
+        std::ignore = service().handle_of(reinterpret_cast<void (*)()>(&light)).lookup(size);
       }
       return std::pair{allocations, locks};
     };

@@ -71,7 +71,7 @@ ExitStatus lookup(const LookupArguments& arguments) {
         "size; `launchfit profile show` lists the bands",
         arguments.index, detail::in_quotes(arguments.tool), arguments.usage, describe(device)));
   }
-  const Origin origin = origin_for(*band, band->origin, size_class);
+  const Origin origin = origin_for(*band, band->origin, arguments.usage, size_class);
   if (arguments.json) {
     print_json(to_json(band->sizes, origin));
   } else {

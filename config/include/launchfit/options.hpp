@@ -54,6 +54,9 @@ struct Options {
   bool use_environment = true;
   /// By `Tool[index]`, or by `Tool[*]` for all of a tool's kernels. Where both apply, both hold.
   std::map<std::string, ExtraLimits> kernel_limits{};
+  /// The percentage of the job's time that learning may lose. 100 is no limit, and then even
+  /// kernels that take next to no time are learned.
+  double learn_budget = 3;
 };
 
 /// The defaults, then `file` if one is given, then the file that `LAUNCHFIT_CONFIG` names, then

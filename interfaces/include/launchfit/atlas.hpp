@@ -2,7 +2,7 @@
 
 // The global names that code written for ATLAS's GPUKernelSizeOptimizerSvc expects.
 
-#include <launchfit/optimizer.hpp>
+#include <launchfit/atlas_interface.hpp>
 
 // A plugin that links only launchfit::interfaces has no service header, and needs none.
 #if __has_include(<launchfit/service.hpp>)
@@ -13,6 +13,4 @@ class Service;
 }
 #endif
 
-using CUDAKernelLaunchConfiguration = launchfit::LaunchConfiguration;
-using IGPUKernelSizeOptimizer = launchfit::IKernelSizeOptimizer;
 using GPUKernelSizeOptimizerSvc = launchfit::Service;

@@ -24,12 +24,13 @@ constexpr bool operator!=(const LaunchConfiguration& a, const LaunchConfiguratio
 /// Where a size came from.
 enum class Origin {
   Occupancy,  ///< The occupancy API.
-  Borrowed,   ///< Another device's profile, or the band of the nearest problem size.
+  Borrowed,   ///< Another device's profile, or a band for another problem size or usage.
   File,       ///< A profile written by hand or by another program.
   Learned,    ///< Measured on a running program.
   Tuned,      ///< Measured by a tuner.
   Pinned,     ///< Fixed by the user.
   Trial,      ///< A candidate, or a default that is yet to be tuned. Never in a profile.
+  Program,    ///< The program's own sizes, as given to `add_kernel`. Never in a profile.
 };
 
 /// The spelling used in profiles.
@@ -42,6 +43,7 @@ constexpr const char* to_string(Origin origin) {
     case Origin::Tuned: return "tuned";
     case Origin::Pinned: return "pinned";
     case Origin::Trial: return "trial";
+    case Origin::Program: return "program";
   }
   return "unknown";
 }

@@ -40,6 +40,13 @@ struct KernelBatch {
   const int* max_total_threads = nullptr;
   KernelLimits limits;
   CallerRuntime runtime;
+  const LaunchConfiguration* own_sizes = nullptr;
+};
+
+struct KernelFunction {
+  const void* pointer;
+  const KernelLimits& limits;
+  CallerRuntime runtime;
 };
 
 struct VariantRequest {
@@ -54,6 +61,8 @@ class IVariantStore;
 struct StoreAccess;
 
 }  // namespace detail
+
+class ForwardingOptimizer;
 
 /// What kernels and plugins see of the service. Any thread may call any member at any time.
 ///
@@ -100,6 +109,32 @@ class IKernelSizeOptimizer {
     return find_kernel(tool_name, index);
   }
 
+  /// The same, with the sizes that the program launches it with today. They are served in place of
+  /// the occupancy size, as `Origin::Program`, and learning measures its gains against them.
+  ///
+  /// A y or z of 0 means 1. A `grid_x` of 0 means as many blocks as the problem needs, or one wave
+  /// where a look-up gives no size. Throws ArgumentError if the sizes break `limits`.
+  template <typename... Parameters>
+  KernelHandle add_kernel(ToolName tool_name, int index, void (*kernel)(Parameters...),
+                          const KernelLimits& limits, const LaunchConfiguration& own_sizes,
+                          detail::CallerRuntime runtime = detail::this_module_runtime()) {
+    const void* const pointer = reinterpret_cast<const void*>(kernel);
+    const int none = 0;
+    register_batch(
+        {tool_name.view(), index, 1, &pointer, &none, &none, &none, limits, runtime, &own_sizes});
+    return find_kernel(tool_name, index);
+  }
+
+  /// The handle of a `__global__` function that is correct within `limits`, with no name or index
+  /// to choose. The first call opens the current GPU, and registers the function with its symbol as
+  /// the tool's name. Later calls take no lock and allocate nothing.
+  template <typename... Parameters>
+  [[nodiscard]] KernelHandle handle_of(
+      void (*kernel)(Parameters...), const KernelLimits& limits = {},
+      detail::CallerRuntime runtime = detail::this_module_runtime()) const {
+    return find_or_register({reinterpret_cast<const void*>(kernel), limits, runtime});
+  }
+
   /// The handle of a registered kernel. Throws UnknownKernelError.
   [[nodiscard]] virtual KernelHandle find_kernel(ToolName name, int index = 0) const = 0;
 
@@ -135,6 +170,7 @@ class IKernelSizeOptimizer {
 
  private:
   friend detail::StoreAccess;
+  friend ForwardingOptimizer;
 
   virtual void register_batch(const detail::KernelBatch& batch) = 0;
 
@@ -144,6 +180,10 @@ class IKernelSizeOptimizer {
     return std::nullopt;
   }
   [[nodiscard]] virtual detail::IVariantStore* variant_store() const { return nullptr; }
+  [[nodiscard]] virtual KernelHandle find_or_register(
+      const detail::KernelFunction& /*kernel*/) const {
+    throw ArgumentError("this optimizer needs a name for each kernel; register it with add_kernel");
+  }
 };
 
 }  // namespace launchfit

@@ -65,6 +65,7 @@ class Service : public IKernelSizeOptimizer {
   [[nodiscard]] std::optional<Variant> serve_variant(
       const detail::VariantRequest& request) const override;
   [[nodiscard]] detail::IVariantStore* variant_store() const override;
+  [[nodiscard]] KernelHandle find_or_register(const detail::KernelFunction& kernel) const override;
 
   struct Parts;
   std::unique_ptr<Parts> parts_;
