@@ -11,6 +11,7 @@ launchfit_library(profiles
   src/profile.cpp
   src/profile_reader.cpp
   src/profile_writer.cpp
+  src/progress_file.cpp
   src/save.cpp
   src/shared_file.cpp
   src/variant_reader.cpp

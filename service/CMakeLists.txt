@@ -19,7 +19,14 @@ launchfit_library(service
   learning/learner.cpp
   learning/ledger.cpp
   learning/lesson.cpp
+  learning/lesson_index.cpp
+  learning/pooling.cpp
   learning/results.cpp
+  learning/saved_progress.cpp
+  learning/study.cpp
+  learning/summary.cpp
+  learning/time_budget.cpp
+  learning/trace_totals.cpp
   learning/trials.cpp
   learning/turns.cpp
   src/answer.cpp

@@ -40,6 +40,7 @@ launchfit_test_program(launchfit_file_tests
   profiles/format_test.cpp
   profiles/lock_test.cpp
   profiles/merge_test.cpp
+  profiles/progress_test.cpp
   profiles/reader_test.cpp
   profiles/save_test.cpp
   profiles/variants_test.cpp
@@ -62,14 +63,17 @@ set_source_files_properties(service/framework_test.cpp PROPERTIES SKIP_UNITY_BUI
 target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
 
 launchfit_test_program(launchfit_learning_tests
+  learning/budget_test.cpp
   learning/changed_work_test.cpp
   learning/contest_test.cpp
+  learning/credit_test.cpp
   learning/crowd_test.cpp
   learning/learning_test.cpp
   learning/limits_test.cpp
   learning/recorded.cpp
   learning/resume_test.cpp
-  learning/simulated_gpu.cpp)
+  learning/simulated_gpu.cpp
+  learning/unfinished_test.cpp)
 
 launchfit_test_program(launchfit_tuning_tests
   fuzz/expression_fuzzer.cpp

@@ -58,7 +58,9 @@ class Builder {
         is_sized_(items != unspecified_size),
         items_(is_sized_ || kernel.max_total_threads == 0 ? items : kernel.max_total_threads) {}
 
-  void add(const Fit& fit, bool is_seed) {
+  /// Gives the candidate that has the effect of `fit`, which may be an earlier one.
+  CandidateSize& add(Fit fit, bool is_seed) {
+    if (!candidates_.empty()) fit.launch.origin = Origin::Trial;
     const Launch& launch = fit.launch;
     const int threads = threads_of(launch);
     const auto given = static_cast<double>(blocks_of(launch));
@@ -67,7 +69,9 @@ class Builder {
     if (limits_.coverage == Coverage::ThreadPerItem) grid = blocks_needed(threads);
     const std::array<double, 4> effect{grid, 1.0 * launch.block_x, 1.0 * launch.block_y,
                                        1.0 * launch.block_z};
-    if (std::ranges::find(effects_, effect) != effects_.end()) return;
+    const auto known =
+        static_cast<std::size_t>(std::ranges::find(effects_, effect) - effects_.begin());
+    if (known < effects_.size()) return candidates_[known];
     effects_.push_back(effect);
     // Grids past the ladder's end count as its next rung, so that they have neighbours.
     grid = std::min(grid, 2 * wave_counts.back() * fit.resident_blocks);
@@ -75,6 +79,14 @@ class Builder {
                            {log2_of(threads), log2_of(grid * threads),
                             limits_.dimensions == 1 ? 0 : log2_of(launch.block_x)},
                            is_seed});
+    return candidates_.back();
+  }
+
+  void add_suggestion(LaunchConfiguration sizes) {
+    const auto grid = static_cast<double>(blocks_of(sizes));
+    std::tie(sizes.grid_x, sizes.grid_y, sizes.grid_z) = std::tuple_cat(cluster_);
+    if (!rules_.fault(sizes))
+      add_grid(sizes, grid, rules_.fit(sizes, Origin::Trial).resident_blocks, true);
   }
 
   /// A seed takes only the usual shape of block.
@@ -149,12 +161,15 @@ class Builder {
 }  // namespace
 
 std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
-                                           const KernelResources& resources, const Fit& incumbent,
-                                           std::int64_t items, double sharers) {
+                                           const KernelResources& resources,
+                                           const SearchStart& start, std::int64_t items,
+                                           double sharers) {
   Builder builder{rules, kernel, resources, items};
   const Fit occupancy = rules.occupancy();
   const int usual_block = threads_of(occupancy.launch);
-  builder.add(incumbent, true);
+  builder.add(start.incumbent, true);
+  for (const LaunchConfiguration& sizes : start.suggestions) builder.add_suggestion(sizes);
+  if (start.reference) builder.add(*start.reference, true).is_reference = true;
   builder.add(occupancy, true);
   builder.add_hints(kernel.block_hint, kernel.grid_hint, usual_block);
   for (const Point& seed : seeds) builder.add(seed, true);
@@ -167,7 +182,9 @@ std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Regis
   }
   std::vector<CandidateSize> candidates = std::move(builder).take();
   if (items != unspecified_size) return candidates;
-  const double safe_threads = std::min(resident_threads(occupancy), resident_threads(incumbent));
+  const double safe_threads =
+      std::min({resident_threads(occupancy), resident_threads(start.incumbent),
+                resident_threads(start.reference.value_or(occupancy))});
   for (CandidateSize& candidate : candidates) {
     candidate.handicap = handicap_of(candidate.fit, safe_threads, sharers);
   }

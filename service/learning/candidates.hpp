@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "service/src/launch_rules.hpp"
@@ -25,15 +26,25 @@ struct CandidateSize {
   Position position{};
   bool is_seed = false;  ///< Worth trying before anything is known.
   Handicap handicap{};
+  bool is_reference = false;  ///< Gains are measured against it.
+};
+
+/// What a search knows before it has timed anything.
+struct SearchStart {
+  Fit incumbent{};
+  std::optional<Fit> reference{};  ///< Where that is not the incumbent.
+  /// Winners of related searches, most alike first. They need not be legal.
+  std::vector<LaunchConfiguration> suggestions{};
 };
 
 /// Legal sizes that differ in effect on a problem of `items`, which may be `unspecified_size`. The
-/// incumbent comes first, and then the seeds, safest first.
+/// incumbent comes first, then the suggestions, and then the other seeds, safest first.
 ///
 /// With no size, the next launch may have far more work, so a grid that fills less of the GPU than
 /// the occupancy size has a handicap. `sharers` is how many such launches run side by side.
 std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
-                                           const KernelResources& resources, const Fit& incumbent,
-                                           std::int64_t items, double sharers = 1);
+                                           const KernelResources& resources,
+                                           const SearchStart& start, std::int64_t items,
+                                           double sharers = 1);
 
 }  // namespace launchfit::detail

@@ -5,10 +5,10 @@
 
 namespace launchfit::detail {
 
-std::vector<CandidateSize> check_candidates(const Fit& learned, Fit occupancy) {
-  if (learned.launch == occupancy.launch) return {{.fit = learned}};
-  occupancy.launch.origin = Origin::Trial;
-  return {{.fit = learned}, {.fit = occupancy, .is_seed = true}};
+std::vector<CandidateSize> check_candidates(const Fit& learned, Fit baseline) {
+  if (learned.launch == baseline.launch) return {{.fit = learned}};
+  baseline.launch.origin = Origin::Trial;
+  return {{.fit = learned}, {.fit = baseline, .is_seed = true}};
 }
 
 CheckVerdict verdict_of(const Contest& check, double learned_time_us) {
@@ -28,15 +28,17 @@ CheckSchedule::Due CheckSchedule::count_look_up(std::uint32_t round) {
   if (const Due due = due_.load(relaxed); due != Due::No) return due;
   const std::int64_t count = look_ups_.fetch_add(1, relaxed) + 1;
   const std::int64_t period = period_.load(relaxed);
-  const bool is_late = count % look_ups_to_a_reading == 0 && is_behind();
-  if (count >= period || is_late) return due_ = Due::Yes;
+  if (has_fallen_behind(count)) return due_ = Due::Urgent;
+  if (count >= period)
+    return due_ = slow_pace_.load() == Clock::duration::zero() ? Due::Urgent : Due::Routine;
   if (round_.load(relaxed) == round) return Due::No;
   round_.store(round, relaxed);
   return 2 * count >= period ? due_ = Due::WithOthers : Due::No;
 }
 
 /// Look-ups at the slow pace keep the deadline ahead of them, but never by more than the slack.
-bool CheckSchedule::is_behind() {
+bool CheckSchedule::has_fallen_behind(std::int64_t count) {
+  if (count % look_ups_to_a_reading != 0) return false;
   const Clock::duration pace = slow_pace_;
   if (pace == Clock::duration::zero()) return false;
   const Clock::time_point now = Clock::now();
@@ -67,7 +69,12 @@ void CheckSchedule::plan(const ContestCost& last, Exposure exposure, Clock::time
 void CheckSchedule::plan_after(std::int64_t look_ups) {
   period_ = look_ups;
   slow_pace_ = Clock::duration::zero();
-  look_ups_ = 0;
+  earlier_look_ups_ += look_ups_.exchange(0);
+  due_ = Due::No;
+}
+
+void CheckSchedule::postpone() {
+  period_ = std::max(period_.load(), look_ups_ + 4 * look_ups_to_a_reading);
   due_ = Due::No;
 }
 

@@ -7,18 +7,19 @@
 #include "service/learning/contest.hpp"
 
 // A learned size is right only for the work that it was learned on. A check is a short contest
-// between it, as the incumbent, and the occupancy size.
+// between it, as the incumbent, and the baseline: the program's own sizes, or else the occupancy
+// size.
 
 namespace launchfit::detail {
 
 using Clock = std::chrono::steady_clock;
 
 /// The two sizes, or one if they are the same.
-std::vector<CandidateSize> check_candidates(const Fit& learned, Fit occupancy);
+std::vector<CandidateSize> check_candidates(const Fit& learned, Fit baseline);
 
 enum class CheckVerdict {
   Holds,
-  Doubtful,  ///< The occupancy size won narrowly, or the time has changed a lot. Noise can do both.
+  Doubtful,  ///< The baseline won narrowly, or the time has changed a lot. Noise can do both.
   Fails,
 };
 
@@ -41,7 +42,12 @@ enum class Exposure { Low, High };
 /// their usual pace, as they do when the work grows. Takes no lock.
 class CheckSchedule {
  public:
-  enum class Due { No, WithOthers, Yes };
+  enum class Due {
+    No,
+    WithOthers,
+    Routine,
+    Urgent,  ///< The look-ups have fallen behind, or the size has yet to pass a check.
+  };
 
   /// Counts a look-up. `round` rises whenever any size's check is due. Sizes that are halfway to
   /// theirs then join in, so that tracing is on for all at once. A check stays due until it is
@@ -53,11 +59,20 @@ class CheckSchedule {
 
   void plan_after(std::int64_t look_ups);
 
- private:
-  bool is_behind();
+  /// Puts off a check that is due. The pace is still watched.
+  void postpone();
 
+  /// Whether look-ups have fallen well behind the pace of the last contest. Call it for each, with
+  /// their running count.
+  bool has_fallen_behind(std::int64_t count);
+
+  /// All that `count_look_up` has counted.
+  [[nodiscard]] std::int64_t total_look_ups() const { return earlier_look_ups_ + look_ups_; }
+
+ private:
   static constexpr std::int64_t look_ups_to_a_reading = 16;
 
+  std::atomic<std::int64_t> earlier_look_ups_{0};
   std::atomic<std::int64_t> look_ups_{0};
   std::atomic<std::int64_t> period_{look_ups_to_a_reading};
   std::atomic<Clock::time_point> planned_at_{};

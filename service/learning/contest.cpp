@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace launchfit::detail {
 namespace {
@@ -56,6 +57,11 @@ Contest::Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned 
   review();
 }
 
+void Contest::recall(std::vector<std::vector<Sample>> runs) {
+  earlier_ = {std::move(runs), candidates_.size()};
+  review();
+}
+
 std::size_t Contest::next() {
   std::size_t candidate = best_;
   if (!queue_.empty()) {
@@ -96,11 +102,21 @@ void Contest::defer(std::size_t candidate) {
   ++answered_;
 }
 
+void Contest::defer_all() {
+  for (Record& record : records_) asked_ -= std::exchange(record.awaited, 0);
+}
+
 void Contest::review() {
   if (is_over()) return;
   queue_.clear();
   forget_lost_times();
-  estimates_ = estimates_of(samples_);
+  constexpr int samples_to_align = 3;
+  if (!earlier_.empty() && records_[incumbent].kept < samples_to_align) return;
+  const std::vector<Sample> pooled = earlier_.pooled_with(samples_);
+  recalled_trials_ = static_cast<int>(
+      std::count_if(pooled.begin(), pooled.end() - std::ssize(samples_),
+                    [](const Sample& sample) { return sample.candidate != incumbent; }));
+  estimates_ = estimates_of(pooled);
   if (phase_ == Phase::Search) review_search();
   if (phase_ == Phase::Confirmation) review_confirmation();
 }
@@ -139,20 +155,22 @@ void Contest::review_search() {
     return beats_incumbent(estimates_, candidate, beyond_doubt);
   });
   best_ = proven == ranked.end() ? incumbent : *proven;
-  if (asked_ >= budget_.search || launches_lost() > most_launches_lost) {
-    if (!awaits_a_trial()) end_search();
+  if (asked_ + recalled_trials_ >= budget_.search || launches_lost() > most_launches_lost) {
+    if (awaited_trials() == 0) end_search();
     return;
   }
 
   std::vector<std::size_t> trials = newcomers(ranked);
   std::vector<std::size_t> again = rivals(ranked);
-  if (trials.empty() && again.empty() && !awaits_a_trial()) {
+  if (const std::size_t i = reference(); i != incumbent && samples_lacking(i) > 0)
+    again.push_back(i);
+  if (trials.empty() && again.empty() && awaited_trials() == 0) {
     end_search();
     return;
   }
   std::ranges::shuffle(again, random_);
   // Repeats wait for the newcomers, unless noise makes one sample of each mean little.
-  const bool is_noisy = samples_.size() > 20 && estimates_.noise() > noisy;
+  const bool is_noisy = std::ssize(samples_) + recalled_trials_ > 20 && estimates_.noise() > noisy;
   trials.insert(is_noisy && trials.size() > 2 ? trials.begin() + 2 : trials.end(), again.begin(),
                 again.end());
   ask(trials);
@@ -162,7 +180,7 @@ void Contest::review_search() {
 void Contest::ask(const std::vector<std::size_t>& trials) {
   constexpr int trials_to_an_anchor = 6;
   constexpr int first_anchors = 4;
-  int place = asked_;
+  int place = std::max(asked_, std::min(answered_, first_anchors));
   for (; place < first_anchors; ++place) queue_.push_back(incumbent);
   for (const std::size_t trial : trials) {
     if (place % trials_to_an_anchor == 0) {
@@ -178,6 +196,11 @@ void Contest::end_search() {
   if (estimates_.count(incumbent) == 0) return;
   if (!beats_incumbent(estimates_, leader_, 0)) {
     best_ = incumbent;
+    phase_ = Phase::Over;
+    return;
+  }
+  // Runs that are each too short for a confirmation must still come to an end.
+  if (estimates_.count(leader_) - records_[leader_].kept >= 2 * budget_.confirmation) {
     phase_ = Phase::Over;
     return;
   }
@@ -280,9 +303,7 @@ std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked)
   for (const auto& [hope, candidate] : hopes) again.push_back(candidate);
 
   if (ranked.empty() || !is_askable(leader_)) return again;
-  const int lacking = (estimates_.noise() > noisy ? enough_when_noisy : 2) -
-                      estimates_.count(leader_) - records_[leader_].awaited;
-  if (!again.empty() || lacking > 0) again.push_back(leader_);
+  if (!again.empty() || samples_lacking(leader_) > 0) again.push_back(leader_);
   return again;
 }
 
@@ -302,11 +323,31 @@ bool Contest::is_askable(std::size_t candidate) const {
   return records_[candidate].discarded < 3 + 4 * records_[candidate].kept;
 }
 
-bool Contest::awaits_a_trial() const {
-  for (std::size_t i = 0; i < records_.size(); ++i) {
-    if (i != best_ && records_[i].awaited > 0) return true;
+/// How many more it needs before its time can be trusted.
+int Contest::samples_lacking(std::size_t candidate) const {
+  if (!is_askable(candidate)) return 0;
+  return (estimates_.noise() > noisy ? enough_when_noisy : 2) - estimates_.count(candidate) -
+         records_[candidate].awaited;
+}
+
+int Contest::awaited_trials() const {
+  int awaited = 0;
+  for (std::size_t i = 0; i < records_.size(); ++i) awaited += i == best_ ? 0 : records_[i].awaited;
+  return awaited;
+}
+
+std::size_t Contest::reference() const {
+  const auto found = std::ranges::find_if(candidates_, &CandidateSize::is_reference);
+  const auto index = static_cast<std::size_t>(found - candidates_.begin());
+  return found != candidates_.end() && estimates_.count(index) > 0 ? index : incumbent;
+}
+
+double Contest::time_lost() const {
+  double lost = 0;
+  for (std::size_t i = 0; i < candidates_.size() && estimates_.count(incumbent) > 0; ++i) {
+    if (estimates_.count(i) > 0) lost += records_[i].spent * (1 - time(incumbent) / time(i));
   }
-  return false;
+  return lost;
 }
 
 double Contest::launches_lost() const {

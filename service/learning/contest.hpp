@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "service/learning/candidates.hpp"
-#include "service/learning/estimates.hpp"
+#include "service/learning/pooling.hpp"
 
 namespace launchfit::detail {
 
@@ -31,6 +31,10 @@ class Contest {
 
   Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned seed);
 
+  /// Goes on from samples that earlier runs took, oldest run first. They guide the search once the
+  /// incumbent has been timed afresh, and count towards its budget.
+  void recall(std::vector<std::vector<Sample>> runs);
+
   /// What to run next. While there is nothing to ask until more times arrive, that is `best()`.
   std::size_t next();
 
@@ -41,6 +45,12 @@ class Contest {
 
   /// It ran, but its time says nothing. It will be asked for again.
   void defer(std::size_t candidate);
+
+  /// No time that is awaited will come. Those candidates will be asked for again.
+  void defer_all();
+
+  /// Counts time for which the GPU ran the candidate, whether or not that gave a sample.
+  void spend(std::size_t candidate, double time) { records_[candidate].spent += time; }
 
   /// Decides what to ask next. Call it after each batch of times.
   void review();
@@ -59,6 +69,19 @@ class Contest {
   /// What its trials have cost beyond the incumbent's time, in launches of the incumbent.
   [[nodiscard]] double launches_lost() const;
 
+  /// The part of the time spent that the incumbent would not have taken. It may be negative.
+  [[nodiscard]] double time_lost() const;
+
+  /// What gains are measured against: the candidate that `is_reference` if it has been timed, and
+  /// else the incumbent.
+  [[nodiscard]] std::size_t reference() const;
+
+  /// How many times are awaited of candidates that may be slow.
+  [[nodiscard]] int awaited_trials() const;
+
+  /// Without those that were recalled.
+  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+
   [[nodiscard]] const std::vector<CandidateSize>& candidates() const { return candidates_; }
 
  private:
@@ -69,6 +92,7 @@ class Contest {
     int awaited = 0;
     int discarded = 0;
     int handed_out_at = 0;  ///< Its latest place among all that were handed out.
+    double spent = 0;
   };
 
   void review_search();
@@ -81,13 +105,14 @@ class Contest {
   [[nodiscard]] bool is_beyond_a_loser(std::size_t candidate,
                                        const std::vector<std::size_t>& ranked) const;
   [[nodiscard]] bool is_askable(std::size_t candidate) const;
-  [[nodiscard]] bool awaits_a_trial() const;
+  [[nodiscard]] int samples_lacking(std::size_t candidate) const;
   [[nodiscard]] Estimates estimates_of(std::span<const Sample> samples) const;
   void ask(const std::vector<std::size_t>& trials);
 
   std::vector<CandidateSize> candidates_;
   std::vector<Record> records_;
   std::vector<Sample> samples_;
+  EarlierSamples earlier_;
   std::vector<std::size_t> queue_;  ///< The next is at the back.
   Estimates estimates_;
   Budget budget_;
@@ -97,6 +122,7 @@ class Contest {
   std::size_t best_ = incumbent;
   std::size_t fresh_from_ = 0;  ///< The confirmation's first sample.
   double claimed_gain_ = 0;
+  int recalled_trials_ = 0;
   int asked_ = 0;
   int handed_out_ = 0;
   int answered_ = 0;

@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_lessons = 4096;
-
 /// The inverse of the `activity` source's usage.
 double busy_threads(int usage) { return 100.0 / std::max(1, 100 - usage); }
 
@@ -36,27 +34,32 @@ void Learner::stop() {
 }
 
 Learner::Found Learner::locate(const Answer& planned, const Request& request) {
-  const Entry* const known = lessons_.find({&planned.plan(), planned.cell()});
-  if (known == nullptr) return {nullptr, nullptr, planned};
-  const Launch* const served = known->lesson.served;
-  if (served == nullptr) return {&known->lesson, nullptr, planned};
-  return {&known->lesson, served,
+  Lesson* const lesson = lessons_.find({&planned.plan(), planned.cell()});
+  const Launch* const served = lesson == nullptr ? nullptr : lesson->served.load();
+  if (served == nullptr) return {lesson, nullptr, planned};
+  return {lesson, served,
           planner_.answer(planned.plan(), planned.cell(), request.dynamic_memory, served)};
 }
 
-Launch Learner::hand_out(Found found, const Request& request, bool has_stream) {
-  const Answer& start = found.start;
-  const Launch plain = start.launch(request);  // A request that throws starts no lesson.
+Launch Learner::hand_out(const Found& found, const Request& request, bool has_stream) {
   if (clock_ == Timer::Events) {
     report_no_tracing();
     if (!has_stream) return best(found, request);
   }
-  if (found.lesson == nullptr) found.lesson = add_lesson(start);
-  if (found.lesson == nullptr) return plain;
+  if (found.lesson != nullptr) return run_lesson(found, request, has_stream);
+  const Launch plain = found.start.launch(request);  // A request that throws starts no lesson.
+  if (lessons_.add(found.start, plain) == nullptr) return plain;
+  return run_lesson(locate(found.start, request), request, has_stream);
+}
+
+Launch Learner::run_lesson(const Found& found, const Request& request, bool has_stream) {
+  const Answer& start = found.start;
+  const Launch plain = start.launch(request);
   Lesson& lesson = *found.lesson;
-  const bool searches = lesson.state == Lesson::State::Parked && lesson.look_ups_to_open-- == 0;
-  const bool checks = is_check_due(found);
-  if (!searches && !checks && lesson.state != Lesson::State::Open) return plain;
+  const std::optional<Study::Purpose> due = count_look_up(found);
+  if (!due && lesson.state != Lesson::State::Open) return plain;
+  const bool searches = due == Study::Purpose::Search;
+  const Clock::time_point began_at = Clock::now();
   std::unique_ptr<Study> study = searches ? make_search(start, request) : nullptr;
 
   const std::unique_lock lock{mutex_, std::try_to_lock};
@@ -64,14 +67,18 @@ Launch Learner::hand_out(Found found, const Request& request, bool has_stream) {
     if (searches) lesson.look_ups_to_open = 0;
     return plain;
   }
-  if (checks) {
+  if (due == Study::Purpose::Check) {
     study = std::make_unique<Study>(check_candidates(start.fit(), start.baseline()),
                                     Study::Purpose::Check, request.dynamic_memory,
                                     lesson.is_crowded || is_shared(start));
   }
-  if (study) trials_.open(lesson, std::move(study), Clock::now());
+  if (study) {
+    progress_.recall(lesson);
+    trials_.open(lesson, std::move(study), Clock::now());
+    trials_.charge(Clock::now() - began_at);
+  }
   if (lesson.state != Lesson::State::Open) return plain;
-  want_timing();
+  if (!trials_.is_paused(*lesson.study)) want_timing();
   const bool is_seen = clock_ == Timer::Events ? has_stream : !tracer_->thread_is_capturing();
   if (!is_timing_ || !is_seen) return Trials::best(lesson, start, request);
   return trials_.hand_out(lesson, start, request, std::this_thread::get_id(), Clock::now());
@@ -86,36 +93,36 @@ Launch Learner::best(const Found& found, const Request& request) {
   return start.launch(request);
 }
 
-Lesson* Learner::add_lesson(const Answer& planned) {
-  if (lesson_count_ > most_lessons) return nullptr;
-  const Lesson::Key key{&planned.plan(), planned.cell()};
-  const bool is_learned = planned.learning() == Answer::Learning::Check;
-  const Band* const inherited =
-      is_learned ? key.plan->bands_for(key.cell).front()->offer.band : nullptr;
-  std::unique_lock lock{table_mutex()};
-  if (const Entry* const first = lessons_.find(key)) return &first->lesson;
-  if (lesson_count_++ < most_lessons) {
-    return &lessons_.put(key, planned.fit().launch, inherited).lesson;
+/// Gives what is due to open, if anything.
+std::optional<Study::Purpose> Learner::count_look_up(const Found& found) {
+  Lesson& lesson = *found.lesson;
+  const Origin origin = found.start.fit().launch.origin;
+  const Lesson::State state = lesson.state;
+  if (state == Lesson::State::Settled) {
+    // A look-up for more memory than the result allows is served another size.
+    return origin == Origin::Learned ? count_settled_look_up(lesson) : std::nullopt;
   }
-  const bool is_news = lesson_count_ == most_lessons + 1;
-  lock.unlock();
-  if (is_news) {
-    log_.warning(
-        fmt::format("{} bands are being learned or checked, which is the most for one run. The "
-                    "others are served as they are",
-                    most_lessons));
-  }
-  return nullptr;
+  const std::int64_t count = ++lesson.unsettled_look_ups;
+  if (state != Lesson::State::Parked || !trials_.budget().allows_searches()) return std::nullopt;
+  // Sizes that were learned on other work get no checks here, so a slower pace ends the wait.
+  const bool is_due = origin == Origin::Borrowed && lesson.schedule.has_fallen_behind(count)
+                          ? lesson.look_ups_to_open.exchange(-1) >= 0
+                          : lesson.look_ups_to_open-- == 0;
+  return is_due ? std::optional{Study::Purpose::Search} : std::nullopt;
 }
 
-bool Learner::is_check_due(const Found& found) {
-  Lesson& lesson = *found.lesson;
-  // A look-up for more memory than the result allows is served another size.
-  if (lesson.state != Lesson::State::Settled || found.start.fit().launch.origin != Origin::Learned)
-    return false;
-  const CheckSchedule::Due due = lesson.schedule.count_look_up(round_of_checks_);
-  if (due == CheckSchedule::Due::Yes) ++round_of_checks_;
-  return due != CheckSchedule::Due::No;
+std::optional<Study::Purpose> Learner::count_settled_look_up(Lesson& lesson) {
+  using Due = CheckSchedule::Due;
+  const TimeBudget& budget = trials_.budget();
+  const Due due = lesson.schedule.count_look_up(round_of_checks_);
+  if (due == Due::No) return std::nullopt;
+  if (due != Due::Urgent && !budget.allows_routine_checks()) {
+    lesson.schedule.postpone();
+    return std::nullopt;
+  }
+  if (due != Due::WithOthers) ++round_of_checks_;
+  const bool goes_on = lesson.is_provisional && budget.allows_searches();
+  return goes_on ? Study::Purpose::Search : Study::Purpose::Check;
 }
 
 std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& request) {
@@ -126,8 +133,13 @@ std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& 
   const std::unique_ptr<ILoadedKernel> loaded = planner_.load(*plan.kernel, *plan.gpu);
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, request.dynamic_memory};
   const double sharers = is_shared(start) ? busy_threads(start.cell().usage_start) : 1;
+  SearchStart known{start.fit(), {}, lessons_.neighbours_winners({&plan, start.cell()})};
+  // Gains are measured against what the program would have had without Launchfit's measurements.
+  const Origin origin = start.fit().launch.origin;
+  if (origin == Origin::Borrowed || origin == Origin::Learned || plan.kernel->own_sizes)
+    known.reference = start.baseline();
   return std::make_unique<Study>(make_candidates(rules.for_learning(), *plan.kernel, plan.resources,
-                                                 start.fit(), items_of(request.size), sharers),
+                                                 known, items_of(request.size), sharers),
                                  Study::Purpose::Search, request.dynamic_memory, is_shared(start));
 }
 
@@ -172,9 +184,18 @@ void Learner::on_records(const std::vector<LaunchRecord>& records) {
 }
 
 Worker::Pause Learner::step() {
+  recall_progress();
   const Worker::Pause pause = tend_timing();
   report_no_tracing();
-  return pause;
+  // While searches wait for the budget, no look-up wakes this thread.
+  return trials_.budget().allows_searches() ? pause : std::min<Worker::Pause>(pause, 50ms);
+}
+
+/// On this thread, so that no look-up waits for the file, and before timing first starts.
+void Learner::recall_progress() {
+  if (!progress_.load()) return;
+  const std::lock_guard lock{mutex_};
+  for (Lesson* lesson : trials_.open_lessons()) progress_.recall(*lesson);
 }
 
 Worker::Pause Learner::tend_timing() {
@@ -185,14 +206,16 @@ Worker::Pause Learner::tend_timing() {
 
   std::unique_lock lock{mutex_};
   const Clock::time_point now = Clock::now();
+  trials_.review_budget(now);
   const Clock::duration fruitless = trials_.fruitless_for(now);
   const bool lingers =
+      trials_.budget().allows_searches() &&
       std::min(trials_.since_last_search(now), now - search_expected_at_.load()) < lingering;
-  const bool is_done = trials_.any_open() ? fruitless > patience_ : !lingers;
+  const bool is_done = trials_.needs_timing() ? fruitless > patience_ : !lingers;
   if (is_timing_ && is_wanted_ && is_done) {
     is_wanted_ = false;
     // A program with long pauses must not lose its launches in flight at every one.
-    if (trials_.any_open()) patience_ *= 2;
+    if (trials_.needs_timing()) patience_ *= 2;
   }
   const bool was_timing = is_timing_;
   const bool is_wanted = is_wanted_;
@@ -295,24 +318,22 @@ Worker::Pause Learner::save_finished() {
   return Worker::until_woken;
 }
 
-std::vector<Outcome> Learner::conclude() {
+Conclusion Learner::conclude() {
   if (collector_.was_left_behind()) return {};
-  const std::vector<const Entry*> entries = lessons_.snapshot();
+  const std::vector<Lesson*> lessons = lessons_.all();
   const std::lock_guard timer_lock{timer_mutex_};
   collect();
 
   const std::lock_guard lock{mutex_};
-  trials_.close_all(Clock::now());
+  const Clock::time_point now = Clock::now();
+  trials_.close_all(now);
   // The caller is about to save them all.
   for (Lesson* lesson : trials_.take_finished()) lesson->settle();
   for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->settle();
-  std::vector<Outcome> outcomes;
-  for (const Entry* entry : entries) {
-    const Lesson& lesson = entry->lesson;
-    if (lesson.inherited == nullptr || lesson.has_been_withdrawn)
-      outcomes.push_back(outcome_of(lesson));
-  }
-  return outcomes;
+  for (Lesson* lesson : lessons) trials_.take_savings(*lesson);
+  Conclusion conclusion = conclusion_of(lessons, trials_.totals(), trials_.account(now));
+  conclusion.progress = SavedProgress::take_updates(lessons);
+  return conclusion;
 }
 
 }  // namespace launchfit::detail

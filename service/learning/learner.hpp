@@ -5,7 +5,8 @@
 #include <vector>
 
 #include <launchfit/errors.hpp>
-#include "service/learning/results.hpp"
+#include "service/learning/lesson_index.hpp"
+#include "service/learning/saved_progress.hpp"
 #include "service/learning/trials.hpp"
 #include "service/src/brief_mutex.hpp"
 #include "service/src/planner.hpp"
@@ -48,7 +49,7 @@ class Learner final : private ITraceSink {
 
   /// Only the first may give an untried size, or start a search or a check. `has_stream` is true
   /// inside `launch`. Neither waits over 2 ms for the lock.
-  Launch hand_out(Found found, const Request& request, bool has_stream);
+  Launch hand_out(const Found& found, const Request& request, bool has_stream);
   Launch best(const Found& found, const Request& request);
 
   /// Whether nothing may be tried or timed on the stream.
@@ -58,8 +59,11 @@ class Learner final : private ITraceSink {
   [[nodiscard]] bool is_timing_with_events() const { return clock_ == Timer::Events && is_timing_; }
   void time(const Plan& plan, CUstream_st* stream, const Launch& launch, const LaunchBody& body);
 
-  /// Takes in what has ended, closes the open lessons, and gives those that this run searched.
-  std::vector<Outcome> conclude();
+  /// Takes in what has ended, and closes the open lessons.
+  Conclusion conclude();
+
+  /// Saves a conclusion's `progress`. A failure is only logged.
+  void save_progress(std::vector<ProgressUpdate> updates) { progress_.save(std::move(updates)); }
 
  private:
   enum class Timer { Cupti, Events };
@@ -67,8 +71,10 @@ class Learner final : private ITraceSink {
   void on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes) override;
   void on_records(const std::vector<LaunchRecord>& records) override;
 
-  Lesson* add_lesson(const Answer& planned);
-  bool is_check_due(const Found& found);
+  Launch run_lesson(const Found& found, const Request& request, bool has_stream);
+  std::optional<Study::Purpose> count_look_up(const Found& found);
+  std::optional<Study::Purpose> count_settled_look_up(Lesson& lesson);
+  void recall_progress();
   std::unique_ptr<Study> make_search(const Answer& start, const Request& request);
   [[nodiscard]] bool is_shared(const Answer& start) const;
   void want_timing();
@@ -87,16 +93,8 @@ class Learner final : private ITraceSink {
   Planner& planner_;
   const std::unique_ptr<IStopwatch> stopwatch_;
 
-  struct Entry {
-    Entry(const Lesson::Key& key, const LaunchConfiguration& before, const Band* inherited)
-        : lesson(key, before) {
-      if (inherited != nullptr) lesson.inherit(*inherited);
-    }
-    [[nodiscard]] Lesson::Key key() const { return lesson.subject; }
-    mutable Lesson lesson;
-  };
-  ConcurrentIndex<Entry> lessons_;
-  std::atomic<int> lesson_count_{0};
+  LessonIndex lessons_{log_, planner_};
+  SavedProgress progress_{options_, log_};
   std::atomic<std::uint32_t> round_of_checks_{0};
 
   /// Held while starting, polling and stopping, and taken before `mutex_`.
@@ -111,7 +109,7 @@ class Learner final : private ITraceSink {
 
   /// Never held while calling CUDA or the log.
   BriefMutex mutex_;
-  Trials trials_;
+  Trials trials_{options_.learn_budget};
   std::vector<Lesson*> unsaved_;
   std::atomic<bool> is_timing_{false};
   std::atomic<bool> is_wanted_{false};

@@ -9,6 +9,19 @@ namespace {
 constexpr std::size_t most_tickets_of_a_kernel = 256;
 constexpr std::size_t most_notes = 32'768;
 
+/// Whether `launched` is `given` with its grid folded over more axes, give or take a row of blocks.
+bool is_folded(const LaunchConfiguration& given, const LaunchConfiguration& launched) {
+  const std::int64_t blocks = blocks_of(launched);
+  if (!same_block(given, launched) || blocks == launched.grid_x || blocks == 0) return false;
+  std::int64_t row = 0;
+  for (const int extent : {launched.grid_x, launched.grid_y, launched.grid_z}) {
+    if (extent > 1) row = std::max(row, blocks / extent);
+  }
+  // One column is a whole rounding step of its own.
+  if (launched.grid_x == 1) row = blocks;
+  return std::abs(blocks - blocks_of(given)) < row;
+}
+
 }  // namespace
 
 template <typename Test>
@@ -42,9 +55,14 @@ void Ledger::issue(KernelId kernel, const Ticket& ticket) {
 
 Ticket* Ledger::used_by(KernelId kernel, const LaunchConfiguration& sizes, std::thread::id thread) {
   const auto find = [&](bool own, bool unused) {
+    const auto is_eligible = [&](const Ticket& ticket) {
+      return (ticket.thread == thread) == own && (ticket.launches == 0) == unused;
+    };
+    Ticket* const exact = oldest(
+        kernel, [&](const Ticket& ticket) { return is_eligible(ticket) && ticket.sizes == sizes; });
+    if (exact != nullptr) return exact;
     return oldest(kernel, [&](const Ticket& ticket) {
-      return (ticket.thread == thread) == own && (ticket.launches == 0) == unused &&
-             ticket.sizes == sizes;
+      return is_eligible(ticket) && is_folded(ticket.sizes, sizes);
     });
   };
   if (Ticket* const ticket = find(true, true)) return ticket;

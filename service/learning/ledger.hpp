@@ -44,6 +44,7 @@ class Ledger {
   void issue(KernelId kernel, const Ticket& ticket);
 
   /// The ticket that a launch uses: the thread's own, or else one that another thread looked up.
+  /// The launch may have folded the ticket's grid over more axes.
   Ticket* used_by(KernelId kernel, const LaunchConfiguration& sizes, std::thread::id thread);
 
   /// For a launch that uses no ticket: the one that it was presumably meant to use.

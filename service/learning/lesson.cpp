@@ -15,24 +15,101 @@ ContestCost cost_of(const Study& study, Clock::time_point now) {
   return {study.look_ups, study.contest.launches_lost(), now - study.first_asked};
 }
 
+/// A search gives the pace of look-ups, but a check will cost far less than it did.
+ContestCost pace_of(const Study& search, Clock::time_point now) {
+  return {1, 0, (now - search.first_asked) / std::max<std::int64_t>(1, search.look_ups)};
+}
+
+LaunchConfiguration as_launched(const Study& study, std::size_t candidate) {
+  const LaunchConfiguration& sizes = study.launched[candidate];
+  return sizes.block_x != 0 ? sizes : study.contest.candidates()[candidate].fit.launch;
+}
+
 }  // namespace
 
 void Lesson::inherit(const Band& band) {
   inherited = &band;
   learned_time_us_ = band.time_us.value_or(0);
+  mean_us = learned_time_us_;
+  saving_us_ = learned_time_us_ * std::max(0.0, band.gain - 1.0);
   state = State::Settled;
+}
+
+void Lesson::recall(SearchProgress saved) {
+  if (inherited != nullptr && !saved.is_provisional) {
+    // Another process has finished this search.
+    progress_to_save.discards_earlier = true;
+    return;
+  }
+  is_provisional = inherited != nullptr;
+  progress = std::move(saved);
+  progress.build.clear();
+  if (study) study->recall(progress);
+}
+
+bool Lesson::end_search(const Study& ended, StopReason reason, Clock::time_point now) {
+  const Contest& contest = ended.contest;
+  const bool can_go_on = reason == StopReason::Unfinished || reason == StopReason::OutOfBudget;
+  // A few look-ups more do not disprove what kept it from being searched before.
+  if (reason != StopReason::Unfinished || ended.is_worth_searching) stop_reason = reason;
+  is_provisional = !contest.is_over() && can_go_on && (contest.has_result() || ended.is_reopened);
+  if (contest.is_over()) {
+    forget_samples();
+  } else {
+    keep_samples(ended);
+  }
+  // The schedule has counted no look-ups since it was last planned, so it knows nothing of their
+  // pace.
+  schedule.plan_after(1);
+  if (contest.has_result()) {
+    take_result(ended, now);
+    return true;
+  }
+  if (ended.is_reopened) {
+    plan_check(contest.candidates()[Contest::incumbent].fit.launch, pace_of(ended, now), now);
+    state = State::Settled;
+    return false;
+  }
+  if (ended.credited_launches > 0) before = as_launched(ended, contest.reference());
+  schedule.plan({1, 0, (now - created_at_) / std::max<std::int64_t>(1, look_ups())}, Exposure::Low,
+                now);
+  look_ups_to_open = reason == StopReason::OutOfBudget ? 0 : back_off(times_parked_++, 40);
+  state = State::Parked;
+  return false;
 }
 
 void Lesson::take_result(const Study& ended, Clock::time_point now) {
   const Contest& contest = ended.contest;
   const Launch& winner = contest.candidates()[contest.best()].fit.launch;
   learned_time_us_ = contest.time(contest.best());
-  result = {winner, learned_time_us_, contest.time(Contest::incumbent)};
+  result = {winner, learned_time_us_, contest.time(contest.reference()),
+            as_launched(ended, contest.best())};
+  before = as_launched(ended, contest.reference());
+  saving_us_ = std::max(0.0, result->time_before_us - learned_time_us_);
+  supersedes |= ended.is_reopened;
   if (contest.best() != Contest::incumbent) serve(winner, Origin::Trial);
-  // The search gives the pace of look-ups, but a check will cost far less than it did.
-  plan_check(winner, {1, 0, (now - ended.first_asked) / std::max<std::int64_t>(1, ended.look_ups)},
-             now);
+  plan_check(winner, pace_of(ended, now), now);
   state = State::Saving;
+}
+
+void Lesson::keep_samples(const Study& ended) {
+  SampleRun run = ended.own_samples();
+  if (run.times.empty()) return;
+  const SearchProgress added{{}, ended.is_crowded, is_provisional, {std::move(run)}};
+  progress.append(added);
+  progress_to_save.added.append(added);
+}
+
+void Lesson::forget_samples() {
+  progress_to_save = {.discards_earlier =
+                          progress_to_save.discards_earlier || !progress.runs.empty()};
+  progress = {};
+}
+
+double Lesson::take_savings_us() {
+  const std::int64_t total = schedule.total_look_ups();
+  return saving_us_ *
+         static_cast<double>(total - std::exchange(look_ups_with_savings_taken_, total));
 }
 
 void Lesson::settle() {
@@ -47,6 +124,7 @@ bool Lesson::end_check(const Study& ended, Clock::time_point now) {
       check.has_result() ? verdict_of(check, learned_time_us_) : CheckVerdict::Holds;
   const bool was_in_doubt = std::exchange(is_in_doubt_, verdict == CheckVerdict::Doubtful);
   if (verdict == CheckVerdict::Fails || (is_in_doubt_ && was_in_doubt)) {
+    before = as_launched(ended, check.candidates().size() - 1);
     withdraw();
     return true;
   }
@@ -57,14 +135,11 @@ bool Lesson::end_check(const Study& ended, Clock::time_point now) {
     checks_passed_ = std::min(checks_passed_ + 1, long_record);
     if (checks_passed_ == long_record) recent_withdrawals_ = 0;
     plan_check(check.candidates()[Contest::incumbent].fit.launch, cost_of(ended, now), now);
+    // An earlier run's search goes on as soon as its leader has passed a check.
+    if (is_provisional && checks_passed_ == 1) schedule.plan_after(1);
   }
   state = State::Settled;
   return false;
-}
-
-void Lesson::park() {
-  look_ups_to_open = back_off(times_parked_++, 40);
-  state = State::Parked;
 }
 
 void Lesson::serve(const LaunchConfiguration& sizes, Origin origin) {
@@ -87,15 +162,17 @@ void Lesson::plan_check(const LaunchConfiguration& sizes, const ContestCost& las
   schedule.plan(last, is_exposed ? Exposure::High : Exposure::Low, now);
 }
 
-/// Work that keeps changing is learned again ever more seldom, and runs at the occupancy size.
+/// Work that keeps changing is learned again ever more seldom, and runs at the baseline.
 void Lesson::withdraw() {
   constexpr int free_withdrawals = 2;
   const int repeats = recent_withdrawals_++ - free_withdrawals;
   look_ups_to_open = repeats < 0 ? 0 : back_off(repeats, 12);
-  before = subject.plan->occupancy;
-  serve(before, Origin::Occupancy);
+  serve(subject.plan->occupancy, Origin::Occupancy);
   result.reset();
-  has_been_withdrawn = true;
+  forget_samples();
+  saving_us_ = 0;
+  is_provisional = false;
+  has_been_withdrawn = supersedes = true;
   is_in_doubt_ = false;
   checks_passed_ = 0;
   state = State::Parked;

@@ -6,42 +6,13 @@
 #include <memory>
 #include <optional>
 
-#include "service/learning/checks.hpp"
+#include "service/learning/study.hpp"
 #include "service/src/plan.hpp"
 
 namespace launchfit::detail {
 
-/// What a lesson holds only while it is open: for a search, or for a check of what it found.
-struct Study {
-  enum class Purpose { Search, Check };
-
-  Study(std::vector<CandidateSize> candidates, Purpose aim, int memory, bool crowded)
-      : contest(make_contest(std::move(candidates), aim, crowded)),
-        purpose(aim),
-        dynamic_memory(memory),
-        is_crowded(crowded) {}
-
-  static Contest make_contest(std::vector<CandidateSize> candidates, Purpose aim, bool crowded) {
-    const Budget search = crowded ? budget_in_windows : budget_in_launches;
-    return {std::move(candidates), aim == Purpose::Check ? budget_of_a_check : search, 1};
-  }
-
-  [[nodiscard]] bool is_check() const { return purpose == Purpose::Check; }
-
-  Contest contest;
-  Purpose purpose;
-  int dynamic_memory;  ///< The candidates are legal with this much, and so with less.
-  bool is_crowded;     ///< Judged by throughput in turns, and not by each launch's duration.
-  bool has_news = false;
-  std::uint32_t serial = 0;  ///< Tells its launches from those of the lesson's earlier studies.
-  std::int64_t look_ups = 0;
-  std::int64_t last_useful_launch = 0;  ///< By the count of all launches traced.
-  Clock::time_point first_asked{};
-  Clock::time_point last_asked{};
-  /// Rises when its launches share the GPU with another stream's, and else falls.
-  int overlaps = 0;
-  Clock::time_point overlapping_since{};
-};
+/// Why a search has ended before it was over.
+enum class StopReason { Unfinished, OutOfBudget, TooLittleTime, NeverLaunched, OtherSizes };
 
 /// The learning of one kernel, on one GPU, for one range of usage and one class of sizes.
 struct Lesson {
@@ -65,6 +36,7 @@ struct Lesson {
     LaunchConfiguration sizes{};
     double time_us = 0;
     double time_before_us = 0;
+    LaunchConfiguration launched{};  ///< `sizes`, as the program last launched them.
   };
 
   Lesson(const Key& given, const LaunchConfiguration& first) : subject(given), before(first) {}
@@ -74,42 +46,74 @@ struct Lesson {
   /// Takes up a band that an earlier run learned.
   void inherit(const Band& band);
 
-  /// Ends a search that has a result. The lesson is then `Saving`.
-  void take_result(const Study& ended, Clock::time_point now);
+  /// Starts from sizes that were learned for an idler GPU.
+  void borrow(const LaunchConfiguration& sizes) { serve(sizes, Origin::Borrowed); }
+
+  /// Takes up the samples that other processes saved.
+  void recall(SearchProgress saved);
+
+  /// Ends a search. With a result the lesson is then `Saving`, and this gives true. With none it
+  /// goes back to the state that it was opened from. Unless the search was over, its samples are
+  /// kept.
+  bool end_search(const Study& ended, StopReason reason, Clock::time_point now);
 
   /// From `Saving` to `Settled`. In any other state it does nothing.
   void settle();
 
-  /// Ends a check. If the size has failed, the lesson goes back to the occupancy size and is
+  /// Ends a check. If the size has failed, the lesson goes back to the baseline and is
   /// `Parked`, and this gives true.
   bool end_check(const Study& ended, Clock::time_point now);
 
-  /// Ends a search that has no result.
-  void park();
+  /// The GPU time that its result has saved since the last call.
+  double take_savings_us();
+
+  /// What serving its result from the first look-up would have saved.
+  [[nodiscard]] double possible_savings_us() const {
+    return saving_us_ * static_cast<double>(look_ups());
+  }
+
+  [[nodiscard]] std::int64_t look_ups() const {
+    return unsettled_look_ups + schedule.total_look_ups();
+  }
 
   const Key subject;
   std::atomic<State> state{State::Parked};
   std::atomic<std::int64_t> look_ups_to_open{0};
+  std::atomic<std::int64_t> unsettled_look_ups{0};
+  /// Its result was only the leader of a search that was cut short, and which is to go on.
+  std::atomic<bool> is_provisional{false};
   /// In place of what the plan serves, if it is not null. It lives as long as the lesson.
   std::atomic<const Launch*> served{nullptr};
   CheckSchedule schedule;
 
   // Under the learner's lock, as are the functions above that change anything.
   std::unique_ptr<Study> study;
-  LaunchConfiguration before;
+  LaunchConfiguration before;    ///< What gains are measured against, as it was last launched.
   std::optional<Result> result;  ///< Of this run.
   std::int64_t launches = 0;
   const Band* inherited = nullptr;
   bool has_been_withdrawn = false;
+  bool supersedes = false;  ///< What was saved for it before was wrong, or only provisional.
   bool is_crowded = false;  ///< As its last study was.
+  bool has_recalled = false;
+  double mean_us = 0;  ///< Of the launches in its last study.
+  StopReason stop_reason = StopReason::Unfinished;
+  SearchProgress progress;          ///< All the samples that its next search goes on from.
+  ProgressUpdate progress_to_save;  ///< Without its key and build.
 
  private:
   void serve(const LaunchConfiguration& sizes, Origin origin);
   void plan_check(const LaunchConfiguration& sizes, const ContestCost& last, Clock::time_point now);
   void withdraw();
+  void take_result(const Study& ended, Clock::time_point now);
+  void keep_samples(const Study& ended);
+  void forget_samples();
 
+  const Clock::time_point created_at_ = Clock::now();
   std::forward_list<Launch> ever_served_;
   double learned_time_us_ = 0;
+  double saving_us_ = 0;  ///< Of one launch.
+  std::int64_t look_ups_with_savings_taken_ = 0;
   int times_parked_ = 0;
   int recent_withdrawals_ = 0;
   int checks_passed_ = 0;

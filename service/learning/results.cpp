@@ -1,32 +1,11 @@
 #include "service/learning/results.hpp"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <cmath>
 
-#include "config/src/table.hpp"
 #include "service/src/dump.hpp"
 
 namespace launchfit::detail {
 namespace {
-
-std::string sizes_text(const LaunchConfiguration& sizes) {
-  return fmt::format("<<<{}, {}>>>", extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z),
-                     extent_text(sizes.block_x, sizes.block_y, sizes.block_z));
-}
-
-Row row_of(const Outcome& outcome) {
-  const auto& [plan, cell] = outcome.subject;
-  const std::optional<Lesson::Result>& result = outcome.result;
-  return {fmt::format("{}[{}]", plan->kernel->key.tool, plan->kernel->key.index),
-          std::to_string(plan->gpu->ordinal),
-          fmt::format("{}-{}", cell.usage_start, cell.usage_end),
-          describe_size_class(cell.size_class),
-          sizes_text(outcome.before),
-          result ? sizes_text(result->sizes) : "unfinished",
-          result ? fmt::format("{:.2f}x", result->time_before_us / result->time_us) : "-",
-          std::to_string(outcome.launches)};
-}
 
 Band band_of(const Outcome& outcome) {
   const auto& [plan, cell] = outcome.subject;
@@ -52,11 +31,13 @@ Band band_of(const Outcome& outcome) {
 
 Outcome outcome_of(const Lesson& lesson) {
   Outcome outcome{lesson.subject, lesson.before, lesson.launches, lesson.result};
-  outcome.supersedes = lesson.has_been_withdrawn ||
-                       (lesson.result && lesson.subject.plan->has_unserved_learned_band);
+  outcome.supersedes =
+      lesson.supersedes || (lesson.result && lesson.subject.plan->has_unserved_learned_band);
+  outcome.stop_reason = lesson.stop_reason;
   // An input that this run cannot change may hold the size, or one that it replaced.
   if (const Band* const band = lesson.inherited) {
-    outcome.withdrawn = band->withdrawn != 0 ? band->withdrawn : hash_of(band->sizes);
+    const bool is_new = band->withdrawn == 0 && lesson.has_been_withdrawn;
+    outcome.withdrawn = is_new ? hash_of(band->sizes) : band->withdrawn;
   }
   return outcome;
 }
@@ -71,13 +52,6 @@ Profile learned_profile(std::span<const Outcome> outcomes) {
     std::ranges::stable_sort(record.bands, {}, &Band::size_class);
   }
   return std::move(builder).take();
-}
-
-std::string outcome_table(std::span<const Outcome> outcomes) {
-  std::vector<Row> rows{
-      {"kernel", "GPU", "usage", "problem", "before", "after", "gain", "launches"}};
-  std::ranges::transform(outcomes, std::back_inserter(rows), row_of);
-  return format_table(rows);
 }
 
 }  // namespace launchfit::detail

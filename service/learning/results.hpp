@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <span>
-#include <string>
 
 #include "service/learning/lesson.hpp"
 
@@ -14,8 +13,10 @@ struct Outcome {
   LaunchConfiguration before{};
   std::int64_t launches = 0;
   std::optional<Lesson::Result> result{};
-  bool supersedes = false;      ///< What was learned for it before has been found wrong.
+  bool supersedes = false;      ///< What was learned for it before was wrong, or only provisional.
   std::uint32_t withdrawn = 0;  ///< As in a `Band`.
+  StopReason stop_reason = StopReason::Unfinished;
+  double share = 0;  ///< Of the GPU time that was traced. Only a `Conclusion` has it.
 };
 
 /// Needs the learner's lock held.
@@ -24,8 +25,5 @@ Outcome outcome_of(const Lesson& lesson);
 /// A `learned` band for each outcome that has a result. One that supersedes and has none yet gets
 /// an `occupancy` band.
 Profile learned_profile(std::span<const Outcome> outcomes);
-
-/// A row for each outcome: the kernel, its size before and after, the gain and the launches spent.
-std::string outcome_table(std::span<const Outcome> outcomes);
 
 }  // namespace launchfit::detail

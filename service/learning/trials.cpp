@@ -17,6 +17,9 @@ constexpr double full_allowance = 20'000;
 /// Above this many overlaps, trials would be spent on times that must be thrown away.
 constexpr int overlaps_to_pause = 16;
 
+/// With a limited budget, a search has no trials until so many launches show what it is worth.
+constexpr std::int64_t launches_to_weigh = 4;
+
 bool shares_the_gpu(const LaunchRecord& record, std::span<const LaunchRecord> nearby) {
   const std::int64_t slight_ns = (record.end_ns - record.start_ns) / 10;
   return std::ranges::any_of(nearby, [&](const LaunchRecord& other) {
@@ -37,7 +40,10 @@ Launch launch_of(const Study& study, std::size_t candidate, const Answer& start,
 }  // namespace
 
 void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now) {
-  if (lesson.state != (study->is_check() ? Lesson::State::Settled : Lesson::State::Parked)) return;
+  const bool is_settled = lesson.state == Lesson::State::Settled;
+  study->is_reopened = !study->is_check() && is_settled && lesson.is_provisional;
+  const bool is_ready = study->is_check() ? is_settled : lesson.state == Lesson::State::Parked;
+  if (!is_ready && !study->is_reopened) return;
   if (open_.size() == most_open) {
     Lesson& stalest =
         **std::ranges::min_element(open_, {}, [](const Lesson* a) { return a->study->last_asked; });
@@ -46,15 +52,19 @@ void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_poin
       lesson.schedule.plan_after(look_ups_to_reopen);
       return;
     }
-    close(stalest, now);
+    close(stalest, StopReason::Unfinished, now);
   }
   if (!study->is_check()) {
     allowance_ = std::max(allowance_, full_allowance);
     last_search_ = now;
   }
+  if (!began_at_) began_at_ = last_unpaused_ = now;
+  take_savings(lesson);
+  study->traced_us_before = totals_.time_us();
   study->serial = ++studies_;
   study->last_useful_launch = traced_launches_;
   study->first_asked = study->last_asked = last_gain_ = now;
+  study->recall(lesson.progress);
   lesson.study = std::move(study);
   lesson.state = Lesson::State::Open;
   open_.push_back(&lesson);
@@ -75,6 +85,7 @@ Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& requ
   const std::size_t candidate = choose(lesson, thread);
   const Launch launch = launch_of(study, candidate, start, request);
   ledger_.issue(lesson.kernel(), {thread, &lesson, candidate, launch});
+  if (study.launched[candidate].block_x == 0) study.launched[candidate] = launch;
   // A block that cannot cover this problem has given way to the occupancy size.
   if (candidate != Contest::incumbent && launch.origin != Origin::Trial) {
     ledger_.unused(lesson.kernel(), lesson, thread)->launches = 1;
@@ -88,14 +99,54 @@ std::size_t Trials::choose(Lesson& lesson, std::thread::id thread) {
   if (const Ticket* const unused = ledger_.unused(lesson.kernel(), lesson, thread)) {
     return unused->candidate;
   }
-  if (!ledger_.knows(lesson.kernel(), lesson, thread)) return study.contest.best();
+  if (!ledger_.knows(lesson.kernel(), lesson, thread) || !may_try(study))
+    return study.contest.best();
   if (study.is_crowded) return take_turn(lesson);
   return study.overlaps > overlaps_to_pause ? study.contest.best() : study.contest.next();
+}
+
+bool Trials::may_try(const Study& study) {
+  if (study.credited_launches == 0 || is_paused(study)) return false;
+  if (study.is_check() || !budget_.is_limited()) return true;
+  if (study.timed_launches < launches_to_weigh) return false;
+  // A trial is reckoned to risk as much time again as it should take.
+  return study.is_crowded ? budget_.request(Turns::least_launches * study.mean_us(), 0)
+                          : budget_.request(study.mean_us(), study.contest.awaited_trials());
+}
+
+/// Its part of the GPU time that has been traced since it opened.
+double Trials::share_of(const Study& study) const {
+  return study.timed_us == 0 ? 0 : study.timed_us / (totals_.time_us() - study.traced_us_before);
+}
+
+/// A search goes ahead of another only once, in case its launches are too few to fill a turn.
+bool Trials::outweighs(const Study& waiting, const Study& running) const {
+  return !waiting.is_check() && !running.is_check() && !waiting.has_gone_ahead &&
+         share_of(waiting) > 2 * share_of(running);
+}
+
+Lesson& Trials::costliest_waiting(Lesson& asking) const {
+  Lesson* costliest = &asking;
+  for (Lesson* lesson : open_) {
+    const Study& study = *lesson->study;
+    const bool is_waiting = study.is_crowded && !study.is_check() &&
+                            asking.study->last_asked - study.last_asked < 100ms;
+    if (is_waiting && share_of(study) > share_of(*costliest->study)) costliest = lesson;
+  }
+  return *costliest;
 }
 
 std::size_t Trials::take_turn(Lesson& lesson) {
   constexpr int patience = 256;
   Contest& contest = lesson.study->contest;
+  if (on_stage_ != nullptr && outweighs(*lesson.study, *on_stage_->study)) {
+    lesson.study->has_gone_ahead = true;
+    leave_stage(*on_stage_);
+  }
+  if (on_stage_ == nullptr && !lesson.study->is_check()) {
+    on_stage_ = &costliest_waiting(lesson);
+    asked_of_others_ = 0;
+  }
   if (on_stage_ != nullptr && on_stage_ != &lesson) {
     // Waiting for its turn is no sign that a check is in vain.
     lesson.study->last_useful_launch = traced_launches_;
@@ -115,7 +166,9 @@ void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfigurat
   count_launch();
   Note note{.id = id, .epoch = turns_.note_launch()};
   if (Ticket* const ticket = ledger_.used_by(kernel, sizes, thread)) {
-    const Study& study = *ticket->lesson->study;
+    Study& study = *ticket->lesson->study;
+    ++study.credited_launches;
+    study.launched[ticket->candidate] = sizes;
     note.lesson = ticket->lesson;
     note.study = study.serial;
     note.candidate = static_cast<std::uint16_t>(ticket->candidate);
@@ -126,6 +179,7 @@ void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfigurat
   } else if (Ticket* const ignored = ledger_.ignored_by(kernel, thread)) {
     ignored->launches = 1;
     Study& study = *ignored->lesson->study;
+    ++study.launches_with_other_sizes;
     study.contest.discard(ignored->candidate);
     study.has_news = true;
     if (ignored->lesson == on_stage_ && turns_.candidate() == ignored->candidate) turns_.abandon();
@@ -135,6 +189,7 @@ void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfigurat
 
 void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point now) {
   constexpr std::size_t reach = 32;
+  totals_.add(records);
   const std::size_t first = recent_.size();
   recent_.insert(recent_.end(), records.begin(), records.end());
   for (std::size_t i = first; i < recent_.size(); ++i) {
@@ -148,11 +203,61 @@ void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point
 
   for (Lesson* lesson : std::vector{open_}) {
     Study& study = *lesson->study;
-    if (std::exchange(study.has_news, false)) study.contest.review();
-    // Checks come and go for ever, so they must not keep a search or one another alive.
-    const auto launches_in_vain = static_cast<double>(traced_launches_ - study.last_useful_launch);
-    const bool is_in_vain = study.is_check() ? launches_in_vain > full_allowance : allowance_ < 0;
-    if (study.contest.is_over() || is_in_vain) close(*lesson, now);
+    if (std::exchange(study.has_news, false)) {
+      study.contest.review();
+      const double lost_us = study.contest.time_lost();
+      lost_in_trials_us_ += lost_us - std::exchange(study.lost_us, lost_us);
+    }
+    if (const std::optional<StopReason> reason = reason_to_stop(study))
+      close(*lesson, *reason, now);
+  }
+}
+
+std::optional<StopReason> Trials::reason_to_stop(Study& study) const {
+  if (study.contest.is_over()) return StopReason::Unfinished;
+  if (study.credited_launches == 0 &&
+      (study.look_ups >= 64 || study.launches_with_other_sizes >= 16))
+    return study.launches_with_other_sizes > 0 ? StopReason::OtherSizes : StopReason::NeverLaunched;
+
+  if (!study.is_check() && !study.is_worth_searching && study.timed_launches >= launches_to_weigh) {
+    // All the kernels that are left alone take under a tenth of the time between them.
+    const double least_share = std::min(0.01, 0.1 / static_cast<double>(totals_.kernel_count()));
+    if (budget_.is_limited() && share_of(study) < least_share) return StopReason::TooLittleTime;
+    study.is_worth_searching = study.timed_launches >= 4 * launches_to_weigh;
+  }
+  // Checks come and go for ever, so they must not keep a search or one another alive.
+  const auto launches_in_vain = static_cast<double>(traced_launches_ - study.last_useful_launch);
+  const bool is_in_vain = study.is_check() ? launches_in_vain > full_allowance : allowance_ < 0;
+  return is_in_vain && !is_paused(study) ? std::optional{StopReason::Unfinished} : std::nullopt;
+}
+
+bool Trials::needs_timing() const {
+  return std::ranges::any_of(open_,
+                             [this](const Lesson* lesson) { return !is_paused(*lesson->study); });
+}
+
+TimeAccount Trials::account(Clock::time_point now) const {
+  using Microseconds = std::chrono::duration<double, std::micro>;
+  return {Microseconds{now - began_at_.value_or(now)}.count(),
+          totals_.overhead_us() + Microseconds{set_up_}.count() + std::max(0.0, lost_in_trials_us_),
+          saved_us_ + std::max(0.0, -lost_in_trials_us_)};
+}
+
+void Trials::review_budget(Clock::time_point now) {
+  const auto [job_us, lost_us, saved_us] = account(now);
+  const bool was_paused = !budget_.allows_searches();
+  // A faster kernel need not shorten the job by as much, so only half of a saving is spent again.
+  budget_.update(job_us, lost_us - saved_us / 2);
+  if (budget_.allows_searches()) {
+    if (was_paused) allowance_ = full_allowance;
+    last_unpaused_ = now;
+    return;
+  }
+  if (on_stage_ != nullptr && is_paused(*on_stage_->study)) leave_stage(*on_stage_);
+  // A paused search serves its leader with no checks, which must not go on for long.
+  if (now - last_unpaused_ < 5s) return;
+  for (Lesson* lesson : std::vector{open_}) {
+    if (is_paused(*lesson->study)) close(*lesson, StopReason::OutOfBudget, now);
   }
 }
 
@@ -163,14 +268,19 @@ void Trials::count_launch() {
 
 void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
                     Clock::time_point now) {
-  constexpr std::size_t most_weights = 8192;
   const std::optional<Note> noted = ledger_.take_note(record.id);
   Note note = noted.value_or(Note{});
   if (!noted) count_launch();
   const bool is_current =
       note.lesson != nullptr && note.lesson->study && note.lesson->study->serial == note.study;
   if (!is_current) note.lesson = nullptr;
-  const double time_us = 1e-3 * static_cast<double>(record.end_ns - record.start_ns);
+  const double time_us = duration_us(record);
+  if (note.lesson != nullptr && time_us > 0) {
+    Study& study = *note.lesson->study;
+    ++study.timed_launches;
+    study.timed_us += time_us;
+    if (!study.is_crowded) study.contest.spend(note.candidate, time_us);
+  }
 
   Turns::Role role = Turns::Role::Bystander;
   if (note.lesson != nullptr && note.lesson == on_stage_ && time_us > 0) {
@@ -178,13 +288,8 @@ void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> ne
     role = has_the_turn ? Turns::Role::Candidate : Turns::Role::OtherCandidate;
     if (has_the_turn) gain(*note.lesson->study, time_us, now);
   }
-  // Any fixed weights would do where kernels come in fixed proportions. Elsewhere, these keep a
-  // stream of tiny kernels from counting for more than its time.
-  double weight = 1;
-  if (time_us > 0 && (weights_.size() < most_weights || weights_.contains(record.kernel))) {
-    weight = weights_.try_emplace(record.kernel, time_us).first->second;
-  }
-  turns_.add(record, noted ? std::optional{note.epoch} : std::nullopt, role, weight);
+  turns_.add(record, noted ? std::optional{note.epoch} : std::nullopt, role,
+             totals_.weight(record.kernel));
 
   if (note.lesson != nullptr && note.is_first && !note.lesson->study->is_crowded && time_us > 0) {
     credit_alone(*note.lesson, note, time_us, shares_the_gpu(record, nearby), now);
@@ -207,14 +312,15 @@ void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool
   // Long enough for the usage to have caught up with new threads. If it has not, this is one thread
   // with several streams, or a fixed usage.
   if (study.last_asked - study.overlapping_since < 250ms) return;
-  study.contest = Study::make_contest(study.contest.candidates(), study.purpose, true);
-  study.is_crowded = true;
+  study.start_again_crowded();
+  study.recall(lesson.progress);
 }
 
 void Trials::advance_turns() {
   if (on_stage_ == nullptr) return;
   if (const std::optional<Turns::Result> result = turns_.advance()) {
     on_stage_->study->contest.add(result->candidate, result->time_us);
+    on_stage_->study->contest.spend(result->candidate, result->busy_us);
     on_stage_->study->has_news = true;
   }
 }
@@ -231,6 +337,11 @@ void Trials::gain(Study& study, double time_us, Clock::time_point now) {
 }
 
 void Trials::restart(Clock::time_point now) {
+  for (Lesson* lesson : open_) {
+    lesson->study->contest.defer_all();
+    lesson->study->has_news = true;
+  }
+  totals_.interrupt();
   ledger_.clear();
   turns_ = {};
   on_stage_ = nullptr;
@@ -240,12 +351,15 @@ void Trials::restart(Clock::time_point now) {
 }
 
 void Trials::close_all(Clock::time_point now) {
-  while (!open_.empty()) close(*open_.back(), now);
+  while (!open_.empty()) {
+    Lesson& lesson = *open_.back();
+    close(lesson, is_paused(*lesson.study) ? StopReason::OutOfBudget : StopReason::Unfinished, now);
+  }
 }
 
 void Trials::start_over(Clock::time_point now) {
   for (Lesson* lesson : std::vector{open_}) {
-    close(*lesson, now);
+    close(*lesson, StopReason::Unfinished, now);
     lesson->look_ups_to_open = 0;
   }
 }
@@ -256,21 +370,15 @@ void Trials::leave_stage(const Lesson& lesson) {
   on_stage_ = nullptr;
 }
 
-void Trials::close(Lesson& lesson, Clock::time_point now) {
+void Trials::close(Lesson& lesson, StopReason reason, Clock::time_point now) {
   const std::unique_ptr<Study> study = std::move(lesson.study);
   leave_stage(lesson);
   ledger_.forget(lesson.kernel(), lesson);
   std::erase(open_, &lesson);
   lesson.is_crowded = study->is_crowded;
-
-  if (study->is_check()) {
-    if (lesson.end_check(*study, now)) finished_.push_back(&lesson);
-  } else if (study->contest.has_result()) {
-    lesson.take_result(*study, now);
+  if (study->timed_launches > 0) lesson.mean_us = study->mean_us();
+  if (study->is_check() ? lesson.end_check(*study, now) : lesson.end_search(*study, reason, now))
     finished_.push_back(&lesson);
-  } else {
-    lesson.park();
-  }
 }
 
 }  // namespace launchfit::detail

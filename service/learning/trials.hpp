@@ -1,12 +1,13 @@
 #pragma once
 
-#include <deque>
+#include <optional>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "service/learning/ledger.hpp"
+#include "service/learning/summary.hpp"
+#include "service/learning/time_budget.hpp"
 #include "service/learning/turns.hpp"
 #include "service/src/answer.hpp"
 
@@ -17,8 +18,10 @@ namespace launchfit::detail {
 /// thread at a time.
 class Trials {
  public:
-  /// Opens a parked lesson for a search, or a settled one for a check. With too many open already,
-  /// it stays as it is for a while.
+  explicit Trials(double budget_percent) : budget_(budget_percent) {}
+
+  /// Opens a parked lesson for a search, or a settled one for a check or to go on with its search.
+  /// With too many open already, it stays as it is for a while.
   void open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now);
 
   /// The best known launch for an open lesson. `start` is what would be served without learning.
@@ -47,7 +50,28 @@ class Trials {
     return now - last_search_;
   }
 
-  [[nodiscard]] bool any_open() const { return !open_.empty(); }
+  [[nodiscard]] const std::vector<Lesson*>& open_lessons() const { return open_; }
+
+  /// Whether any open lesson is not paused.
+  [[nodiscard]] bool needs_timing() const;
+
+  /// Whether it is a search that is waiting for the budget.
+  [[nodiscard]] bool is_paused(const Study& study) const {
+    return !study.is_check() && !budget_.allows_searches();
+  }
+
+  /// Pauses or resumes the searches, by what learning has cost and saved until now.
+  void review_budget(Clock::time_point now);
+
+  /// Counts time that a look-up has spent on learning.
+  void charge(Clock::duration time) { set_up_ += time; }
+
+  /// Counts what the lesson's result has saved since that was last counted.
+  void take_savings(Lesson& lesson) { saved_us_ += lesson.take_savings_us(); }
+
+  [[nodiscard]] TimeAccount account(Clock::time_point now) const;
+  [[nodiscard]] const TimeBudget& budget() const { return budget_; }
+  [[nodiscard]] const TraceTotals& totals() const { return totals_; }
 
   [[nodiscard]] bool is_taking_turns() const { return on_stage_ != nullptr; }
 
@@ -62,7 +86,12 @@ class Trials {
 
  private:
   std::size_t choose(Lesson& lesson, std::thread::id thread);
+  bool may_try(const Study& study);
   std::size_t take_turn(Lesson& lesson);
+  [[nodiscard]] bool outweighs(const Study& waiting, const Study& running) const;
+  [[nodiscard]] Lesson& costliest_waiting(Lesson& asking) const;
+  [[nodiscard]] double share_of(const Study& study) const;
+  std::optional<StopReason> reason_to_stop(Study& study) const;
   void credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
               Clock::time_point now);
   void credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
@@ -71,7 +100,7 @@ class Trials {
   void advance_turns();
   void gain(Study& study, double time_us, Clock::time_point now);
   void leave_stage(const Lesson& lesson);
-  void close(Lesson& lesson, Clock::time_point now);
+  void close(Lesson& lesson, StopReason reason, Clock::time_point now);
 
   std::vector<Lesson*> open_;
   std::vector<Lesson*> finished_;
@@ -82,7 +111,14 @@ class Trials {
   Lesson* on_stage_ = nullptr;
   int asked_of_others_ = 0;
   Turns turns_;
-  std::unordered_map<KernelId, double> weights_;
+
+  TraceTotals totals_;
+  TimeBudget budget_;
+  std::optional<Clock::time_point> began_at_;
+  Clock::time_point last_unpaused_{};
+  Clock::duration set_up_{};
+  double lost_in_trials_us_ = 0;  ///< Negative where trials have been faster on the whole.
+  double saved_us_ = 0;
 
   std::uint32_t studies_ = 0;
   std::int64_t traced_launches_ = 0;

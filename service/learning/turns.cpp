@@ -74,7 +74,6 @@ void Turns::next_epoch() {
 }
 
 std::optional<Turns::Window> Turns::full_window(std::size_t candidate) const {
-  constexpr std::size_t least_launches = 24;
   constexpr std::size_t launches_per_stream = 6;
   constexpr std::int64_t least_ns = 600'000;
 
@@ -121,7 +120,8 @@ Turns::Result Turns::read(const Window& window) const {
     busy_ns += std::max<std::int64_t>(0, to - std::max(from, reached));
     reached = std::max(reached, to);
   }
-  return {window.candidate, 1e-3 * static_cast<double>(busy_ns) * window.weight / work};
+  const double busy_us = 1e-3 * static_cast<double>(busy_ns);
+  return {window.candidate, busy_us * window.weight / work, busy_us};
 }
 
 }  // namespace launchfit::detail

@@ -19,7 +19,11 @@ class Turns {
     std::size_t candidate = 0;
     /// The GPU's time per launch of the kernel, if all launches weighed as it does.
     double time_us = 0;
+    double busy_us = 0;  ///< How long the GPU was busy in the window.
   };
+
+  /// The fewest launches of the kernel that a window holds.
+  static constexpr std::size_t least_launches = 24;
 
   /// What a launch is to the kernel that has the turn.
   enum class Role { Bystander, Candidate, OtherCandidate };

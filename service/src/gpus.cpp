@@ -24,6 +24,7 @@ void report_coverage(const Gpu& gpu, const Catalog& catalog, const Log& log) {
 }  // namespace
 
 const Gpu& Gpus::open(int ordinal) {
+  inputs_.refresh_after_fork();
   const Catalog& catalog = inputs_.catalog();
   const int count = platform_.device_count();
   if (ordinal >= count) {

@@ -1,5 +1,7 @@
 #include "service/src/inputs.hpp"
 
+#include <unistd.h>
+
 #include "service/device/fork_guard.hpp"
 
 namespace launchfit::detail {
@@ -11,6 +13,7 @@ const Catalog& Inputs::catalog() {
 
   // Read with no lock held: a slow file system must not hold up a fork or a registration.
   auto catalog = std::make_unique<Catalog>();
+  const fs::file_time_type time = options_.learn ? output_time() : fs::file_time_type{};
   Warnings warnings{options_};
   const auto report = [&](const std::string& problem) { warnings.problem(problem); };
   if (resumes_from_output()) {
@@ -24,12 +27,27 @@ const Catalog& Inputs::catalog() {
   }
 
   std::unique_lock lock{table_mutex()};
-  if (owned_) return *owned_;
-  owned_ = std::move(catalog);
-  ready_.store(owned_.get(), std::memory_order_release);
+  if (const Catalog* const first = ready_) return *first;
+  const bool is_first_reading = owned_.empty();
+  const Catalog& kept = *owned_.emplace_back(std::move(catalog));
+  reader_ = ::getpid();
+  output_time_read_ = time;
+  ready_.store(&kept, std::memory_order_release);
   lock.unlock();
-  warnings.write_to(log_);
-  return *ready_;
+  if (is_first_reading) warnings.write_to(log_);
+  return kept;
+}
+
+void Inputs::refresh_after_fork() {
+  if (!options_.learn || !options_.output_sizes) return;
+  const fs::file_time_type time = output_time();
+  const std::lock_guard lock{table_mutex()};
+  if (reader_ != ::getpid() && time != output_time_read_) ready_ = nullptr;
+}
+
+fs::file_time_type Inputs::output_time() const {
+  std::error_code missing;
+  return fs::last_write_time(options_.output_file, missing);
 }
 
 /// So that `Learn` alone is enough for one run to go on from the last.

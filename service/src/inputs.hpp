@@ -1,8 +1,11 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include <launchfit/options.hpp>
 #include "profiles/src/catalog.hpp"
@@ -18,13 +21,20 @@ class Inputs {
   /// Under `Strict`, throws InputError for as long as any file has a problem.
   const Catalog& catalog();
 
+  /// With `Learn`, makes the next `catalog()` read the files again if this is a forked child and
+  /// the output has changed since its parent read it. What the old catalog has lent stays valid.
+  void refresh_after_fork();
+
  private:
+  [[nodiscard]] std::filesystem::file_time_type output_time() const;
   [[nodiscard]] bool resumes_from_output() const;
   [[nodiscard]] bool is_first_run(const std::filesystem::path& input) const;
 
   const Options& options_;
   const Log& log_;
-  std::unique_ptr<const Catalog> owned_;
+  std::vector<std::unique_ptr<const Catalog>> owned_;
+  pid_t reader_ = 0;
+  std::filesystem::file_time_type output_time_read_{};
   std::atomic<const Catalog*> ready_{nullptr};
 };
 

@@ -123,9 +123,9 @@ bool Service::finalize() {
   const Options& options = parts_->options;
   const Log& log = parts_->log;
   parts_->registry.report_unused_limits();
-  const std::vector<Outcome> outcomes =
-      parts_->learner ? parts_->learner->conclude() : std::vector<Outcome>{};
-  if (!outcomes.empty()) log.report("what this run learned:\n" + outcome_table(outcomes));
+  Conclusion conclusion = parts_->learner ? parts_->learner->conclude() : Conclusion{};
+  const std::vector<Outcome>& outcomes = conclusion.outcomes;
+  if (!outcomes.empty()) log.report("what this run learned:\n" + summary_of(conclusion));
   if (!options.output_sizes || options.frozen) return true;
 
   // Other threads may still be launching, and may not stop until this returns.
@@ -146,6 +146,7 @@ bool Service::finalize() {
     Profile profile = dump_plans(plans, parts_->planner.used_plans(), options);
     if (!outcomes.empty()) merge_into(profile, learned_profile(outcomes));
     save_or_set_aside(profile, file);
+    if (parts_->learner) parts_->learner->save_progress(std::move(conclusion.progress));
     log.info(fmt::format("saved {} kernels' sizes in {}", plans.size(), file.string()));
     return true;
   } catch (const SaveError& error) {

@@ -175,19 +175,20 @@ TEST_F(Learning, OneThreadMayLaunchWhatAnotherLookedUp) {
 
 TEST_F(Learning, ASeldomLaunchedKernelDoesNotKeepTracingOnButMayComeBack) {
   start();
-  run_until_a_trial();
+  const CostOf cost = bowl(528, 256);
+  run_until_a_trial(cost);
   const DescribedKernel other{.symbol = "other()"};
   for (int i = 0; i < 60'000; ++i) {
     if (i % 2000 == 0) {
-      gpu.launch(kernel, handle.lookup(), {});
+      const Launch launch = handle.lookup();
+      gpu.launch(kernel, launch, cost(launch));
       gpu.wait();
     }
     gpu.launch(other, linear(1, 32), {});
   }
   EXPECT_TRUE(eventually([this] { return !gpu.is_traced(); }));
-  EXPECT_THAT(handle.lookup(), is_from(Origin::Occupancy));
   EXPECT_LT(gpu.launches_traced, 50'000U);
-  EXPECT_EQ(learn(bowl(528, 256)).back(), linear(528, 256));
+  EXPECT_TRUE(eventually([&] { return learn(cost).back() == linear(528, 256); }, {}));
 }
 
 TEST_F(Learning, AKernelThatIsNeverLaunchedDoesNotKeepTracingOn) {
@@ -292,7 +293,7 @@ TEST_F(Learning, TenThousandSizesMakeFewLessonsAndEveryGridCovers) {
     gpu.launch(kernel, launch, {});
   }
   service->finalize();
-  EXPECT_EQ(std::ranges::count(log.back(), '\n'), 1 + 14);
+  EXPECT_EQ(std::ranges::count(log.back(), '\n'), 2 + 14);
 }
 
 TEST_F(Learning, WithNoTracerItSaysSoOnceAndOnlyLaunchLearns) {

@@ -89,6 +89,7 @@ TEST_F(Limits, TheOptionNarrowsWhatWasDeclaredAndNeverLiftsIt) {
 }
 
 TEST_F(Limits, TheOptionMakesNothingStaleAndEndsWithItsRun) {
+  options.usage = 50;
   options.strict = true;
   start();
   learn(bowl(2112, 256));
@@ -109,7 +110,7 @@ TEST_F(Limits, TheOptionMakesNothingStaleAndEndsWithItsRun) {
   options.kernel_limits.clear();
   start();
   EXPECT_EQ(handle.lookup(), linear(2112, 256));
-  service->set_usage(50);
+  service->set_usage(0);
   EXPECT_EQ(handle.lookup(), linear(264, 1024));
 }
 

@@ -18,7 +18,7 @@ std::vector<CandidateSize> RecordedKernel::candidates() const {
   detail::DescribedKernel loaded{device, resources};
   const LaunchRules rules{device, kernel, loaded, 0};
   std::vector<CandidateSize> all =
-      make_candidates(rules, kernel, loaded.resources(), rules.occupancy(), unspecified_size);
+      make_candidates(rules, kernel, loaded.resources(), {rules.occupancy()}, unspecified_size);
   std::erase_if(all, [&](const CandidateSize& candidate) {
     return !times_us.contains({candidate.fit.launch.block_x, candidate.fit.launch.grid_x});
   });

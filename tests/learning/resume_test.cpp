@@ -6,7 +6,14 @@
 namespace launchfit::test {
 namespace {
 
-using Resuming = WithLearning;
+class Resuming : public WithLearning {
+ protected:
+  [[nodiscard]] detail::Band saved_band_at(int usage) const {
+    const std::vector<detail::Band> bands = saved().at(0).kernels.at(0).bands;
+    return *std::ranges::find_if(bands,
+                                 [&](const detail::Band& band) { return band.covers(usage); });
+  }
+};
 
 TEST_F(Resuming, TheNextRunExploresOnlyWhatIsNewOrStale) {
   start();
@@ -96,6 +103,50 @@ TEST_F(Resuming, ARenamedKernelIsLearnedAgainEvenUnderStrict) {
   start();
   EXPECT_EQ(learn(bowl(528, 128)).back(), linear(528, 128));
   EXPECT_THAT(log, ElementsAre(says("stale and not served")));
+}
+
+TEST_F(Resuming, ALoadedBandStartsFromTheIdleWinnerInThisRunAndTheNext) {
+  start();
+  learn(bowl(528, 128));
+  for (const int usage : {87, 95}) {
+    service->set_usage(usage);
+    const std::vector<Launch> answers = learn(bowl(usage == 87 ? 132 : 66, 256));
+    EXPECT_EQ(answers.front(), usage == 87 ? linear(528, 128) : linear(132, 256));
+    EXPECT_THAT(answers.front(), is_from(Origin::Borrowed));
+    start();
+  }
+  // Against the occupancy size's 10 + 2 + 2 * 3, and not against the borrowed size's 10 + 1 + 2.
+  EXPECT_NEAR(saved_band_at(87).gain, 1.8, 0.01);
+}
+
+TEST_F(Resuming, AnIdleWinnerThatStaysBestIsLearnedForLoadToo) {
+  start();
+  learn(bowl(528, 128));
+  service->set_usage(87);
+  EXPECT_EQ(learn(bowl(528, 128)).back(), linear(528, 128));
+  EXPECT_EQ(saved_band_at(87).origin, Origin::Learned);
+  EXPECT_NEAR(saved_band_at(87).gain, 1.7, 0.01);
+}
+
+TEST_F(Resuming, TheOccupancySizeIsTriedAgainstAFilesBand) {
+  input({entry({{band(0, 100, 528, 256)}})});
+  start();
+  const auto cost = [](const LaunchConfiguration& sizes) {
+    return SimulatedGpu::Cost{sizes == linear(264, 1024) ? 9. : 10.};
+  };
+  EXPECT_EQ(learn(cost).back(), linear(264, 1024));
+}
+
+TEST_F(Resuming, ASizeClassFirstTriesItsNeighboursWinner) {
+  const auto first_trial = [](const std::vector<Launch>& answers) {
+    return *std::ranges::find(answers, Origin::Trial, &Launch::origin);
+  };
+  start();
+  ASSERT_EQ(learn(bowl(2112, 96), 1 << 24).back().block_x, 96);
+  EXPECT_EQ(first_trial(learn(bowl(2112, 96), 1 << 26)).block_x, 96);
+  start();
+  EXPECT_EQ(first_trial(learn(bowl(2112, 96), 1 << 22)).block_x, 96);
+  EXPECT_NE(first_trial(learn(bowl(2112, 96), 1LL << 40)).block_x, 96) << "that is too far off";
 }
 
 TEST_F(Resuming, FrozenSaysWhichUsageServesALoadedJobsBands) {

@@ -57,6 +57,7 @@ class WithLearning : public WithOptions {
   WithLearning() {
     options.learn = true;
     options.usage = 0;
+    options.learn_budget = 100;  // The simulated times do not pass on the clock that it goes by.
   }
 
   /// Starts a run, with `kernel` as index 0 of "Tool".

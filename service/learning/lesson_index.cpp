@@ -1,0 +1,79 @@
+#include "service/learning/lesson_index.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <cmath>
+
+namespace launchfit::detail {
+
+Lesson* LessonIndex::add(const Answer& planned, const LaunchConfiguration& first) {
+  constexpr int most_lessons = 4096;
+  if (count_ > most_lessons) return nullptr;
+  const Lesson::Key key{&planned.plan(), planned.cell()};
+  const bool is_learned = planned.learning() == Answer::Learning::Check;
+  const Band* const inherited =
+      is_learned ? key.plan->bands_for(key.cell).front()->offer.band : nullptr;
+  const bool has_own_band = is_learned || rank(planned.fit().launch.origin) >= rank(Origin::File);
+  const LaunchConfiguration* const borrowed = has_own_band ? nullptr : idler_winner(key);
+
+  std::unique_lock lock{table_mutex()};
+  if (Lesson* const earlier = find(key)) return earlier;
+  if (count_++ < most_lessons) return &entries_.put(key, first, inherited, borrowed).lesson;
+  const bool is_news = count_ == most_lessons + 1;
+  lock.unlock();
+  if (is_news) {
+    log_.warning(
+        fmt::format("{} bands are being learned or checked, which is the most for one run. The "
+                    "others are served as they are",
+                    most_lessons));
+  }
+  return nullptr;
+}
+
+std::vector<LaunchConfiguration> LessonIndex::neighbours_winners(const Lesson::Key& key) const {
+  constexpr int reach = 4;
+  std::vector<LaunchConfiguration> winners;
+  if (key.cell.size_class == any_size) return winners;
+  for (const int direction : {-1, 1}) {
+    for (int step = direction; std::abs(step) <= reach; step += direction) {
+      Cell cell = key.cell;
+      cell.size_class = static_cast<SizeClass>(cell.size_class + step);
+      if (cell.size_class < 0 || cell.size_class > max_size_class) break;
+      const LaunchConfiguration* const winner = winner_of({key.plan, cell});
+      if (winner == nullptr) continue;
+      LaunchConfiguration scaled = *winner;
+      scaled.grid_x = static_cast<int>(std::clamp(std::ldexp(winner->grid_x, -step), 1.0, 1e9));
+      winners.insert(winners.end(), {scaled, *winner});
+      break;
+    }
+  }
+  return winners;
+}
+
+std::vector<Lesson*> LessonIndex::all() const {
+  std::vector<Lesson*> lessons;
+  for (const Entry* entry : entries_.snapshot()) lessons.push_back(&entry->lesson);
+  return lessons;
+}
+
+const LaunchConfiguration* LessonIndex::winner_of(const Lesson::Key& key) const {
+  const Lesson* const lesson = find(key);
+  const Launch* const served = lesson == nullptr ? nullptr : lesson->served.load();
+  if (served != nullptr) return served->origin == Origin::Learned ? served : nullptr;
+  const std::vector<const AcceptedBand*> bands = key.plan->bands_for(key.cell);
+  const bool is_learned = !bands.empty() && bands.front()->origin == Origin::Learned &&
+                          bands.front()->is_final_for(key.cell);
+  return is_learned ? &bands.front()->sizes : nullptr;
+}
+
+const LaunchConfiguration* LessonIndex::idler_winner(const Lesson::Key& key) const {
+  if (key.cell.usage_start == unknown_usage) return nullptr;
+  for (Cell cell = key.cell; cell.usage_start > 0;) {
+    cell = planner_.cell(*key.plan, cell.usage_start - 1, {});
+    cell.size_class = key.cell.size_class;
+    if (const LaunchConfiguration* const winner = winner_of({key.plan, cell})) return winner;
+  }
+  return nullptr;
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,82 @@
+#include "service/learning/summary.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "config/src/table.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+std::string sizes_text(const LaunchConfiguration& sizes) {
+  return fmt::format("<<<{}, {}>>>", extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z),
+                     extent_text(sizes.block_x, sizes.block_y, sizes.block_z));
+}
+
+const char* reason_text(StopReason reason) {
+  switch (reason) {
+    case StopReason::Unfinished: break;
+    case StopReason::OutOfBudget: return "unfinished: LearnBudget";
+    case StopReason::TooLittleTime: return "left alone: takes too little time";
+    case StopReason::NeverLaunched: return "left alone: not launched by the host";
+    case StopReason::OtherSizes: return "left alone: launched with other sizes";
+  }
+  return "unfinished";
+}
+
+Row row_of(const Outcome& outcome) {
+  const auto& [plan, cell] = outcome.subject;
+  const std::optional<Lesson::Result>& result = outcome.result;
+  const KernelKey& key = plan->kernel->key;
+  // A symbol can be very long, so it stands once, in the last column.
+  return {fmt::format("{}[{}]", key.tool == plan->symbol() ? "" : key.tool, key.index),
+          fmt::format("{:.1f}%", 100 * outcome.share),
+          std::to_string(plan->gpu->ordinal),
+          fmt::format("{}-{}", cell.usage_start, cell.usage_end),
+          describe_size_class(cell.size_class),
+          sizes_text(outcome.before),
+          result ? sizes_text(result->launched) : reason_text(outcome.stop_reason),
+          result ? fmt::format("{:.2f}x", result->time_before_us / result->time_us) : "-",
+          std::to_string(outcome.launches),
+          plan->symbol()};
+}
+
+/// Never 0, so that a kernel's share is split even among lessons that were not timed.
+double time_taken_us(const Lesson& lesson) {
+  return std::max(1e-3, lesson.mean_us * static_cast<double>(lesson.look_ups()));
+}
+
+}  // namespace
+
+Conclusion conclusion_of(std::span<Lesson* const> lessons, const TraceTotals& totals,
+                         const TimeAccount& account) {
+  Conclusion conclusion{.account = account};
+  std::unordered_map<KernelId, double> kernel_us;
+  for (const Lesson* lesson : lessons) kernel_us[lesson->kernel()] += time_taken_us(*lesson);
+  for (const Lesson* lesson : lessons) {
+    conclusion.possible_savings_us += lesson->possible_savings_us();
+    if (lesson->inherited != nullptr && !lesson->supersedes) continue;
+    Outcome& outcome = conclusion.outcomes.emplace_back(outcome_of(*lesson));
+    outcome.share =
+        totals.share(lesson->kernel()) * time_taken_us(*lesson) / kernel_us[lesson->kernel()];
+  }
+  std::ranges::stable_sort(conclusion.outcomes, std::greater{}, &Outcome::share);
+  return conclusion;
+}
+
+std::string summary_of(const Conclusion& conclusion) {
+  std::vector<Row> rows{{"kernel", "share", "GPU", "usage", "problem", "before", "after", "gain",
+                         "launches", "symbol"}};
+  std::ranges::transform(conclusion.outcomes, std::back_inserter(rows), row_of);
+  const TimeAccount& account = conclusion.account;
+  return fmt::format(
+      "{}\nIn {:.1f} s, learning cost about {:.0f} ms and saved about {:.0f} ms of GPU time. "
+      "Served "
+      "from the start, its sizes would save about {:.0f} ms.",
+      format_table(rows), account.job_us / 1e6, account.lost_us / 1e3, account.saved_us / 1e3,
+      conclusion.possible_savings_us / 1e3);
+}
+
+}  // namespace launchfit::detail
