@@ -149,7 +149,9 @@ if(NOT LAUNCHFIT_SANITIZE)
   if(TARGET launchfit_stress)
     add_test(NAME GpuStress.NoHostCrashesOrHangs
       COMMAND launchfit_stress --runs 4 graphs static leaked old-graphs waiting fork)
-    set_tests_properties(GpuStress.NoHostCrashesOrHangs PROPERTIES
+    add_test(NAME GpuJob.LearningChangesNoResult
+      COMMAND launchfit_job_benchmark --runs 1 --scale 0.1 one eight sizes)
+    set_tests_properties(GpuStress.NoHostCrashesOrHangs GpuJob.LearningChangesNoResult PROPERTIES
       LABELS gpu RESOURCE_LOCK gpu SKIP_RETURN_CODE 77)
   endif()
   add_subdirectory(docs)

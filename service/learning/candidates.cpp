@@ -162,7 +162,7 @@ class Builder {
 
 std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
                                            const KernelResources& resources,
-                                           const SearchStart& start, std::int64_t items,
+                                           const KnownSizes& start, std::int64_t items,
                                            double sharers) {
   Builder builder{rules, kernel, resources, items};
   const Fit occupancy = rules.occupancy();

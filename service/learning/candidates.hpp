@@ -30,7 +30,7 @@ struct CandidateSize {
 };
 
 /// What a search knows before it has timed anything.
-struct SearchStart {
+struct KnownSizes {
   Fit incumbent{};
   std::optional<Fit> reference{};  ///< Where that is not the incumbent.
   /// Winners of related searches, most alike first. They need not be legal.
@@ -44,7 +44,7 @@ struct SearchStart {
 /// the occupancy size has a handicap. `sharers` is how many such launches run side by side.
 std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Registration& kernel,
                                            const KernelResources& resources,
-                                           const SearchStart& start, std::int64_t items,
+                                           const KnownSizes& start, std::int64_t items,
                                            double sharers = 1);
 
 }  // namespace launchfit::detail

@@ -133,7 +133,7 @@ std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& 
   const std::unique_ptr<ILoadedKernel> loaded = planner_.load(*plan.kernel, *plan.gpu);
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, request.dynamic_memory};
   const double sharers = is_shared(start) ? busy_threads(start.cell().usage_start) : 1;
-  SearchStart known{start.fit(), {}, lessons_.neighbours_winners({&plan, start.cell()})};
+  KnownSizes known{start.fit(), {}, lessons_.neighbours_winners({&plan, start.cell()})};
   // Gains are measured against what the program would have had without Launchfit's measurements.
   const Origin origin = start.fit().launch.origin;
   if (origin == Origin::Borrowed || origin == Origin::Learned || plan.kernel->own_sizes)

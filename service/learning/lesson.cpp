@@ -47,11 +47,12 @@ void Lesson::recall(SearchProgress saved) {
   if (study) study->recall(progress);
 }
 
-bool Lesson::end_search(const Study& ended, StopReason reason, Clock::time_point now) {
+bool Lesson::end_search(const Study& ended, SetAsideReason reason, Clock::time_point now) {
   const Contest& contest = ended.contest;
-  const bool can_go_on = reason == StopReason::Unfinished || reason == StopReason::OutOfBudget;
+  const bool can_go_on =
+      reason == SetAsideReason::Unfinished || reason == SetAsideReason::OutOfBudget;
   // A few look-ups more do not disprove what kept it from being searched before.
-  if (reason != StopReason::Unfinished || ended.is_worth_searching) stop_reason = reason;
+  if (reason != SetAsideReason::Unfinished || ended.is_worth_searching) stop_reason = reason;
   is_provisional = !contest.is_over() && can_go_on && (contest.has_result() || ended.is_reopened);
   if (contest.is_over()) {
     forget_samples();
@@ -71,9 +72,9 @@ bool Lesson::end_search(const Study& ended, StopReason reason, Clock::time_point
     return false;
   }
   if (ended.credited_launches > 0) before = as_launched(ended, contest.reference());
-  schedule.plan({1, 0, (now - created_at_) / std::max<std::int64_t>(1, look_ups())}, Exposure::Low,
-                now);
-  look_ups_to_open = reason == StopReason::OutOfBudget ? 0 : back_off(times_parked_++, 40);
+  schedule.plan({1, 0, (now - first_opened_at) / std::max<std::int64_t>(1, look_ups())},
+                Exposure::Low, now);
+  look_ups_to_open = reason == SetAsideReason::OutOfBudget ? 0 : back_off(times_parked_++, 40);
   state = State::Parked;
   return false;
 }

@@ -12,7 +12,7 @@
 namespace launchfit::detail {
 
 /// Why a search has ended before it was over.
-enum class StopReason { Unfinished, OutOfBudget, TooLittleTime, NeverLaunched, OtherSizes };
+enum class SetAsideReason { Unfinished, OutOfBudget, TooLittleTime, NeverLaunched, OtherSizes };
 
 /// The learning of one kernel, on one GPU, for one range of usage and one class of sizes.
 struct Lesson {
@@ -55,7 +55,7 @@ struct Lesson {
   /// Ends a search. With a result the lesson is then `Saving`, and this gives true. With none it
   /// goes back to the state that it was opened from. Unless the search was over, its samples are
   /// kept.
-  bool end_search(const Study& ended, StopReason reason, Clock::time_point now);
+  bool end_search(const Study& ended, SetAsideReason reason, Clock::time_point now);
 
   /// From `Saving` to `Settled`. In any other state it does nothing.
   void settle();
@@ -96,8 +96,9 @@ struct Lesson {
   bool supersedes = false;  ///< What was saved for it before was wrong, or only provisional.
   bool is_crowded = false;  ///< As its last study was.
   bool has_recalled = false;
+  Clock::time_point first_opened_at{};
   double mean_us = 0;  ///< Of the launches in its last study.
-  StopReason stop_reason = StopReason::Unfinished;
+  SetAsideReason stop_reason = SetAsideReason::Unfinished;
   SearchProgress progress;          ///< All the samples that its next search goes on from.
   ProgressUpdate progress_to_save;  ///< Without its key and build.
 
@@ -109,7 +110,6 @@ struct Lesson {
   void keep_samples(const Study& ended);
   void forget_samples();
 
-  const Clock::time_point created_at_ = Clock::now();
   std::forward_list<Launch> ever_served_;
   double learned_time_us_ = 0;
   double saving_us_ = 0;  ///< Of one launch.

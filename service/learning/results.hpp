@@ -15,7 +15,7 @@ struct Outcome {
   std::optional<Lesson::Result> result{};
   bool supersedes = false;      ///< What was learned for it before was wrong, or only provisional.
   std::uint32_t withdrawn = 0;  ///< As in a `Band`.
-  StopReason stop_reason = StopReason::Unfinished;
+  SetAsideReason stop_reason = SetAsideReason::Unfinished;
   double share = 0;  ///< Of the GPU time that was traced. Only a `Conclusion` has it.
 };
 

@@ -15,13 +15,13 @@ std::string sizes_text(const LaunchConfiguration& sizes) {
                      extent_text(sizes.block_x, sizes.block_y, sizes.block_z));
 }
 
-const char* reason_text(StopReason reason) {
+const char* reason_text(SetAsideReason reason) {
   switch (reason) {
-    case StopReason::Unfinished: break;
-    case StopReason::OutOfBudget: return "unfinished: LearnBudget";
-    case StopReason::TooLittleTime: return "left alone: takes too little time";
-    case StopReason::NeverLaunched: return "left alone: not launched by the host";
-    case StopReason::OtherSizes: return "left alone: launched with other sizes";
+    case SetAsideReason::Unfinished: break;
+    case SetAsideReason::OutOfBudget: return "unfinished: LearnBudget";
+    case SetAsideReason::TooLittleTime: return "left alone: takes too little time";
+    case SetAsideReason::NeverLaunched: return "left alone: not launched by the host";
+    case SetAsideReason::OtherSizes: return "left alone: launched with other sizes";
   }
   return "unfinished";
 }

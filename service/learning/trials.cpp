@@ -52,13 +52,14 @@ void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_poin
       lesson.schedule.plan_after(look_ups_to_reopen);
       return;
     }
-    close(stalest, StopReason::Unfinished, now);
+    close(stalest, SetAsideReason::Unfinished, now);
   }
   if (!study->is_check()) {
     allowance_ = std::max(allowance_, full_allowance);
     last_search_ = now;
   }
   if (!began_at_) began_at_ = last_unpaused_ = now;
+  if (lesson.first_opened_at == Clock::time_point{}) lesson.first_opened_at = now;
   take_savings(lesson);
   study->traced_us_before = totals_.time_us();
   study->serial = ++studies_;
@@ -208,27 +209,28 @@ void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point
       const double lost_us = study.contest.time_lost();
       lost_in_trials_us_ += lost_us - std::exchange(study.lost_us, lost_us);
     }
-    if (const std::optional<StopReason> reason = reason_to_stop(study))
+    if (const std::optional<SetAsideReason> reason = reason_to_stop(study))
       close(*lesson, *reason, now);
   }
 }
 
-std::optional<StopReason> Trials::reason_to_stop(Study& study) const {
-  if (study.contest.is_over()) return StopReason::Unfinished;
+std::optional<SetAsideReason> Trials::reason_to_stop(Study& study) const {
+  if (study.contest.is_over()) return SetAsideReason::Unfinished;
   if (study.credited_launches == 0 &&
       (study.look_ups >= 64 || study.launches_with_other_sizes >= 16))
-    return study.launches_with_other_sizes > 0 ? StopReason::OtherSizes : StopReason::NeverLaunched;
+    return study.launches_with_other_sizes > 0 ? SetAsideReason::OtherSizes
+                                               : SetAsideReason::NeverLaunched;
 
   if (!study.is_check() && !study.is_worth_searching && study.timed_launches >= launches_to_weigh) {
     // All the kernels that are left alone take under a tenth of the time between them.
     const double least_share = std::min(0.01, 0.1 / static_cast<double>(totals_.kernel_count()));
-    if (budget_.is_limited() && share_of(study) < least_share) return StopReason::TooLittleTime;
+    if (budget_.is_limited() && share_of(study) < least_share) return SetAsideReason::TooLittleTime;
     study.is_worth_searching = study.timed_launches >= 4 * launches_to_weigh;
   }
   // Checks come and go for ever, so they must not keep a search or one another alive.
   const auto launches_in_vain = static_cast<double>(traced_launches_ - study.last_useful_launch);
   const bool is_in_vain = study.is_check() ? launches_in_vain > full_allowance : allowance_ < 0;
-  return is_in_vain && !is_paused(study) ? std::optional{StopReason::Unfinished} : std::nullopt;
+  return is_in_vain && !is_paused(study) ? std::optional{SetAsideReason::Unfinished} : std::nullopt;
 }
 
 bool Trials::needs_timing() const {
@@ -257,7 +259,7 @@ void Trials::review_budget(Clock::time_point now) {
   // A paused search serves its leader with no checks, which must not go on for long.
   if (now - last_unpaused_ < 5s) return;
   for (Lesson* lesson : std::vector{open_}) {
-    if (is_paused(*lesson->study)) close(*lesson, StopReason::OutOfBudget, now);
+    if (is_paused(*lesson->study)) close(*lesson, SetAsideReason::OutOfBudget, now);
   }
 }
 
@@ -353,13 +355,14 @@ void Trials::restart(Clock::time_point now) {
 void Trials::close_all(Clock::time_point now) {
   while (!open_.empty()) {
     Lesson& lesson = *open_.back();
-    close(lesson, is_paused(*lesson.study) ? StopReason::OutOfBudget : StopReason::Unfinished, now);
+    close(lesson,
+          is_paused(*lesson.study) ? SetAsideReason::OutOfBudget : SetAsideReason::Unfinished, now);
   }
 }
 
 void Trials::start_over(Clock::time_point now) {
   for (Lesson* lesson : std::vector{open_}) {
-    close(*lesson, StopReason::Unfinished, now);
+    close(*lesson, SetAsideReason::Unfinished, now);
     lesson->look_ups_to_open = 0;
   }
 }
@@ -370,7 +373,7 @@ void Trials::leave_stage(const Lesson& lesson) {
   on_stage_ = nullptr;
 }
 
-void Trials::close(Lesson& lesson, StopReason reason, Clock::time_point now) {
+void Trials::close(Lesson& lesson, SetAsideReason reason, Clock::time_point now) {
   const std::unique_ptr<Study> study = std::move(lesson.study);
   leave_stage(lesson);
   ledger_.forget(lesson.kernel(), lesson);

@@ -91,7 +91,7 @@ class Trials {
   [[nodiscard]] bool outweighs(const Study& waiting, const Study& running) const;
   [[nodiscard]] Lesson& costliest_waiting(Lesson& asking) const;
   [[nodiscard]] double share_of(const Study& study) const;
-  std::optional<StopReason> reason_to_stop(Study& study) const;
+  std::optional<SetAsideReason> reason_to_stop(Study& study) const;
   void credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
               Clock::time_point now);
   void credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
@@ -100,7 +100,7 @@ class Trials {
   void advance_turns();
   void gain(Study& study, double time_us, Clock::time_point now);
   void leave_stage(const Lesson& lesson);
-  void close(Lesson& lesson, StopReason reason, Clock::time_point now);
+  void close(Lesson& lesson, SetAsideReason reason, Clock::time_point now);
 
   std::vector<Lesson*> open_;
   std::vector<Lesson*> finished_;

@@ -108,6 +108,7 @@ class GpuLearning : public WithOptions {
   void SetUp() override {
     if (cudaFree(nullptr) != cudaSuccess) GTEST_SKIP() << "there is no GPU";
     options.learn = true;
+    options.learn_budget = 100;
   }
 
   void start() {

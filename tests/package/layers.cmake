@@ -1,6 +1,6 @@
 # Script: checks that each folder of SOURCE includes only what it may use.
 
-set(interfaces "launchfit/(detail/.*|errors|kernel_.*|launch_configuration|optimizer|parameters|problem_size|variant)\\.hpp")
+set(interfaces "launchfit/(detail/.*|atlas_interface|errors|kernel_.*|launch_configuration|optimizer|parameters|problem_size|variant)\\.hpp")
 set(standard "[a-z_]+")
 set(system "${standard}|${standard}\\.h|sys/.*")
 set(config "${interfaces}|launchfit/options.hpp|config/.*|spdlog/.*")

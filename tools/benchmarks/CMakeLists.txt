@@ -29,6 +29,13 @@ set_target_properties(launchfit_stress_plugin PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_libraries(launchfit_stress_plugin PRIVATE launchfit_stress_client)
 
+add_executable(launchfit_job_benchmark job/job.cpp job/kernels.cu job/main.cpp job/runs.cpp)
+launchfit_internal(launchfit_job_benchmark)
+launchfit_join_sources(launchfit_job_benchmark)
+set_source_files_properties(job/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(launchfit_job_benchmark PRIVATE
+  launchfit::service CUDA::cudart_static spdlog::spdlog CLI11::CLI11)
+
 add_executable(launchfit_search_benchmark search.cpp)
 launchfit_internal(launchfit_search_benchmark)
 target_link_libraries(launchfit_search_benchmark PRIVATE launchfit::tuning spdlog::spdlog)

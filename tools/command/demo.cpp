@@ -114,6 +114,7 @@ class Demo {
   void learn() {
     Options learning = options_;
     learning.learn = true;
+    learning.learn_budget = 100;  // This run is only for learning, and waits for every kernel.
     const std::unique_ptr<Service> service = start(learning);
     Crew crew{*service, calorimeter_, samples_, arguments_.threads};
     const auto begun = std::chrono::steady_clock::now();

@@ -49,7 +49,10 @@ void start_a_profiler_that_does_not_subscribe() {
 
 class Cupti : public WithOptions {
  protected:
-  Cupti() { options.learn = true; }
+  Cupti() {
+    options.learn = true;
+    options.learn_budget = 100;
+  }
 
   static void in_new_process(const std::function<void()>& body) { EXPECT_EQ(in_child(body), 0); }
 

@@ -10,6 +10,7 @@
 
 #include <launchfit/atlas.hpp>
 #include "config/src/text.hpp"
+#include "profiles/src/progress_file.hpp"
 #include "profiles/src/shared_file.hpp"
 
 namespace launchfit::benchmarks {
@@ -31,14 +32,21 @@ const KernelInfo& smallest_kernel() {
 class LearningRun {
  public:
   explicit LearningRun(const Job& job, LogLevel log_level = LogLevel::Warning)
-      : job_(job), service({.output_file = profile_, .learn = true, .log_level = log_level}) {
+      : job_(job),
+        service({.output_file = profile_,
+                 .learn = true,
+                 .log_level = log_level,
+                 .learn_budget = job.has_budget ? Options{}.learn_budget : 100}) {
     // Each run stands for a process, which would not hold what the one before had freed.
     ::malloc_trim(0);
     register_all(service);
   }
   LearningRun(const LearningRun&) = delete;
   LearningRun& operator=(const LearningRun&) = delete;
-  ~LearningRun() { fs::remove(profile_); }
+  ~LearningRun() {
+    fs::remove(profile_);
+    fs::remove(detail::progress_file_of(profile_));
+  }
 
   /// Ends the run, and fills in what the next one is served at `usage`.
   void read_back(std::vector<Learned>& results, int usage) {

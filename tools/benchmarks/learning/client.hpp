@@ -19,6 +19,7 @@ struct Job {
   int launches = 0;
   double spread = 0;  ///< Each launch's work varies by up to this share, either way.
   int launches_to_a_wait = 1;
+  bool has_budget = false;  ///< The default `LearnBudget`, in place of none.
 
   [[nodiscard]] int most_items(const KernelInfo& kernel) const {
     return static_cast<int>(kernel.items * (1 + spread));

@@ -140,9 +140,9 @@ void score_crowd(Bench& bench, const std::vector<Learned>& results,
 }
 
 void run() {
-  constexpr Job steady{.launches = 120};
+  constexpr Job steady{.launches = 120, .has_budget = true};
   constexpr Job unwaited{.launches = 120, .launches_to_a_wait = 120};
-  constexpr Job varying{.launches = 1000, .spread = 0.3};
+  constexpr Job varying{.launches = 1000, .spread = 0.3, .has_budget = true};
 
   // All the learning comes first, so that the sweeps add nothing to the memory that it is seen to
   // take.

@@ -10,7 +10,8 @@ Options quiet_options(bool learns) {
   return {.output_sizes = false,
           .learn = learns,
           .log_level = LogLevel::Error,
-          .use_environment = false};
+          .use_environment = false,
+          .learn_budget = 100};
 }
 
 Client::Client(int count)

@@ -6,7 +6,7 @@
 
 namespace launchfit::stress {
 
-/// Saves nothing, and logs only errors.
+/// Saves nothing, logs only errors, and learns with no budget, so that tracing is on all it can be.
 Options quiet_options(bool learns);
 
 /// One thread's stream and counters.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "config/src/table.hpp"
+#include "profiles/src/progress_file.hpp"
 #include "profiles/src/save.hpp"
 #include "profiles/src/shared_file.hpp"
 #include "tools/benchmarks/learning/bench.hpp"
@@ -46,12 +47,14 @@ class Subject {
   void forget() {
     service_.reset();
     fs::remove(profile_);
+    fs::remove(detail::progress_file_of(profile_));
   }
 
   /// Ends the run in progress, and starts one that learns or one that only serves the profile.
   const KernelHandle& restart(bool learns) {
     if (service_) service_->finalize();
     Options options = quiet_options(learns);
+    options.learn_budget = Options{}.learn_budget;
     options.output_sizes = learns;
     options.output_file = profile_;
     if (!learns) options.kernel_size_input = {profile_};
