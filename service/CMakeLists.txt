@@ -15,6 +15,7 @@ launchfit_library(service
   learning/candidates.cpp
   learning/checks.cpp
   learning/contest.cpp
+  learning/contest_trials.cpp
   learning/estimates.cpp
   learning/learner.cpp
   learning/ledger.cpp
@@ -28,6 +29,7 @@ launchfit_library(service
   learning/time_budget.cpp
   learning/trace_totals.cpp
   learning/trials.cpp
+  learning/trials_in_turns.cpp
   learning/turns.cpp
   src/answer.cpp
   src/dump.cpp

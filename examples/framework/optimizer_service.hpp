@@ -19,6 +19,7 @@ struct IGPUKernelSizeOptimizerSvc : virtual IService, virtual IGPUKernelSizeOpti
   virtual void initialize_CUDA() = 0;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the two bases share only an interface.
 class GPUKernelSizeOptimizerSvc final : public IGPUKernelSizeOptimizerSvc,
                                         public launchfit::ForwardingOptimizer {
  public:

@@ -23,8 +23,8 @@ UnknownKeys joined(UnknownKeys preferred, UnknownKeys other) {
 }
 
 bool says_the_same(const Band& a, const Band& b) {
-  return std::tie(a.sizes, a.origin, a.time_us, a.fingerprint) ==
-         std::tie(b.sizes, b.origin, b.time_us, b.fingerprint);
+  return std::tie(a.sizes, a.origin, a.time_us, a.fingerprint, a.provisional) ==
+         std::tie(b.sizes, b.origin, b.time_us, b.fingerprint, b.provisional);
 }
 
 bool are_alike(double a, double b) { return a <= 2 * b && b <= 2 * a; }
@@ -57,6 +57,9 @@ bool replaces(const Band& incoming, const Band& held) {
   const bool rebuilt = !incoming.fingerprint.empty() && !held.fingerprint.empty() &&
                        incoming.fingerprint != held.fingerprint;
   if (rebuilt || !held.time_us) return true;
+  // A search goes on from its last leader, so the later one knows more.
+  if (incoming.provisional) return held.provisional && !incoming.is_copy;
+  if (held.provisional) return true;
   return incoming.time_us && is_better(incoming, *incoming.time_us, held, *held.time_us);
 }
 

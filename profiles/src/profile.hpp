@@ -50,7 +50,8 @@ struct Band {
   SizeClass size_class = any_size;
   bool is_copy = false;     ///< From one of a run's inputs, on its way to the output. Never stored.
   bool supersedes = false;  ///< The learned band that it meets has been found wrong. Never stored.
-  float gain = 0;           ///< The starting size's time over `time_us`; 0 where unknown.
+  bool provisional = false;  ///< A learned size that leads a search which has not ended.
+  float gain = 0;            ///< The starting size's time over `time_us`; 0 where unknown.
   /// The `hash_of` a learned size that failed a check here, so that no copy of it returns; or 0.
   std::uint32_t withdrawn = 0;
 

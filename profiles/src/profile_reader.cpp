@@ -38,6 +38,8 @@ Band read_band(JsonFields fields, SizeClass size_class = any_size) {
   band.gain = read_gain(fields);
   band.fingerprint = fields.text_or_empty("fingerprint");
   apply_stamp(band, fields.text_or_empty("stamp"));
+  band.provisional =
+      fields.optional_flag("provisional").value_or(false) && band.origin == Origin::Learned;
   const std::string withdrawn = fields.text_or_empty("withdrawn_sizes");
   std::from_chars(withdrawn.data(), withdrawn.data() + withdrawn.size(), band.withdrawn, 16);
   band.unknown = fields.rest();

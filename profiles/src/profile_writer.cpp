@@ -55,6 +55,7 @@ std::string format_band(const Band& band) {
   add_gain(members, band.gain);
   if (!band.fingerprint.empty()) members.push_back(member("fingerprint", band.fingerprint));
   if (band.stamped) members.push_back(member("stamp", stamp_of(band)));
+  if (band.provisional) members.push_back(member("provisional", true));
   if (band.withdrawn != 0)
     members.push_back(member("withdrawn_sizes", fmt::format("{:08x}", band.withdrawn)));
   add_unknown(members, band.unknown);

@@ -46,7 +46,7 @@ SampleRun read_run(JsonFields fields) {
     const bool is_pair = pair.is_array() && pair.size() == 2 && pair[1].is_number();
     const int size = is_pair ? fields.to_integer("times_us", pair[0]) : -1;
     if (size < 0 || size >= std::ssize(run.sizes) || pair[1] < shortest_us || pair[1] > longest_us)
-      fields.refuse("each of \"times_us\" must be an index into \"sizes\" and a time above 0");
+      fields.refuse(R"(each of "times_us" must be an index into "sizes" and a time above 0)");
     run.times.push_back({static_cast<std::uint32_t>(size), pair[1].get<float>()});
   }
   return run;
@@ -65,8 +65,7 @@ void read_search(json& object, const std::string& place, ProgressTable& table) {
                       fields.integer("usage_start"),
                       fields.integer("usage_end"),
                       fields.integer_or("size_class", any_size)};
-  SearchProgress progress{fields.text("build"), fields.optional_flag("under_load").value_or(false),
-                          fields.optional_flag("provisional").value_or(false)};
+  SearchProgress progress{fields.text("build"), fields.optional_flag("under_load").value_or(false)};
   for (json& run : fields.array("runs")) {
     progress.runs.push_back(
         read_run({run, [&] { return fmt::format("{}, runs[{}]", place, progress.runs.size()); }}));
@@ -96,8 +95,7 @@ std::string search_text(const SearchKey& key, const SearchProgress& progress) {
                               {"usage_start", key.usage_start},
                               {"usage_end", key.usage_end},
                               {"build", progress.build},
-                              {"under_load", progress.is_under_load},
-                              {"provisional", progress.is_provisional}};
+                              {"under_load", progress.is_under_load}};
   if (key.size_class != any_size) head["size_class"] = key.size_class;
   std::string text = head.dump(-1, ' ', false, json::error_handler_t::replace);
   text.pop_back();
@@ -134,7 +132,6 @@ void SearchProgress::append(SearchProgress later) {
   if (later.build != build || later.is_under_load != is_under_load) {
     *this = {later.build, later.is_under_load};
   }
-  is_provisional |= later.is_provisional;
   std::ranges::move(later.runs, std::back_inserter(runs));
   if (runs.size() > most_runs_of_a_search)
     runs.erase(runs.begin(), runs.end() - most_runs_of_a_search);

@@ -48,7 +48,6 @@ struct SearchProgress {
   std::string
       build{};  ///< The kernel's symbol and fingerprint. Another build's samples are useless.
   bool is_under_load = false;     ///< The times are of throughput, and not of single launches.
-  bool is_provisional = false;    ///< The profile has the leader so far, as `learned`.
   std::vector<SampleRun> runs{};  ///< Oldest first.
 
   /// Adds the runs of `later`, in place of any that cannot be compared with them. Only the newest

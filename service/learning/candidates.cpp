@@ -60,7 +60,7 @@ class Builder {
 
   /// Gives the candidate that has the effect of `fit`, which may be an earlier one.
   CandidateSize& add(Fit fit, bool is_seed) {
-    if (!candidates_.empty()) fit.launch.origin = Origin::Trial;
+    fit.launch.origin = Origin::Trial;
     const Launch& launch = fit.launch;
     const int threads = threads_of(launch);
     const auto given = static_cast<double>(blocks_of(launch));
@@ -168,8 +168,12 @@ std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Regis
   const Fit occupancy = rules.occupancy();
   const int usual_block = threads_of(occupancy.launch);
   builder.add(start.incumbent, true);
+  if (start.favourite) {
+    CandidateSize& favourite = builder.add(*start.favourite, true);
+    favourite.is_favourite = true;
+    favourite.has_benefit_of_doubt = !kernel.own_sizes;
+  }
   for (const LaunchConfiguration& sizes : start.suggestions) builder.add_suggestion(sizes);
-  if (start.reference) builder.add(*start.reference, true).is_reference = true;
   builder.add(occupancy, true);
   builder.add_hints(kernel.block_hint, kernel.grid_hint, usual_block);
   for (const Point& seed : seeds) builder.add(seed, true);
@@ -183,8 +187,7 @@ std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Regis
   std::vector<CandidateSize> candidates = std::move(builder).take();
   if (items != unspecified_size) return candidates;
   const double safe_threads =
-      std::min({resident_threads(occupancy), resident_threads(start.incumbent),
-                resident_threads(start.reference.value_or(occupancy))});
+      std::min(resident_threads(occupancy), resident_threads(start.incumbent));
   for (CandidateSize& candidate : candidates) {
     candidate.handicap = handicap_of(candidate.fit, safe_threads, sharers);
   }

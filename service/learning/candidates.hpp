@@ -26,13 +26,16 @@ struct CandidateSize {
   Position position{};
   bool is_seed = false;  ///< Worth trying before anything is known.
   Handicap handicap{};
-  bool is_reference = false;  ///< Gains are measured against it.
+  /// It is served in place of the incumbent until it proves slower, having won on other work.
+  bool is_favourite = false;
+  /// A favourite that stays on less evidence than a challenger needs.
+  bool has_benefit_of_doubt = false;
 };
 
 /// What a search knows before it has timed anything.
 struct KnownSizes {
   Fit incumbent{};
-  std::optional<Fit> reference{};  ///< Where that is not the incumbent.
+  std::optional<Fit> favourite{};
   /// Winners of related searches, most alike first. They need not be legal.
   std::vector<LaunchConfiguration> suggestions{};
 };

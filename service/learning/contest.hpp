@@ -24,7 +24,9 @@ inline constexpr Budget budget_of_a_check{24, 12};
 ///
 /// The search tries the seeds, then the neighbours of whatever leads, and repeats those that could
 /// still be best. The leader replaces the incumbent only if its lead holds in fresh, shuffled
-/// samples, which neither its own selection nor drift can have biased.
+/// samples, which neither its own selection nor drift can have biased. A favourite is held
+/// to the same test, unless it has the benefit of the doubt: then a lead of one standard error will
+/// do.
 class Contest {
  public:
   static constexpr std::size_t incumbent = 0;
@@ -57,8 +59,20 @@ class Contest {
 
   [[nodiscard]] bool is_over() const { return phase_ == Phase::Over; }
 
-  /// The incumbent, unless another is faster beyond doubt.
+  /// What would be served with no contest: the favourite if there is one, and else the incumbent.
+  [[nodiscard]] std::size_t usual() const { return usual_; }
+
+  /// `usual()`, unless that has proved slower than the incumbent or another is faster beyond doubt.
   [[nodiscard]] std::size_t best() const { return best_; }
+
+  /// Whether its favourite has yet to be timed against the incumbent.
+  [[nodiscard]] bool has_untested_favourite() const {
+    return usual_ != incumbent && !is_over() && lacks_first_samples();
+  }
+
+  /// The incumbent's time over that of `best()`, where there is a result. It comes from the
+  /// confirmation, or else errs on the low side.
+  [[nodiscard]] double gain() const;
 
   /// Whether a job that ends now should keep `best()`.
   [[nodiscard]] bool has_result() const;
@@ -69,12 +83,9 @@ class Contest {
   /// What its trials have cost beyond the incumbent's time, in launches of the incumbent.
   [[nodiscard]] double launches_lost() const;
 
-  /// The part of the time spent that the incumbent would not have taken. It may be negative.
+  /// The part of the time spent that the faster of `usual()` and the incumbent would not have
+  /// taken. It may be negative.
   [[nodiscard]] double time_lost() const;
-
-  /// What gains are measured against: the candidate that `is_reference` if it has been timed, and
-  /// else the incumbent.
-  [[nodiscard]] std::size_t reference() const;
 
   /// How many times are awaited of candidates that may be slow.
   [[nodiscard]] int awaited_trials() const;
@@ -98,7 +109,15 @@ class Contest {
   void review_search();
   void review_confirmation();
   void end_search();
+  void confirm(std::size_t finalist);
+  void fall_back();
+  void finish(std::size_t winner);
+  void ask_for_first_samples();
   void forget_lost_times();
+  [[nodiscard]] bool lacks_first_samples() const;
+  [[nodiscard]] Lead lead_of(std::size_t challenger) const;
+  [[nodiscard]] bool has_proved_slower(std::size_t challenger) const;
+  [[nodiscard]] bool favourite_may_stay() const;
   [[nodiscard]] std::vector<std::size_t> ranking() const;
   [[nodiscard]] std::vector<std::size_t> newcomers(const std::vector<std::size_t>& ranked) const;
   [[nodiscard]] std::vector<std::size_t> rivals(const std::vector<std::size_t>& ranked) const;
@@ -114,14 +133,17 @@ class Contest {
   std::vector<Sample> samples_;
   EarlierSamples earlier_;
   std::vector<std::size_t> queue_;  ///< The next is at the back.
-  Estimates estimates_;
+  Estimates estimates_;             ///< With the earlier samples.
+  Estimates own_;                   ///< Without them.
   Budget budget_;
   std::minstd_rand random_;
   Phase phase_ = Phase::Search;
+  std::size_t usual_ = incumbent;
   std::size_t leader_ = incumbent;
   std::size_t best_ = incumbent;
   std::size_t fresh_from_ = 0;  ///< The confirmation's first sample.
   double claimed_gain_ = 0;
+  double confirmed_gain_ = 0;  ///< 0 until a confirmation has held.
   int recalled_trials_ = 0;
   int asked_ = 0;
   int handed_out_ = 0;

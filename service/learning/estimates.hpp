@@ -23,6 +23,7 @@ class Estimates {
   /// `samples` are in the order in which they were measured.
   Estimates(std::span<const Sample> samples, std::size_t candidates);
 
+  [[nodiscard]] std::size_t size() const { return counts_.size(); }
   [[nodiscard]] int count(std::size_t candidate) const { return counts_[candidate]; }
 
   /// Both need a count above 0. The cost is the logarithm of the time, unless `judge_as` has set

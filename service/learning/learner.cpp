@@ -103,26 +103,27 @@ std::optional<Study::Purpose> Learner::count_look_up(const Found& found) {
     return origin == Origin::Learned ? count_settled_look_up(lesson) : std::nullopt;
   }
   const std::int64_t count = ++lesson.unsettled_look_ups;
-  if (state != Lesson::State::Parked || !trials_.budget().allows_searches()) return std::nullopt;
-  // Sizes that were learned on other work get no checks here, so a slower pace ends the wait.
-  const bool is_due = origin == Origin::Borrowed && lesson.schedule.has_fallen_behind(count)
+  if (state != Lesson::State::Parked) return std::nullopt;
+  // Sizes from other work get no checks here. A search's first samples stand in for one, whatever
+  // the budget.
+  const bool needs_check = (origin == Origin::Borrowed || origin == Origin::Learned) &&
+                           (count == 1 || lesson.schedule.has_fallen_behind(count));
+  const bool is_due = needs_check
                           ? lesson.look_ups_to_open.exchange(-1) >= 0
-                          : lesson.look_ups_to_open-- == 0;
+                          : trials_.budget().allows_searches() && lesson.look_ups_to_open-- == 0;
   return is_due ? std::optional{Study::Purpose::Search} : std::nullopt;
 }
 
 std::optional<Study::Purpose> Learner::count_settled_look_up(Lesson& lesson) {
   using Due = CheckSchedule::Due;
-  const TimeBudget& budget = trials_.budget();
   const Due due = lesson.schedule.count_look_up(round_of_checks_);
   if (due == Due::No) return std::nullopt;
-  if (due != Due::Urgent && !budget.allows_routine_checks()) {
+  if (due != Due::Urgent && !trials_.budget().allows_routine_checks()) {
     lesson.schedule.postpone();
     return std::nullopt;
   }
   if (due != Due::WithOthers) ++round_of_checks_;
-  const bool goes_on = lesson.is_provisional && budget.allows_searches();
-  return goes_on ? Study::Purpose::Search : Study::Purpose::Check;
+  return Study::Purpose::Check;
 }
 
 std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& request) {
@@ -134,10 +135,13 @@ std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& 
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, request.dynamic_memory};
   const double sharers = is_shared(start) ? busy_threads(start.cell().usage_start) : 1;
   KnownSizes known{start.fit(), {}, lessons_.neighbours_winners({&plan, start.cell()})};
-  // Gains are measured against what the program would have had without Launchfit's measurements.
+  // Sizes that were measured on other work must show anew that they beat the baseline.
   const Origin origin = start.fit().launch.origin;
-  if (origin == Origin::Borrowed || origin == Origin::Learned || plan.kernel->own_sizes)
-    known.reference = start.baseline();
+  if (origin == Origin::Borrowed || origin == Origin::Learned) {
+    known.favourite = std::exchange(known.incumbent, start.baseline());
+  } else if (plan.kernel->own_sizes) {
+    known.suggestions.push_back(start.baseline().launch);
+  }
   return std::make_unique<Study>(make_candidates(rules.for_learning(), *plan.kernel, plan.resources,
                                                  known, items_of(request.size), sharers),
                                  Study::Purpose::Search, request.dynamic_memory, is_shared(start));
@@ -187,8 +191,9 @@ Worker::Pause Learner::step() {
   recall_progress();
   const Worker::Pause pause = tend_timing();
   report_no_tracing();
-  // While searches wait for the budget, no look-up wakes this thread.
-  return trials_.budget().allows_searches() ? pause : std::min<Worker::Pause>(pause, 50ms);
+  // No look-up wakes this thread for a search that waits for the budget.
+  const std::lock_guard lock{mutex_};
+  return trials_.is_waiting_for_budget() ? std::min<Worker::Pause>(pause, 50ms) : pause;
 }
 
 /// On this thread, so that no look-up waits for the file, and before timing first starts.

@@ -36,12 +36,11 @@ void Lesson::inherit(const Band& band) {
 }
 
 void Lesson::recall(SearchProgress saved) {
-  if (inherited != nullptr && !saved.is_provisional) {
+  if (inherited != nullptr) {
     // Another process has finished this search.
     progress_to_save.discards_earlier = true;
     return;
   }
-  is_provisional = inherited != nullptr;
   progress = std::move(saved);
   progress.build.clear();
   if (study) study->recall(progress);
@@ -49,54 +48,48 @@ void Lesson::recall(SearchProgress saved) {
 
 bool Lesson::end_search(const Study& ended, SetAsideReason reason, Clock::time_point now) {
   const Contest& contest = ended.contest;
-  const bool can_go_on =
-      reason == SetAsideReason::Unfinished || reason == SetAsideReason::OutOfBudget;
   // A few look-ups more do not disprove what kept it from being searched before.
   if (reason != SetAsideReason::Unfinished || ended.is_worth_searching) stop_reason = reason;
-  is_provisional = !contest.is_over() && can_go_on && (contest.has_result() || ended.is_reopened);
+  if (ended.launched[Contest::incumbent].block_x != 0 || contest.has_result())
+    before = as_launched(ended, Contest::incumbent);
+  // What the search's own launches have saved is already counted.
+  take_savings_us();
+  // The schedule has counted no look-ups since it was last planned, so it knows nothing of their
+  // pace.
+  schedule.plan_after(1);
   if (contest.is_over()) {
     forget_samples();
   } else {
     keep_samples(ended);
   }
-  // The schedule has counted no look-ups since it was last planned, so it knows nothing of their
-  // pace.
-  schedule.plan_after(1);
-  if (contest.has_result()) {
-    take_result(ended, now);
-    return true;
-  }
-  if (ended.is_reopened) {
-    plan_check(contest.candidates()[Contest::incumbent].fit.launch, pace_of(ended, now), now);
-    state = State::Settled;
-    return false;
-  }
-  if (ended.credited_launches > 0) before = as_launched(ended, contest.reference());
-  schedule.plan({1, 0, (now - first_opened_at) / std::max<std::int64_t>(1, look_ups())},
-                Exposure::Low, now);
-  look_ups_to_open = reason == SetAsideReason::OutOfBudget ? 0 : back_off(times_parked_++, 40);
-  state = State::Parked;
-  return false;
+  if (!contest.is_over() || !contest.has_result()) plan_reopening(now);
+  if (contest.has_result()) take_result(ended, now);
+  state = contest.has_result() ? State::Saving : State::Parked;
+  return contest.has_result();
+}
+
+void Lesson::plan_reopening(Clock::time_point now) {
+  const Clock::duration pace = (now - first_opened_at) / std::max<std::int64_t>(1, look_ups());
+  schedule.plan({1, 0, pace}, Exposure::Low, now);
+  // What the budget has held back is not to blame for it.
+  look_ups_to_open = back_off(stop_reason == SetAsideReason::OutOfBudget ? 0 : times_parked_++, 40);
 }
 
 void Lesson::take_result(const Study& ended, Clock::time_point now) {
   const Contest& contest = ended.contest;
   const Launch& winner = contest.candidates()[contest.best()].fit.launch;
   learned_time_us_ = contest.time(contest.best());
-  result = {winner, learned_time_us_, contest.time(contest.reference()),
-            as_launched(ended, contest.best())};
-  before = as_launched(ended, contest.reference());
+  result = {winner, learned_time_us_, learned_time_us_ * contest.gain(),
+            as_launched(ended, contest.best()), !contest.is_over()};
   saving_us_ = std::max(0.0, result->time_before_us - learned_time_us_);
-  supersedes |= ended.is_reopened;
-  if (contest.best() != Contest::incumbent) serve(winner, Origin::Trial);
-  plan_check(winner, pace_of(ended, now), now);
-  state = State::Saving;
+  if (contest.best() != contest.usual()) serve(winner, Origin::Trial);
+  if (contest.is_over()) plan_check(winner, pace_of(ended, now), now);
 }
 
 void Lesson::keep_samples(const Study& ended) {
   SampleRun run = ended.own_samples();
   if (run.times.empty()) return;
-  const SearchProgress added{{}, ended.is_crowded, is_provisional, {std::move(run)}};
+  const SearchProgress added{{}, ended.is_crowded, {std::move(run)}};
   progress.append(added);
   progress_to_save.added.append(added);
 }
@@ -108,7 +101,7 @@ void Lesson::forget_samples() {
 }
 
 double Lesson::take_savings_us() {
-  const std::int64_t total = schedule.total_look_ups();
+  const std::int64_t total = look_ups();
   return saving_us_ *
          static_cast<double>(total - std::exchange(look_ups_with_savings_taken_, total));
 }
@@ -116,7 +109,7 @@ double Lesson::take_savings_us() {
 void Lesson::settle() {
   if (state != State::Saving || !result) return;
   serve(result->sizes, Origin::Learned);
-  state = State::Settled;
+  state = result->is_provisional ? State::Parked : State::Settled;
 }
 
 bool Lesson::end_check(const Study& ended, Clock::time_point now) {
@@ -136,8 +129,6 @@ bool Lesson::end_check(const Study& ended, Clock::time_point now) {
     checks_passed_ = std::min(checks_passed_ + 1, long_record);
     if (checks_passed_ == long_record) recent_withdrawals_ = 0;
     plan_check(check.candidates()[Contest::incumbent].fit.launch, cost_of(ended, now), now);
-    // An earlier run's search goes on as soon as its leader has passed a check.
-    if (is_provisional && checks_passed_ == 1) schedule.plan_after(1);
   }
   state = State::Settled;
   return false;
@@ -172,8 +163,7 @@ void Lesson::withdraw() {
   result.reset();
   forget_samples();
   saving_us_ = 0;
-  is_provisional = false;
-  has_been_withdrawn = supersedes = true;
+  has_been_withdrawn = true;
   is_in_doubt_ = false;
   checks_passed_ = 0;
   state = State::Parked;

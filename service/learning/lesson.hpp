@@ -37,6 +37,7 @@ struct Lesson {
     double time_us = 0;
     double time_before_us = 0;
     LaunchConfiguration launched{};  ///< `sizes`, as the program last launched them.
+    bool is_provisional = false;     ///< It only leads a search that is to go on.
   };
 
   Lesson(const Key& given, const LaunchConfiguration& first) : subject(given), before(first) {}
@@ -52,12 +53,12 @@ struct Lesson {
   /// Takes up the samples that other processes saved.
   void recall(SearchProgress saved);
 
-  /// Ends a search. With a result the lesson is then `Saving`, and this gives true. With none it
-  /// goes back to the state that it was opened from. Unless the search was over, its samples are
-  /// kept.
+  /// Ends a search. With a result the lesson is then `Saving`, and this gives true. With none it is
+  /// `Parked`. Unless the search was over, its samples are kept.
   bool end_search(const Study& ended, SetAsideReason reason, Clock::time_point now);
 
-  /// From `Saving` to `Settled`. In any other state it does nothing.
+  /// From `Saving` to `Settled`, or to `Parked` if the result is provisional. In any other state it
+  /// does nothing.
   void settle();
 
   /// Ends a check. If the size has failed, the lesson goes back to the baseline and is
@@ -80,8 +81,6 @@ struct Lesson {
   std::atomic<State> state{State::Parked};
   std::atomic<std::int64_t> look_ups_to_open{0};
   std::atomic<std::int64_t> unsettled_look_ups{0};
-  /// Its result was only the leader of a search that was cut short, and which is to go on.
-  std::atomic<bool> is_provisional{false};
   /// In place of what the plan serves, if it is not null. It lives as long as the lesson.
   std::atomic<const Launch*> served{nullptr};
   CheckSchedule schedule;
@@ -93,7 +92,6 @@ struct Lesson {
   std::int64_t launches = 0;
   const Band* inherited = nullptr;
   bool has_been_withdrawn = false;
-  bool supersedes = false;  ///< What was saved for it before was wrong, or only provisional.
   bool is_crowded = false;  ///< As its last study was.
   bool has_recalled = false;
   Clock::time_point first_opened_at{};
@@ -107,6 +105,7 @@ struct Lesson {
   void plan_check(const LaunchConfiguration& sizes, const ContestCost& last, Clock::time_point now);
   void withdraw();
   void take_result(const Study& ended, Clock::time_point now);
+  void plan_reopening(Clock::time_point now);
   void keep_samples(const Study& ended);
   void forget_samples();
 

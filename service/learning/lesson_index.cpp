@@ -61,9 +61,11 @@ const LaunchConfiguration* LessonIndex::winner_of(const Lesson::Key& key) const 
   const Launch* const served = lesson == nullptr ? nullptr : lesson->served.load();
   if (served != nullptr) return served->origin == Origin::Learned ? served : nullptr;
   const std::vector<const AcceptedBand*> bands = key.plan->bands_for(key.cell);
-  const bool is_learned = !bands.empty() && bands.front()->origin == Origin::Learned &&
-                          bands.front()->is_final_for(key.cell);
-  return is_learned ? &bands.front()->sizes : nullptr;
+  if (bands.empty() || bands.front()->origin != Origin::Learned || bands.front()->is_stale)
+    return nullptr;
+  const Band& band = *bands.front()->offer.band;
+  const bool is_own = band.covers(key.cell.usage_start) && band.size_class == key.cell.size_class;
+  return is_own ? &band.sizes : nullptr;
 }
 
 const LaunchConfiguration* LessonIndex::idler_winner(const Lesson::Key& key) const {

@@ -1,44 +1,45 @@
 #include "service/learning/pooling.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace launchfit::detail {
 
-EarlierSamples::EarlierSamples(std::vector<std::vector<Sample>> runs, std::size_t candidates)
-    : candidates_(candidates) {
-  std::ranges::reverse(runs);
-  for (std::vector<Sample>& samples : runs) {
-    if (samples.empty()) continue;
-    Estimates estimates{samples, candidates};
-    runs_.push_back({std::move(samples), std::move(estimates)});
-  }
+void Lead::add(const Estimates& run, std::size_t challenger, std::size_t other) {
+  if (run.count(challenger) == 0 || run.count(other) == 0) return;
+  const double weight = 1 / (1.0 / run.count(challenger) + 1.0 / run.count(other));
+  sum_ += weight * (run.cost(other) - run.cost(challenger));
+  weight_ += weight;
 }
 
-std::vector<Sample> EarlierSamples::pooled_with(std::span<const Sample> fresh) const {
-  std::vector<Sample> pooled{fresh.begin(), fresh.end()};
-  if (runs_.empty()) return pooled;
+void EarlierSamples::add(std::vector<Sample> samples, Estimates estimates) {
+  if (!samples.empty()) runs_.insert(runs_.begin(), {std::move(samples), std::move(estimates)});
+}
+
+std::vector<Sample> EarlierSamples::pool_with(std::span<const Sample> own,
+                                              const Estimates& of_own) {
   const double unlike = std::log(4);
-  const Estimates latest{fresh, candidates_};
-  std::vector<double> counts(candidates_);
-  std::vector<double> sums(candidates_);
+  std::vector<Sample> pooled{own.begin(), own.end()};
+  std::vector<double> counts(of_own.size());
+  std::vector<double> sums(of_own.size());
   const auto include = [&](const Estimates& estimates, double shift) {
-    for (std::size_t i = 0; i < candidates_; ++i) {
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (estimates.count(i) == 0) continue;
       counts[i] += estimates.count(i);
-      sums[i] += estimates.count(i) * (estimates.cost(i) + shift);
+      sums[i] += estimates.count(i) * (std::log(estimates.time(i)) + shift);
     }
   };
-  include(latest, 0);
-  for (const auto& [samples, estimates] : runs_) {
+  include(of_own, 0);
+  for (auto& [samples, estimates, is_pooled] : runs_) {
     double gaps = 0;
     double weights = 0;
-    for (std::size_t i = 0; i < candidates_; ++i) {
+    for (std::size_t i = 0; i < counts.size(); ++i) {
       if (counts[i] == 0 || estimates.count(i) == 0) continue;
       const double weight = 1 / (1 / counts[i] + 1.0 / estimates.count(i));
-      gaps += weight * (sums[i] / counts[i] - estimates.cost(i));
+      gaps += weight * (sums[i] / counts[i] - std::log(estimates.time(i)));
       weights += weight;
     }
-    if (weights == 0 || std::abs(gaps / weights) > unlike) continue;
+    is_pooled = weights > 0 && std::abs(gaps / weights) <= unlike;
+    if (!is_pooled) continue;
     const double shift = gaps / weights;
     include(estimates, shift);
     pooled.insert(pooled.begin(), samples.begin(), samples.end());
@@ -46,6 +47,14 @@ std::vector<Sample> EarlierSamples::pooled_with(std::span<const Sample> fresh) c
       sample.cost += static_cast<float>(shift);
   }
   return pooled;
+}
+
+Lead EarlierSamples::lead(std::size_t challenger, std::size_t other) const {
+  Lead lead;
+  for (const Run& run : runs_) {
+    if (run.is_pooled) lead.add(run.estimates, challenger, other);
+  }
+  return lead;
 }
 
 }  // namespace launchfit::detail

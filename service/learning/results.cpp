@@ -21,6 +21,7 @@ Band band_of(const Outcome& outcome) {
   if (const std::optional<Lesson::Result>& result = outcome.result) {
     band.sizes = result->sizes;
     band.origin = Origin::Learned;
+    band.provisional = result->is_provisional;
     band.time_us = std::max(1.0, std::round(1e3 * result->time_us)) / 1e3;
     band.gain = gain_of(result->time_before_us, result->time_us);
   }
@@ -31,13 +32,12 @@ Band band_of(const Outcome& outcome) {
 
 Outcome outcome_of(const Lesson& lesson) {
   Outcome outcome{lesson.subject, lesson.before, lesson.launches, lesson.result};
-  outcome.supersedes =
-      lesson.supersedes || (lesson.result && lesson.subject.plan->has_unserved_learned_band);
+  outcome.supersedes = lesson.has_been_withdrawn ||
+                       (lesson.result && lesson.subject.plan->has_unserved_learned_band);
   outcome.stop_reason = lesson.stop_reason;
   // An input that this run cannot change may hold the size, or one that it replaced.
   if (const Band* const band = lesson.inherited) {
-    const bool is_new = band->withdrawn == 0 && lesson.has_been_withdrawn;
-    outcome.withdrawn = is_new ? hash_of(band->sizes) : band->withdrawn;
+    outcome.withdrawn = band->withdrawn != 0 ? band->withdrawn : hash_of(band->sizes);
   }
   return outcome;
 }

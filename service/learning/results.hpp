@@ -13,7 +13,7 @@ struct Outcome {
   LaunchConfiguration before{};
   std::int64_t launches = 0;
   std::optional<Lesson::Result> result{};
-  bool supersedes = false;      ///< What was learned for it before was wrong, or only provisional.
+  bool supersedes = false;      ///< What was learned for it before has been found wrong.
   std::uint32_t withdrawn = 0;  ///< As in a `Band`.
   SetAsideReason stop_reason = SetAsideReason::Unfinished;
   double share = 0;  ///< Of the GPU time that was traced. Only a `Conclusion` has it.

@@ -16,6 +16,11 @@ struct Study {
 
   [[nodiscard]] bool is_check() const { return purpose == Purpose::Check; }
 
+  /// Whether it may be about to find that the size being served is slow.
+  [[nodiscard]] bool is_a_safeguard() const {
+    return is_check() || contest.has_untested_favourite();
+  }
+
   /// Drops the samples, and judges by throughput from now on.
   void start_again_crowded();
 
@@ -35,8 +40,6 @@ struct Study {
   int dynamic_memory;  ///< The candidates are legal with this much, and so with less.
   bool is_crowded;     ///< Judged by throughput in turns, and not by each launch's duration.
   bool has_news = false;
-  bool is_reopened =
-      false;  ///< It is a search for a lesson that was settled on a provisional result.
   std::uint32_t serial = 0;  ///< Tells its launches from those of the lesson's earlier studies.
   /// For each candidate, its sizes as they were last launched, or else as they were handed out.
   std::vector<LaunchConfiguration> launched;
@@ -48,8 +51,10 @@ struct Study {
   double timed_us = 0;
   double traced_us_before = 0;  ///< Of all kernels, when it opened.
   bool is_worth_searching = false;
-  bool has_gone_ahead = false;  ///< Of a cheaper search that was taking its turns.
-  double lost_us = 0;           ///< The contest's `time_lost`, as last charged to the budget.
+  int times_gone_ahead = 0;    ///< Of a search that was taking its turns.
+  double unaffordable_us = 0;  ///< The risk of a trial that the budget could not bear; or 0.
+  Clock::time_point last_unpaused{};
+  double lost_us = 0;  ///< The contest's `time_lost`, as last charged to the budget.
 
   std::int64_t last_useful_launch = 0;  ///< By the count of all launches traced.
   Clock::time_point first_asked{};

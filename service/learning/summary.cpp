@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "config/src/table.hpp"
@@ -37,7 +38,8 @@ Row row_of(const Outcome& outcome) {
           fmt::format("{}-{}", cell.usage_start, cell.usage_end),
           describe_size_class(cell.size_class),
           sizes_text(outcome.before),
-          result ? sizes_text(result->launched) : reason_text(outcome.stop_reason),
+          result ? sizes_text(result->launched) + (result->is_provisional ? " so far" : "")
+                 : reason_text(outcome.stop_reason),
           result ? fmt::format("{:.2f}x", result->time_before_us / result->time_us) : "-",
           std::to_string(outcome.launches),
           plan->symbol()};
@@ -54,10 +56,21 @@ Conclusion conclusion_of(std::span<Lesson* const> lessons, const TraceTotals& to
                          const TimeAccount& account) {
   Conclusion conclusion{.account = account};
   std::unordered_map<KernelId, double> kernel_us;
-  for (const Lesson* lesson : lessons) kernel_us[lesson->kernel()] += time_taken_us(*lesson);
+  // A job passes through lower bands of usage as its threads start, and those get no rows.
+  std::map<std::pair<const Plan*, SizeClass>, std::int64_t> most_look_ups;
+  const auto problem_of = [](const Lesson& lesson) {
+    return std::pair{lesson.subject.plan, lesson.subject.cell.size_class};
+  };
+  for (const Lesson* lesson : lessons) {
+    kernel_us[lesson->kernel()] += time_taken_us(*lesson);
+    std::int64_t& most = most_look_ups[problem_of(*lesson)];
+    most = std::max(most, lesson->look_ups());
+  }
   for (const Lesson* lesson : lessons) {
     conclusion.possible_savings_us += lesson->possible_savings_us();
-    if (lesson->inherited != nullptr && !lesson->supersedes) continue;
+    if (lesson->inherited != nullptr && !lesson->has_been_withdrawn) continue;
+    const bool has_nothing = !lesson->result && !lesson->has_been_withdrawn;
+    if (has_nothing && 20 * lesson->look_ups() < most_look_ups[problem_of(*lesson)]) continue;
     Outcome& outcome = conclusion.outcomes.emplace_back(outcome_of(*lesson));
     outcome.share =
         totals.share(lesson->kernel()) * time_taken_us(*lesson) / kernel_us[lesson->kernel()];

@@ -1,7 +1,5 @@
 #include "service/learning/time_budget.hpp"
 
-#include <algorithm>
-
 namespace launchfit::detail {
 
 void TimeBudget::update(double job_us, double lost_us) {
@@ -15,14 +13,7 @@ void TimeBudget::update(double job_us, double lost_us) {
   const double balance_us = grace_us + share_ * job_us - lost_us;
   spare_us_ = balance_us - margin_of_searches_us;
   allows_routine_checks_ = balance_us > margin_of_checks_us;
-  allows_searches_ = spare_us_ > wanted_us_ + (allows_searches_ ? 0 : stretch_us);
-  if (allows_searches_) wanted_us_ = 0;
-}
-
-bool TimeBudget::request(double risk_us, int in_flight) {
-  if (!is_limited() || risk_us * (in_flight + 1) <= spare_us_) return true;
-  if (in_flight == 0) wanted_us_ = std::max(wanted_us_, risk_us);
-  return false;
+  allows_searches_ = spare_us_ > (allows_searches_ ? 0 : stretch_us);
 }
 
 }  // namespace launchfit::detail

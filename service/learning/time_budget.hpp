@@ -20,14 +20,14 @@ class TimeBudget {
   /// `lost_us` is all that learning has cost in `job_us`, less what it has saved.
   void update(double job_us, double lost_us);
 
-  /// Whether a trial that may lose `risk_us` can start beside `in_flight` others like it. If not
-  /// even one can, searches pause until it can.
-  bool request(double risk_us, int in_flight);
+  /// Whether searches may run, and could bear to lose `risk_us` at once.
+  [[nodiscard]] bool can_bear(double risk_us) const {
+    return !is_limited() || (allows_searches_ && risk_us <= spare_us_);
+  }
 
  private:
   double share_;
   double spare_us_ = 0;  ///< For searches.
-  double wanted_us_ = 0;
   std::atomic<bool> allows_searches_{true};
   std::atomic<bool> allows_routine_checks_{true};
 };

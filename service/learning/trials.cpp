@@ -31,7 +31,7 @@ bool shares_the_gpu(const LaunchRecord& record, std::span<const LaunchRecord> ne
 
 Launch launch_of(const Study& study, std::size_t candidate, const Answer& start,
                  const Request& request) {
-  if (candidate == Contest::incumbent || request.dynamic_memory > study.dynamic_memory) {
+  if (candidate == study.contest.usual() || request.dynamic_memory > study.dynamic_memory) {
     return start.launch(request);
   }
   return start.with(study.contest.candidates()[candidate].fit).launch(request);
@@ -40,10 +40,7 @@ Launch launch_of(const Study& study, std::size_t candidate, const Answer& start,
 }  // namespace
 
 void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now) {
-  const bool is_settled = lesson.state == Lesson::State::Settled;
-  study->is_reopened = !study->is_check() && is_settled && lesson.is_provisional;
-  const bool is_ready = study->is_check() ? is_settled : lesson.state == Lesson::State::Parked;
-  if (!is_ready && !study->is_reopened) return;
+  if (lesson.state != (study->is_check() ? Lesson::State::Settled : Lesson::State::Parked)) return;
   if (open_.size() == most_open) {
     Lesson& stalest =
         **std::ranges::min_element(open_, {}, [](const Lesson* a) { return a->study->last_asked; });
@@ -58,13 +55,13 @@ void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_poin
     allowance_ = std::max(allowance_, full_allowance);
     last_search_ = now;
   }
-  if (!began_at_) began_at_ = last_unpaused_ = now;
+  if (!began_at_) began_at_ = now;
   if (lesson.first_opened_at == Clock::time_point{}) lesson.first_opened_at = now;
   take_savings(lesson);
   study->traced_us_before = totals_.time_us();
   study->serial = ++studies_;
   study->last_useful_launch = traced_launches_;
-  study->first_asked = study->last_asked = last_gain_ = now;
+  study->first_asked = study->last_asked = study->last_unpaused = last_gain_ = now;
   study->recall(lesson.progress);
   lesson.study = std::move(study);
   lesson.state = Lesson::State::Open;
@@ -88,7 +85,7 @@ Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& requ
   ledger_.issue(lesson.kernel(), {thread, &lesson, candidate, launch});
   if (study.launched[candidate].block_x == 0) study.launched[candidate] = launch;
   // A block that cannot cover this problem has given way to the occupancy size.
-  if (candidate != Contest::incumbent && launch.origin != Origin::Trial) {
+  if (candidate != study.contest.usual() && launch.origin != Origin::Trial) {
     ledger_.unused(lesson.kernel(), lesson, thread)->launches = 1;
     if (!study.is_crowded) study.contest.discard(candidate);
   }
@@ -106,60 +103,22 @@ std::size_t Trials::choose(Lesson& lesson, std::thread::id thread) {
   return study.overlaps > overlaps_to_pause ? study.contest.best() : study.contest.next();
 }
 
-bool Trials::may_try(const Study& study) {
+bool Trials::may_try(Study& study) {
   if (study.credited_launches == 0 || is_paused(study)) return false;
   if (study.is_check() || !budget_.is_limited()) return true;
   if (study.timed_launches < launches_to_weigh) return false;
+  if (study.is_a_safeguard()) return true;
   // A trial is reckoned to risk as much time again as it should take.
-  return study.is_crowded ? budget_.request(Turns::least_launches * study.mean_us(), 0)
-                          : budget_.request(study.mean_us(), study.contest.awaited_trials());
+  const double risk_us = study.mean_us() * (study.is_crowded ? Turns::least_launches : 1);
+  const int in_flight = study.is_crowded ? 0 : study.contest.awaited_trials();
+  if (budget_.can_bear(risk_us * (in_flight + 1))) return true;
+  if (in_flight == 0) study.unaffordable_us = risk_us;
+  return false;
 }
 
 /// Its part of the GPU time that has been traced since it opened.
 double Trials::share_of(const Study& study) const {
   return study.timed_us == 0 ? 0 : study.timed_us / (totals_.time_us() - study.traced_us_before);
-}
-
-/// A search goes ahead of another only once, in case its launches are too few to fill a turn.
-bool Trials::outweighs(const Study& waiting, const Study& running) const {
-  return !waiting.is_check() && !running.is_check() && !waiting.has_gone_ahead &&
-         share_of(waiting) > 2 * share_of(running);
-}
-
-Lesson& Trials::costliest_waiting(Lesson& asking) const {
-  Lesson* costliest = &asking;
-  for (Lesson* lesson : open_) {
-    const Study& study = *lesson->study;
-    const bool is_waiting = study.is_crowded && !study.is_check() &&
-                            asking.study->last_asked - study.last_asked < 100ms;
-    if (is_waiting && share_of(study) > share_of(*costliest->study)) costliest = lesson;
-  }
-  return *costliest;
-}
-
-std::size_t Trials::take_turn(Lesson& lesson) {
-  constexpr int patience = 256;
-  Contest& contest = lesson.study->contest;
-  if (on_stage_ != nullptr && outweighs(*lesson.study, *on_stage_->study)) {
-    lesson.study->has_gone_ahead = true;
-    leave_stage(*on_stage_);
-  }
-  if (on_stage_ == nullptr && !lesson.study->is_check()) {
-    on_stage_ = &costliest_waiting(lesson);
-    asked_of_others_ = 0;
-  }
-  if (on_stage_ != nullptr && on_stage_ != &lesson) {
-    // Waiting for its turn is no sign that a check is in vain.
-    lesson.study->last_useful_launch = traced_launches_;
-    if (++asked_of_others_ < patience * std::ssize(open_)) return contest.best();
-    leave_stage(*on_stage_);
-  }
-  on_stage_ = &lesson;
-  asked_of_others_ = 0;
-  if (const std::optional<std::size_t> running = turns_.candidate()) return *running;
-  const std::size_t candidate = contest.next();
-  turns_.begin(candidate);
-  return candidate;
 }
 
 void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes,
@@ -250,17 +209,26 @@ void Trials::review_budget(Clock::time_point now) {
   const bool was_paused = !budget_.allows_searches();
   // A faster kernel need not shorten the job by as much, so only half of a saving is spent again.
   budget_.update(job_us, lost_us - saved_us / 2);
-  if (budget_.allows_searches()) {
-    if (was_paused) allowance_ = full_allowance;
-    last_unpaused_ = now;
-    return;
-  }
-  if (on_stage_ != nullptr && is_paused(*on_stage_->study)) leave_stage(*on_stage_);
-  // A paused search serves its leader with no checks, which must not go on for long.
-  if (now - last_unpaused_ < 5s) return;
+  if (was_paused && budget_.allows_searches()) allowance_ = full_allowance;
   for (Lesson* lesson : std::vector{open_}) {
-    if (is_paused(*lesson->study)) close(*lesson, SetAsideReason::OutOfBudget, now);
+    Study& study = *lesson->study;
+    // With a margin, so that it does not stop again at once.
+    if (budget_.can_bear(1.25 * study.unaffordable_us)) study.unaffordable_us = 0;
+    if (!is_paused(study)) {
+      study.last_unpaused = now;
+      continue;
+    }
+    leave_stage(*lesson);
+    // A paused search serves its leader with no checks, which must not go on for long.
+    if (now - study.last_unpaused > 5s && study.contest.best() != Contest::incumbent)
+      close(*lesson, SetAsideReason::OutOfBudget, now);
   }
+}
+
+bool Trials::is_waiting_for_budget() const {
+  return !budget_.allows_searches() || std::ranges::any_of(open_, [this](const Lesson* lesson) {
+    return is_paused(*lesson->study);
+  });
 }
 
 void Trials::count_launch() {
@@ -318,20 +286,11 @@ void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool
   study.recall(lesson.progress);
 }
 
-void Trials::advance_turns() {
-  if (on_stage_ == nullptr) return;
-  if (const std::optional<Turns::Result> result = turns_.advance()) {
-    on_stage_->study->contest.add(result->candidate, result->time_us);
-    on_stage_->study->contest.spend(result->candidate, result->busy_us);
-    on_stage_->study->has_news = true;
-  }
-}
-
 /// A useful time pays for timing a few hundred other launches, and a long kernel's for more.
 void Trials::gain(Study& study, double time_us, Clock::time_point now) {
   study.last_useful_launch = traced_launches_;
   last_gain_ = now;
-  if (study.is_check()) return;
+  if (study.is_check() || is_paused(study)) return;
   constexpr double least_gain = 300;
   const double earned = std::max(least_gain, time_us);
   allowance_ = std::max(allowance_, std::min(allowance_ + earned, full_allowance + earned));
@@ -365,12 +324,6 @@ void Trials::start_over(Clock::time_point now) {
     close(*lesson, SetAsideReason::Unfinished, now);
     lesson->look_ups_to_open = 0;
   }
-}
-
-void Trials::leave_stage(const Lesson& lesson) {
-  if (on_stage_ != &lesson) return;
-  turns_.abandon();
-  on_stage_ = nullptr;
 }
 
 void Trials::close(Lesson& lesson, SetAsideReason reason, Clock::time_point now) {

@@ -20,7 +20,7 @@ class Trials {
  public:
   explicit Trials(double budget_percent) : budget_(budget_percent) {}
 
-  /// Opens a parked lesson for a search, or a settled one for a check or to go on with its search.
+  /// Opens a parked lesson for a search, or a settled one for a check.
   /// With too many open already, it stays as it is for a while.
   void open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_point now);
 
@@ -57,8 +57,10 @@ class Trials {
 
   /// Whether it is a search that is waiting for the budget.
   [[nodiscard]] bool is_paused(const Study& study) const {
-    return !study.is_check() && !budget_.allows_searches();
+    return !study.is_a_safeguard() && (!budget_.allows_searches() || study.unaffordable_us > 0);
   }
+
+  [[nodiscard]] bool is_waiting_for_budget() const;
 
   /// Pauses or resumes the searches, by what learning has cost and saved until now.
   void review_budget(Clock::time_point now);
@@ -86,10 +88,11 @@ class Trials {
 
  private:
   std::size_t choose(Lesson& lesson, std::thread::id thread);
-  bool may_try(const Study& study);
+  bool may_try(Study& study);
   std::size_t take_turn(Lesson& lesson);
-  [[nodiscard]] bool outweighs(const Study& waiting, const Study& running) const;
-  [[nodiscard]] Lesson& costliest_waiting(Lesson& asking) const;
+  [[nodiscard]] double priority_of(const Study& study) const;
+  [[nodiscard]] bool goes_ahead(const Study& waiting, const Study& running) const;
+  [[nodiscard]] Lesson& first_in_line(Lesson& asking) const;
   [[nodiscard]] double share_of(const Study& study) const;
   std::optional<SetAsideReason> reason_to_stop(Study& study) const;
   void credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
@@ -115,7 +118,6 @@ class Trials {
   TraceTotals totals_;
   TimeBudget budget_;
   std::optional<Clock::time_point> began_at_;
-  Clock::time_point last_unpaused_{};
   Clock::duration set_up_{};
   double lost_in_trials_us_ = 0;  ///< Negative where trials have been faster on the whole.
   double saved_us_ = 0;

@@ -106,7 +106,7 @@ AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
 }  // namespace
 
 bool AcceptedBand::is_final_for(const Cell& cell) const {
-  if (!offer.band->covers(cell.usage_start)) return false;
+  if (!offer.band->covers(cell.usage_start) || offer.band->provisional) return false;
   const SizeClass own = offer.band->size_class;
   if (origin == Origin::Pinned) return own == any_size || own == cell.size_class;
   return is_measured(origin) && !is_stale && own == cell.size_class;

@@ -31,23 +31,18 @@ TEST(TimeBudget, SpendsMostOfItsShareOfALongJobAndNeverMore) {
 
 TEST(TimeBudget, ALongTrialWaitsUntilItsLossCanBeBorne) {
   TimeBudget budget{3};
-  EXPECT_TRUE(budget.request(10'000, 2));
-  EXPECT_FALSE(budget.request(10'000, 3));
-  budget.update(0, 0);
-  EXPECT_TRUE(budget.allows_searches()) << "the trials in flight will end";
-
-  EXPECT_FALSE(budget.request(1e6, 0));
+  EXPECT_TRUE(budget.can_bear(30'000));
+  EXPECT_FALSE(budget.can_bear(50'000));
   budget.update(30e6, 0);
-  EXPECT_FALSE(budget.allows_searches());
+  EXPECT_FALSE(budget.can_bear(1e6));
   budget.update(34e6, 0);
-  EXPECT_TRUE(budget.allows_searches());
-  EXPECT_TRUE(budget.request(1e6, 0));
+  EXPECT_TRUE(budget.can_bear(1e6));
 }
 
 TEST(TimeBudget, AHundredPercentIsNoLimit) {
   TimeBudget budget{100};
   budget.update(1, 1e9);
-  EXPECT_TRUE(budget.allows_searches() && budget.allows_routine_checks() && budget.request(1e9, 9));
+  EXPECT_TRUE(budget.allows_searches() && budget.allows_routine_checks() && budget.can_bear(1e9));
 }
 
 double overhead_us(int streams, std::int64_t gap_ns) {
@@ -81,18 +76,52 @@ class Budget : public WithLearning {
 
 TEST_F(Budget, TrialsStopBeforeTheyHaveLost50Milliseconds) {
   options.learn_budget = 0;
+  options.output_sizes = false;
+  // On a busy machine, setting the search up can take the whole budget.
+  EXPECT_TRUE(eventually([this] {
+    start();
+    double lost_us = 0;
+    for (int untraced = 0; untraced < 100 && lost_us < 50'000;) {
+      const Launch launch = handle.lookup();
+      const double time_us = launch == linear(264, 1024) ? 15'000 : 18'000;
+      lost_us += time_us - 15'000;
+      gpu.launch(kernel, launch, {time_us});
+      gpu.wait();
+      untraced += gpu.is_traced() ? 0 : 1;
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+    EXPECT_LT(lost_us, 50'000);
+    return lost_us > 0;
+  }));
+}
+
+TEST_F(Budget, AKernelTooLongForItHoldsUpNoOther) {
+  options.learn_budget = 10;
   start();
-  double lost_us = 0;
-  for (int untraced = 0; untraced < 100 && lost_us < 50'000;) {
-    const Launch launch = handle.lookup();
-    const double time_us = launch == linear(264, 1024) ? 20'000 : 23'000;
-    lost_us += time_us - 20'000;
-    gpu.launch(kernel, launch, {time_us});
+  const KernelHandle enormous = add_other();
+  ASSERT_TRUE(eventually([&] {
+    gpu.launch(other, enormous.lookup(), {1e8});
     gpu.wait();
-    untraced += gpu.is_traced() ? 0 : 1;
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-  }
-  EXPECT_LT(lost_us, 50'000);
+    return gpu.launches_traced > 8;
+  }));
+  EXPECT_EQ(learn(bowl(528, 256)).back(), linear(528, 256));
+}
+
+TEST_F(Budget, ASlowBorrowedSizeIsFoundOutWhateverIsLeft) {
+  options.learn_budget = 0;
+  options.usage = 87;
+  input({entry({{band(0, 24, 8, 128, Origin::Learned)}})});
+  start();
+  EXPECT_EQ(handle.lookup(), linear(8, 128));
+  EXPECT_TRUE(eventually([this] {
+    const Launch launch = handle.lookup();
+    gpu.launch(kernel, launch, {launch == linear(8, 128) ? 4e6 : 1e6});
+    gpu.wait();
+    return handle.best() == linear(264, 1024);
+  }));
+  service->finalize();
+  start();
+  EXPECT_EQ(handle.lookup(), linear(264, 1024));
 }
 
 TEST_F(Budget, TheSummaryNamesItWhereItHeldASearchBack) {

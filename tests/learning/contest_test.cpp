@@ -1,6 +1,6 @@
 // The learner's decisions, on recorded and on noisy times.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cmath>
 
@@ -119,6 +119,67 @@ TEST(Contest, EndsThoughSomeTimesNeverArrive) {
   }
   EXPECT_TRUE(contest.is_over());
   EXPECT_EQ(contest.best(), 2U);
+}
+
+/// Sixteen sizes, of which the second is a favourite.
+std::vector<CandidateSize> with_a_favourite(bool has_benefit_of_doubt) {
+  std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
+  candidates.resize(16);
+  for (CandidateSize& candidate : candidates) candidate.handicap = {};
+  candidates[1].is_favourite = true;
+  candidates[1].has_benefit_of_doubt = has_benefit_of_doubt;
+  return candidates;
+}
+
+/// In how many of 40 seeds the favourite stays, if it takes `share` of the incumbent's time.
+int stays(const std::vector<CandidateSize>& candidates, double share) {
+  int count = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 random{seed};
+    Contest contest{candidates, detail::budget_in_windows, seed};
+    play(contest, 1000, 2, [&](std::size_t i) {
+      return (i > 1 ? 1.3 : 1) * (i == 1 ? share : 1) * within(0.08, random);
+    });
+    EXPECT_TRUE(contest.is_over());
+    count += contest.best() == 1 ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(Contest, AFavouriteStaysOnlyIfItIsFasterThanTheIncumbent) {
+  const std::vector<CandidateSize> lenient = with_a_favourite(true);
+  const std::vector<CandidateSize> strict = with_a_favourite(false);
+  EXPECT_LE(stays(lenient, 1.02), 1);
+  EXPECT_EQ(stays(strict, 1.02), 0);
+  const int narrow_wins = stays(lenient, 0.97);
+  EXPECT_GE(narrow_wins, 24);
+  EXPECT_GT(narrow_wins, stays(strict, 0.97));
+}
+
+TEST(Contest, ShortNoisyRunsEndAndDoNotInflateTheGain) {
+  std::vector<CandidateSize> candidates = with_a_favourite(false);
+  candidates[1].is_favourite = false;
+  constexpr unsigned seeds = 8;
+  double logs = 0;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    std::mt19937 random{seed};
+    std::vector<std::vector<detail::Sample>> runs;
+    for (bool is_over = false; !is_over;) {
+      ASSERT_LT(runs.size(), 25U);
+      Contest contest{candidates, budget_in_launches, seed};
+      contest.recall(runs);
+      const double level = within(0.4, random);
+      play(contest, 100, 16,
+           [&](std::size_t i) { return level * (i == 5 ? 0.8 : 1) * within(0.3, random); });
+      runs.push_back(contest.samples());
+      if (contest.has_result()) {
+        EXPECT_THAT(contest.best(), ::testing::AnyOf(5U, Contest::incumbent));
+      }
+      is_over = contest.is_over();
+      if (is_over) logs += std::log(contest.gain());
+    }
+  }
+  EXPECT_NEAR(std::exp(logs / seeds), 1.25, 0.1);
 }
 
 }  // namespace

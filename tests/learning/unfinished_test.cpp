@@ -103,6 +103,19 @@ TEST_F(Unfinished, ASearchGoesOnAfterAFinalizeInMidRun) {
   EXPECT_EQ(saved_band().sizes, linear(5544, 96));
 }
 
+TEST_F(Unfinished, AProvisionalSizeIsServedAndSearchedAgainEvenWithoutItsSamples) {
+  start();
+  run_briefly(bowl(5632, 96), 8);
+  const detail::Band leader = saved_band();
+  ASSERT_TRUE(leader.provisional);
+  EXPECT_THAT(log, ElementsAre(says("so far")));
+  fs::remove(progress());
+  start();
+  EXPECT_EQ(handle.lookup(), leader.sizes);
+  EXPECT_TRUE(eventually([&] { return learn(bowl(5632, 96)).back() == linear(5544, 96); }, {}));
+  EXPECT_FALSE(saved_band().provisional);
+}
+
 TEST_F(Unfinished, ABrokenFileIsNamedOnceAndLearningGoesOn) {
   folder.write(progress().filename(), "[{");
   start();

@@ -72,6 +72,11 @@ TEST(Merge, TimesOfUnlikeWorkAreNotCompared) {
 }
 
 TEST(Merge, ABandThatSupersedesReplacesOnlyWhatWasLearned) {
+  Bands provisional = learned(9, 1, 2.6F);
+  provisional[0].provisional = true;
+  EXPECT_EQ(merged_list(provisional, learned(8, 2, 1.3F)), learned(8, 2, 1.3F));
+  EXPECT_EQ(merged_list(learned(8, 2, 1.3F), provisional), learned(8, 2, 1.3F));
+
   Bands withdrawn{occupancy_band};
   withdrawn[0].supersedes = true;
   EXPECT_EQ(merged_list(learned(8, 2, 1.3F), withdrawn), withdrawn);

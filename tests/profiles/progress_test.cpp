@@ -17,7 +17,7 @@ using detail::SearchProgress;
 class ProgressFile : public ::testing::Test {
  protected:
   static SearchProgress one_run(float time_us, std::size_t times = 1) {
-    return {"build", false, false, {{{linear(1, 32)}, {times, {0, time_us}}}}};
+    return {"build", false, {{{linear(1, 32)}, {times, {0, time_us}}}}};
   }
   void add(const SearchKey& search, SearchProgress progress) const {
     detail::update_progress(profile, {{search, false, std::move(progress)}});
@@ -37,7 +37,6 @@ TEST_F(ProgressFile, Format1IsReadWholeAndSurvivesARewrite) {
   EXPECT_EQ(table.at({h100_name, 132, "Tool", 0, 0, 24}).runs.size(), 2U);
   const SearchProgress expected{
       "tiles() regs=32 shared=0 local=0 threads=1024 dimensions=2",
-      true,
       true,
       {{{{264, 1, 1, 32, 32, 1}, {66, 1, 1, 16, 8, 1}}, {{0, 6.25F}, {1, 5.5F}}}}};
   EXPECT_TRUE(table.at({h100_name, 132, "Tool", 1, 80, 91, 20}) == expected);

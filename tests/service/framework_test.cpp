@@ -7,6 +7,7 @@
 namespace launchfit::test {
 namespace {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the two bases share only an interface.
 class Forwarder final : public IGPUKernelSizeOptimizerSvc, public ForwardingOptimizer {
  public:
   explicit Forwarder(Service& service) : service_(service) {}

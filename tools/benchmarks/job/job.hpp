@@ -35,7 +35,7 @@ class Job {
     std::shared_ptr<unsigned> result;  ///< In pinned memory.
   };
 
-  unsigned run_event(const Lane& lane, int number, const Sizer& sizes_of) const;
+  [[nodiscard]] unsigned run_event(const Lane& lane, int number, const Sizer& sizes_of) const;
 
   const std::vector<Step> steps_ = steps();
   gpu::Memory memory_;

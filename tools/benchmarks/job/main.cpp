@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <launchfit/errors.hpp>
 #include "config/src/table.hpp"
@@ -22,12 +23,15 @@ constexpr int crowd = 8;
 /// Runs jobs, checks their results, and gathers the ratios of their times.
 class Comparisons {
  public:
-  explicit Comparisons(double scale) : scale_(scale) { fs::create_directories(folder_); }
+  Comparisons(double scale, bool is_verbose) : scale_(scale), is_verbose_(is_verbose) {
+    fs::create_directories(folder_);
+    if (is_verbose) fmt::print("The profiles are kept in {}\n", folder_.string());
+  }
   Comparisons(const Comparisons&) = delete;
   Comparisons& operator=(const Comparisons&) = delete;
   ~Comparisons() {
     std::error_code ignored;
-    fs::remove_all(folder_, ignored);
+    if (!is_verbose_) fs::remove_all(folder_, ignored);
   }
 
   void one_thread() {
@@ -57,8 +61,10 @@ class Comparisons {
     if (!fs::exists(best)) search_offline(crowd, best);
     const fs::path profile = new_profile();
     run({crowd, 30'000, profile, true});
+    const RunResult offline = run({crowd, 8000, best});
     add("8 threads, served what 30,000 events learned", "an offline search",
-        run({crowd, 8000, profile}), run({crowd, 8000, best}));
+        run({crowd, 8000, profile}), offline);
+    add("8 threads, served the offline search", "no learning", offline, run({crowd, 8000}));
   }
 
   void mixed_sizes() {
@@ -70,9 +76,10 @@ class Comparisons {
     }
   }
 
-  [[nodiscard]] std::string table() const {
+  /// Of the comparisons since the last call.
+  std::string take_table() {
     std::vector<detail::Row> rows{{"case", "over", "whole job", "events and finalize", "seconds"}};
-    for (const Comparison& row : rows_) {
+    for (const Comparison& row : std::exchange(rows_, {})) {
       rows.push_back(
           {row.name, row.baseline, spread(row.whole), spread(row.events), spread(row.seconds)});
     }
@@ -98,6 +105,7 @@ class Comparisons {
 
   RunResult run(RunSettings settings) {
     settings.events = std::max(1, static_cast<int>(settings.events * scale_));
+    settings.shows_summary = is_verbose_;
     const RunResult result = run_job(settings);
     const std::pair work{settings.threads == 0, settings.events};
     if (checksums_.try_emplace(work, result.checksum).first->second != result.checksum)
@@ -115,6 +123,7 @@ class Comparisons {
   }
 
   double scale_;
+  bool is_verbose_;
   fs::path folder_ = fs::temp_directory_path() / ("launchfit-" + detail::unique_tag());
   int profiles_ = 0;
   std::map<std::pair<bool, int>, unsigned> checksums_;
@@ -134,17 +143,20 @@ int run(int count, char** words) {
   app.add_option("--runs", runs, "Of each case")->check(CLI::PositiveNumber)->capture_default_str();
   app.add_option("--scale", scale, "Multiplies every count of events")
       ->check(CLI::Range(0.001, 1000.0));
+  bool is_verbose = false;
+  app.add_flag("-v,--verbose", is_verbose, "Show what each run learned, and keep the profiles");
   CLI11_PARSE(app, count, words);
   if (!has_gpu()) {
     fmt::print("there is no GPU\n");
     return no_gpu;
   }
-  Comparisons comparisons{scale};
+  Comparisons comparisons{scale, is_verbose};
+  fmt::print("Wall time over a baseline's: the median of {} runs, and their range\n", runs);
   for (const std::string& name : names) {
     for (int repeat = 0; repeat < runs; ++repeat) (comparisons.*cases.at(name))();
+    fmt::print("\n{}\n", comparisons.take_table());
+    std::fflush(stdout);
   }
-  fmt::print("Wall time over a baseline's: the median of {} runs, and their range\n{}\n", runs,
-             comparisons.table());
   return 0;
 }
 

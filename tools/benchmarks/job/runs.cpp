@@ -7,6 +7,7 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <iostream>
 #include <optional>
 #include <span>
 
@@ -55,7 +56,13 @@ Options options_for(const RunSettings& settings) {
     options.kernel_size_input = {settings.profile};
   }
   if (settings.is_served_as_idle) options.usage = 0;
-  options.log_level = LogLevel::Error;
+  options.use_environment = false;
+  options.log_sink = [shows_summary = settings.shows_summary](LogLevel /*level*/,
+                                                              std::string_view text) {
+    if (shows_summary || !text.starts_with("what this run learned")) std::cerr << text << '\n';
+    // With nothing traced, learning would seem to cost nothing.
+    if (text.starts_with("cannot trace")) ::_exit(1);
+  };
   return options;
 }
 
@@ -96,9 +103,9 @@ class OfflineSearch {
     // A finalist must win most of several paired runs, so that noise does not choose.
     for (const auto& [screened_s, sizes] : std::span{screened}.first(2)) {
       int wins = 0;
-      for (int pair = 0; pair < 5; ++pair)
+      for (int pair = 0; pair < 7; ++pair)
         wins += time(index, sizes, 240) < time(index, sizes_[index], 240) ? 1 : 0;
-      if (wins >= 4) sizes_[index] = sizes;
+      if (wins >= 6) sizes_[index] = sizes;
     }
   }
 

@@ -18,6 +18,7 @@ struct RunSettings {
   std::filesystem::path profile{};  ///< To learn into, or else to serve. It may be empty.
   bool learns = false;
   bool is_served_as_idle = false;  ///< With `Usage: 0`.
+  bool shows_summary = false;
 };
 
 bool has_gpu();
