@@ -99,10 +99,11 @@ TEST_F(Budget, AKernelTooLongForItHoldsUpNoOther) {
   options.learn_budget = 10;
   start();
   const KernelHandle enormous = add_other();
+  int since_tracing_began = 0;
   ASSERT_TRUE(eventually([&] {
     gpu.launch(other, enormous.lookup(), {1e8});
     gpu.wait();
-    return gpu.launches_traced > 8;
+    return gpu.launches_traced > 0 && ++since_tracing_began == 12;
   }));
   EXPECT_EQ(learn(bowl(528, 256)).back(), linear(528, 256));
 }

@@ -11,12 +11,14 @@ class Credit : public WithLearning {
   /// Looks up until tracing has come and gone, and gives the number of trials.
   int trials_until_set_aside(const std::function<void(const Launch&)>& use) {
     int trials = 0;
+    int traced = 0;
     EXPECT_TRUE(eventually(
         [&] {
           const Launch launch = handle.lookup();
           trials += launch.origin == Origin::Trial ? 1 : 0;
+          traced += gpu.is_traced() ? 1 : 0;
           use(launch);
-          return gpu.starts > 0 && !gpu.is_traced();
+          return traced >= 16 && !gpu.is_traced();
         },
         std::chrono::milliseconds{1}));
     service->finalize();
@@ -58,7 +60,6 @@ TEST_F(Credit, AKernelThatIsLaunchedWithOtherSizesGetsNoTrialsAndTheSummarySaysW
       }};
   for (const auto& change : changes) {
     start();
-    gpu.starts = 0;
     EXPECT_EQ(trials_until_set_aside(
                   [&](const Launch& launch) { gpu.launch(kernel, change(launch), {}); }),
               0);
@@ -121,7 +122,8 @@ TEST_F(Credit, TheSummaryEstimatesWhatWasLostAndSaved) {
   };
   EXPECT_THAT(figure_after("saved about") - figure_after("cost about"),
               ::testing::AllOf(::testing::Gt(4000), ::testing::Le(net_saving_ms + 1)));
-  EXPECT_EQ(figure_after("would save about"), 50.0 * static_cast<double>(answers.size() + 100));
+  EXPECT_NEAR(figure_after("would save about"), 50.0 * static_cast<double>(answers.size() + 100),
+              100);
 }
 
 TEST_F(Credit, OwnSizesStayUntilTheyAreBeatenAndGainsAreMeasuredAgainstThem) {

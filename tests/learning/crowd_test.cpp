@@ -22,6 +22,11 @@ TEST_F(Crowd, EightThreadsLearnForThroughputAndOneForSpeed) {
   start();
   EXPECT_TRUE(sharing_cost(learn(sharing_cost).back()).takes_all);
 
+  // A look-up may still be served the idle band just after the usage has risen.
+  const auto has_saved_the_loaded_band = [this] {
+    const std::vector<detail::Band> bands = saved().at(0).kernels.at(0).bands;
+    return std::ranges::find(bands, 80, &detail::Band::usage_start) != bands.end();
+  };
   std::atomic<bool> is_done{false};
   std::vector<std::future<bool>> threads(SimulatedGpu::lanes);
   std::barrier in_step{std::ssize(threads)};
@@ -32,7 +37,8 @@ TEST_F(Crowd, EightThreadsLearnForThroughputAndOneForSpeed) {
             const bool is_crowded = service->usage() > 79;
             const Launch launch = handle.lookup();
             gpu.launch(kernel, launch, sharing_cost(launch), own);
-            if (launch.origin == Origin::Learned && is_crowded) is_done = true;
+            if (launch.origin == Origin::Learned && is_crowded && has_saved_the_loaded_band())
+              is_done = true;
             in_step.arrive_and_wait();
             return is_done.load();
           },
