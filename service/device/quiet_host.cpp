@@ -1,8 +1,13 @@
 #include "service/device/quiet_host.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <ctime>
+#include <filesystem>
+#include <fstream>
 #include <set>
+#include <string>
 #include <thread>
 
 #include "service/device/exclusive_call.hpp"
@@ -21,6 +26,22 @@ std::chrono::nanoseconds processor_time(clockid_t clock) {
 std::chrono::nanoseconds time_of_other_threads() {
   const std::chrono::nanoseconds own = processor_time(CLOCK_THREAD_CPUTIME_ID);
   return processor_time(CLOCK_PROCESS_CPUTIME_ID) - own;
+}
+
+/// On a crowded machine, a busy thread may get no processor for longer than it is watched.
+bool another_thread_is_runnable() {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  for (fs::directory_iterator task{"/proc/self/task", unknown};
+       !unknown && task != fs::directory_iterator{}; task.increment(unknown)) {
+    if (task->path().filename() == std::to_string(::gettid())) continue;
+    std::string stat;
+    std::getline(std::ifstream{task->path() / "stat"}, stat);
+    // The state follows the thread's name, which is in brackets and may hold any character.
+    const std::size_t name_end = stat.rfind(')');
+    if (name_end != std::string::npos && stat.compare(name_end, 3, ") R") == 0) return true;
+  }
+  return false;
 }
 
 /// CUDA cannot list contexts, so one that is neither primary nor current here is missed.
@@ -66,7 +87,8 @@ bool other_threads_rest(std::chrono::milliseconds patience) {
   do {
     const std::chrono::nanoseconds before = time_of_other_threads();
     std::this_thread::sleep_for(window);
-    if (20 * (time_of_other_threads() - before) < window) return true;
+    if (20 * (time_of_other_threads() - before) < window && !another_thread_is_runnable())
+      return true;
   } while (Deadline::clock::now() < deadline);
   return false;
 }

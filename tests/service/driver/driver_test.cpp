@@ -8,6 +8,7 @@
 #include "tests/service/driver/fake_driver.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"
+#include "tests/support/waiting.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -147,9 +148,12 @@ TEST_F(Driver, AWarmHandleForOneDeviceMakesNoCall) {
   in_new_process([&] {
     const KernelHandle handle = service.find_kernel("Tool").on_device(1);
     EXPECT_EQ(handle.lookup(), linear(32, 1024));
-    const int before = fake::calls();
-    EXPECT_EQ(handle.lookup(2048), linear(2, 1024));
-    EXPECT_EQ(fake::calls(), before);
+    // It is warm only once the kernel's code has loaded, which the first look-up may not wait for.
+    EXPECT_TRUE(eventually([&] {
+      const int before = fake::calls();
+      EXPECT_EQ(handle.lookup(2048), linear(2, 1024));
+      return fake::calls() == before;
+    }));
   });
 }
 
