@@ -126,9 +126,9 @@ Lead Contest::lead_of(std::size_t challenger) const {
 }
 
 /// By this run's samples alone, since the work may have changed.
-bool Contest::has_proved_slower(std::size_t challenger) const {
+bool Contest::has_proved_slower(std::size_t candidate) const {
   Lead lead;
-  lead.add(own_, incumbent, challenger);
+  lead.add(own_, incumbent, candidate);
   return is_clear(lead, thresholds::plausible, estimates_.noise());
 }
 

@@ -116,7 +116,7 @@ class Contest {
   void forget_lost_times();
   [[nodiscard]] bool lacks_first_samples() const;
   [[nodiscard]] Lead lead_of(std::size_t challenger) const;
-  [[nodiscard]] bool has_proved_slower(std::size_t challenger) const;
+  [[nodiscard]] bool has_proved_slower(std::size_t candidate) const;
   [[nodiscard]] bool favourite_may_stay() const;
   [[nodiscard]] std::vector<std::size_t> ranking() const;
   [[nodiscard]] std::vector<std::size_t> newcomers(const std::vector<std::size_t>& ranked) const;

@@ -332,10 +332,13 @@ Conclusion Learner::conclude() {
   const std::lock_guard lock{mutex_};
   const Clock::time_point now = Clock::now();
   trials_.close_all(now);
-  // The caller is about to save them all.
+  // The caller is about to save them all, even those that the saver is in the middle of.
   for (Lesson* lesson : trials_.take_finished()) lesson->settle();
   for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->settle();
-  for (Lesson* lesson : lessons) trials_.take_savings(*lesson);
+  for (Lesson* lesson : lessons) {
+    lesson->settle();
+    trials_.take_savings(*lesson);
+  }
   Conclusion conclusion = conclusion_of(lessons, trials_.totals(), trials_.account(now));
   conclusion.progress = SavedProgress::take_updates(lessons);
   return conclusion;

@@ -108,8 +108,9 @@ double Lesson::take_savings_us() {
 
 void Lesson::settle() {
   if (state != State::Saving || !result) return;
+  const State next = result->is_provisional ? State::Parked : State::Settled;
   serve(result->sizes, Origin::Learned);
-  state = result->is_provisional ? State::Parked : State::Settled;
+  state = next;
 }
 
 bool Lesson::end_check(const Study& ended, Clock::time_point now) {

@@ -109,7 +109,7 @@ bool Trials::may_try(Study& study) {
   if (study.timed_launches < launches_to_weigh) return false;
   if (study.is_a_safeguard()) return true;
   // A trial is reckoned to risk as much time again as it should take.
-  const double risk_us = study.mean_us() * (study.is_crowded ? Turns::least_launches : 1);
+  const double risk_us = study.mean_us() * (study.is_crowded ? double{Turns::least_launches} : 1);
   const int in_flight = study.is_crowded ? 0 : study.contest.awaited_trials();
   if (budget_.can_bear(risk_us * (in_flight + 1))) return true;
   if (in_flight == 0) study.unaffordable_us = risk_us;
