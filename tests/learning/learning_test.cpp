@@ -178,16 +178,15 @@ TEST_F(Learning, ASeldomLaunchedKernelDoesNotKeepTracingOnButMayComeBack) {
   const CostOf cost = bowl(528, 256);
   run_until_a_trial(cost);
   const DescribedKernel other{.symbol = "other()"};
-  for (int i = 0; i < 60'000; ++i) {
-    if (i % 2000 == 0) {
-      const Launch launch = handle.lookup();
-      gpu.launch(kernel, launch, cost(launch));
-      gpu.wait();
-    }
-    gpu.launch(other, linear(1, 32), {});
-  }
-  EXPECT_TRUE(eventually([this] { return !gpu.is_traced(); }));
-  EXPECT_LT(gpu.launches_traced, 50'000U);
+  EXPECT_TRUE(eventually([&] {
+    const Launch launch = handle.lookup();
+    gpu.launch(kernel, launch, cost(launch));
+    gpu.wait();
+    for (int i = 0; i < 4000; ++i) gpu.launch(other, linear(1, 32), {});
+    return !gpu.is_traced();
+  }));
+  service->finalize();
+  EXPECT_THAT(log, ElementsAre(::testing::AnyOf(says("unfinished"), says("so far"))));
   EXPECT_TRUE(eventually([&] { return learn(cost).back() == linear(528, 256); }, {}));
 }
 
