@@ -67,7 +67,7 @@ TEST_F(Unfinished, ShortRunsTogetherFindWhatALongOneDoes) {
 }
 
 TEST_F(Unfinished, ASlowSizeIsNotTriedAgainInTheNextRun) {
-  const CostOf cost = [](const LaunchConfiguration& sizes) {
+  const auto cost = [](const LaunchConfiguration& sizes) {
     return SimulatedGpu::Cost{sizes == linear(264, 1024) ? 10. : 11.};
   };
   EXPECT_LT(run_until_finished([&](int /*run*/) { return cost; }, 6), 20);
