@@ -59,7 +59,7 @@ Launch Learner::run_lesson(const Found& found, const Request& request, bool has_
   const std::optional<Study::Purpose> due = count_look_up(found);
   if (!due && lesson.state != Lesson::State::Open) return plain;
   const bool searches = due == Study::Purpose::Search;
-  const Clock::time_point began_at = Clock::now();
+  const Clock::time_point began_at = due ? Clock::now() : Clock::time_point{};
   std::unique_ptr<Study> study = searches ? make_search(start, request) : nullptr;
 
   const std::unique_lock lock{mutex_, std::try_to_lock};
@@ -192,8 +192,10 @@ Worker::Pause Learner::step() {
   const Worker::Pause pause = tend_timing();
   report_no_tracing();
   // No look-up wakes this thread for a search that waits for the budget.
+  constexpr Worker::Pause longest_while_waiting = 50ms;
+  if (pause <= longest_while_waiting) return pause;
   const std::lock_guard lock{mutex_};
-  return trials_.is_waiting_for_budget() ? std::min<Worker::Pause>(pause, 50ms) : pause;
+  return trials_.is_waiting_for_budget() ? longest_while_waiting : pause;
 }
 
 /// On this thread, so that no look-up waits for the file, and before timing first starts.
@@ -332,7 +334,8 @@ Conclusion Learner::conclude() {
   const std::lock_guard lock{mutex_};
   const Clock::time_point now = Clock::now();
   trials_.close_all(now);
-  // The caller is about to save them all, even those that the saver is in the middle of.
+  // The caller is about to save them all, even those that the saver is in the middle of. The two
+  // lists may hold lessons that are newer than `lessons`.
   for (Lesson* lesson : trials_.take_finished()) lesson->settle();
   for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->settle();
   for (Lesson* lesson : lessons) {
