@@ -73,6 +73,7 @@ launchfit_test_program(launchfit_learning_tests
   learning/recorded.cpp
   learning/resume_test.cpp
   learning/simulated_gpu.cpp
+  learning/trials_test.cpp
   learning/unfinished_test.cpp)
 
 launchfit_test_program(launchfit_tuning_tests
