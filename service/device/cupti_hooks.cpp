@@ -98,14 +98,12 @@ void CuptiHooks::on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data
 }
 
 std::span<std::uint8_t> CuptiHooks::lend_buffer() {
-  // Small, since CUPTI returns a buffer only when every launch in it has ended.
-  constexpr std::size_t bytes = 4096;
   // A profiler that takes over is handed the buffers that are out, and will `free` them.
-  auto* const buffer = static_cast<std::uint8_t*>(std::malloc(bytes));
+  auto* const buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
   last_heard_ = Deadline::clock::now();
   const std::lock_guard lock{lent_mutex_};
-  lent_[buffer] = std::this_thread::get_id();
-  return {buffer, bytes};
+  lent_.insert(buffer);
+  return {buffer, buffer_bytes};
 }
 
 void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
@@ -134,10 +132,10 @@ bool CuptiHooks::has_lent() const {
   return !lent_.empty();
 }
 
-bool CuptiHooks::has_lent_to_this_thread() const {
+bool CuptiHooks::is_backed_up() const {
+  constexpr std::size_t most_bytes = 32 << 20;
   const std::lock_guard lock{lent_mutex_};
-  return std::ranges::any_of(
-      lent_, [](const auto& buffer) { return buffer.second == std::this_thread::get_id(); });
+  return lent_.size() * buffer_bytes > most_bytes;
 }
 
 }  // namespace launchfit::detail

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <span>
-#include <thread>
 #include <vector>
 
 #include "service/device/cupti_library.hpp"
@@ -16,6 +15,9 @@ namespace launchfit::detail {
 /// What CUPTI calls, on any thread. It passes launches and records on to the sinks.
 class CuptiHooks {
  public:
+  /// Small, since CUPTI returns a buffer only when every launch in it has ended.
+  static constexpr std::size_t buffer_bytes = 4096;
+
   explicit CuptiHooks(const CuptiLibrary& cupti) : cupti_(cupti) {}
 
   /// The driver's functions that `on_call` must be told of.
@@ -30,14 +32,16 @@ class CuptiHooks {
 
   void on_call(CUpti_CallbackId call, const CUpti_CallbackData& data);
 
-  /// Never declines, which would crash CUPTI before CUDA 12.9. CUPTI returns full buffers by
-  /// itself, so the launches in flight bound their number.
+  /// Never declines, which would crash CUPTI before CUDA 12.9.
   std::span<std::uint8_t> lend_buffer();
   void take_back(std::uint8_t* buffer, std::size_t used_bytes);
 
-  /// Whether CUPTI holds a buffer of ours: any, or one that the calling thread writes to.
+  /// Whether CUPTI holds a buffer of ours.
   [[nodiscard]] bool has_lent() const;
-  [[nodiscard]] bool has_lent_to_this_thread() const;
+
+  /// Whether it holds more than any queue of launches would fill. It returns them in order, so a
+  /// kernel that keeps running holds back all that were filled since its launch.
+  [[nodiscard]] bool is_backed_up() const;
 
   /// When CUPTI last asked for a buffer or returned one.
   [[nodiscard]] Deadline last_heard() const { return last_heard_; }
@@ -52,7 +56,7 @@ class CuptiHooks {
   std::shared_mutex sinks_mutex_;
   std::vector<ITraceSink*> sinks_;
   mutable std::mutex lent_mutex_;
-  std::map<std::uint8_t*, std::thread::id> lent_;
+  std::set<std::uint8_t*> lent_;
   std::atomic<Deadline> last_heard_{};
 };
 

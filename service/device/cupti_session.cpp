@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <launchfit/errors.hpp>
-#include "service/device/background_thread.hpp"
 #include "service/device/exit_guard.hpp"
 #include "service/device/quiet_host.hpp"
 
@@ -125,6 +124,7 @@ void CuptiSession::add(ITraceSink& sink) {
   const std::lock_guard lock{mutex_};
   if (subscriber_ == nullptr) throw DeviceError("CUPTI could not attach again after a fork");
   require_records(100ms);
+  require_room();
   if (!is_recording_) {
     cupti_.check(cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "starting to trace");
     is_recording_ = true;
@@ -141,6 +141,7 @@ void CuptiSession::flush() {
   if (flushes) cupti_.flush(0);
   // Each flush would cost a profiler a buffer, so one that has taken over must be noticed soon.
   require_records(flushes ? 20ms : 500ms);
+  require_room();
 }
 
 void CuptiSession::remove(ITraceSink& sink) {
@@ -154,7 +155,7 @@ void CuptiSession::remove(ITraceSink& sink) {
 bool CuptiSession::drain() {
   if (is_out_of_use()) return true;
   const std::lock_guard lock{mutex_};
-  if (sinks_ > 0 || !hooks_.has_lent()) return true;
+  if (sinks_ > 0 || !hooks_.has_lent() || hooks_.is_backed_up()) return true;
   const CaptureRelaxed relaxed{CudaDriver::get()};
   if (!owns_records(20ms)) return true;
   cupti_.flush(0);
@@ -175,24 +176,24 @@ void CuptiSession::require_records(std::chrono::microseconds evidence_age) {
   if (!owns_records(evidence_age)) throw DeviceError("a profiler is using CUPTI's records");
 }
 
+void CuptiSession::require_room() const {
+  if (hooks_.is_backed_up())
+    throw DeviceError("a kernel that does not end is holding back the times of later ones");
+}
+
 /// A profiler may register its buffers without subscribing, before ours or in their place, and
 /// CUPTI tells nobody. Any call of our buffer callbacks shows that the records were ours at that
 /// time.
 bool CuptiSession::owns_records(std::chrono::microseconds evidence_age) {
   if (has_lost_records_) return false;
   if (Deadline::clock::now() - hooks_.last_heard() < evidence_age) return true;
-  const auto claim = [this] { has_lost_records_ = !claim_records(); };
-  if (hooks_.has_lent_to_this_thread()) {
-    start_background_thread(claim).join();
-  } else {
-    claim();
-  }
+  has_lost_records_ = !claim_records();
   return !has_lost_records_;
 }
 
-/// Has CUPTI write a record, for which a thread with no buffer must ask for one. If it drops the
-/// record instead, nobody has registered buffers. Records of devices are the ones that it writes on
-/// request without needing a context's lock.
+/// Has CUPTI write records until it must ask for a buffer. If it drops one instead, nobody has
+/// registered buffers. Records of devices are the ones that it writes on request without needing a
+/// context's lock.
 bool CuptiSession::claim_records() {
   const auto dropped_by_a_dump = [this] {
     std::size_t dropped = 0;
@@ -204,7 +205,9 @@ bool CuptiSession::claim_records() {
   };
   const Deadline before = hooks_.last_heard();
   if (dropped_by_a_dump() > 0 && before == Deadline{}) {
-    std::uint8_t per_thread = 1;  // The default from CUDA 13 on.
+    // Buffers for each thread are the default from CUDA 13 on. A flush frees CUPTI's note of such a
+    // buffer while its thread still points to it, and a later launch can then crash.
+    std::uint8_t per_thread = 0;
     std::size_t bytes = sizeof per_thread;
     cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread);
     const auto lend = [](std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
@@ -218,6 +221,9 @@ bool CuptiSession::claim_records() {
     cupti_.register_buffers(lend, take_back);
     dropped_by_a_dump();
   }
+  constexpr std::size_t least_record_bytes = 64;
+  std::size_t dumps_left = hooks_.has_lent() ? CuptiHooks::buffer_bytes / least_record_bytes : 0;
+  for (; dumps_left > 0 && hooks_.last_heard() == before; --dumps_left) dropped_by_a_dump();
   return hooks_.last_heard() != before;
 }
 

@@ -28,7 +28,7 @@ class CuptiSession {
   /// it.
   void leave();
 
-  /// Both throw DeviceError once a profiler has taken over the records.
+  /// Both throw DeviceError once a profiler has taken over the records, or too many are held back.
   void add(ITraceSink& sink);
   void flush();
 
@@ -53,6 +53,7 @@ class CuptiSession {
   bool owns_records(std::chrono::microseconds evidence_age);
   bool claim_records();
   void require_records(std::chrono::microseconds evidence_age);
+  void require_room() const;
 
   static void before_fork();
   static void after_fork();

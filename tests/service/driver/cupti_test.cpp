@@ -159,6 +159,32 @@ TEST_F(Cupti, HoldsNoBufferThatCouldSwallowALaterProfilersRecords) {
   });
 }
 
+TEST_F(Cupti, FlushesWhatOtherThreadsHaveLaunched) {
+  in_new_process([&] {
+    const auto tracer = detail::make_cupti_tracer();
+    tracer->start(sink);
+    std::thread{[] { fake::launch_kernel(); }}.join();
+    tracer->poll();
+    EXPECT_EQ(sink.records, 1U);
+    tracer->stop();
+  });
+}
+
+TEST_F(Cupti, WaitsForALongKernelButNotWithEverMoreMemory) {
+  in_new_process([&] {
+    const auto tracer = detail::make_cupti_tracer();
+    tracer->start(sink);
+    fake::launch_kernel(false);
+    std::this_thread::sleep_for(25ms);
+    EXPECT_NO_THROW(tracer->poll());
+    for (int i = 0; i < 200'000; ++i) fake::launch_kernel();
+    EXPECT_THAT(thrown<DeviceError>([&] { tracer->poll(); }), says("a kernel that does not end"));
+    tracer->stop();
+    EXPECT_FALSE(fake::cupti().records_kernels);
+    EXPECT_TRUE(tracer->drain());
+  });
+}
+
 TEST_F(Cupti, SeesCapturesWhileQuietAndOfKindsNewerThanItsHeaders) {
   in_new_process([&] {
     const auto tracer = detail::make_cupti_tracer();

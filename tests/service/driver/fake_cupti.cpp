@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <set>
@@ -24,6 +25,8 @@ struct Buffer {
   std::uint8_t* bytes;
   std::size_t size;
   std::size_t used = 0;
+  bool is_complete = true;
+  std::thread::id writer{};
 };
 
 struct Library {
@@ -34,7 +37,8 @@ struct Library {
   std::set<CUpti_CallbackId> enabled;
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
-  std::multimap<std::thread::id, Buffer> buffers;
+  std::deque<Buffer> buffers;
+  bool has_buffers_per_thread = true;
   std::size_t dropped = 0;
   std::uint32_t launches = 0;
   std::atomic<bool> is_torn_down{false};
@@ -72,17 +76,16 @@ void write(const Record& record) {
     ++all.dropped;
     return;
   }
-  auto [first, last] = all.buffers.equal_range(std::this_thread::get_id());
-  if (first == last ||
-      std::prev(last)->second.used + sizeof record > std::prev(last)->second.size) {
+  if (all.buffers.empty() || all.buffers.back().used + sizeof record > all.buffers.back().size) {
     Buffer fresh{};
     std::size_t most_records = 0;
     all.request(&fresh.bytes, &fresh.size, &most_records);
     require(fresh.bytes != nullptr, "a buffer is declined");
     ++all.state.buffers_held;
-    last = std::next(all.buffers.emplace(std::this_thread::get_id(), fresh));
+    all.buffers.push_back(fresh);
   }
-  Buffer& buffer = std::prev(last)->second;
+  Buffer& buffer = all.buffers.back();
+  buffer.writer = std::this_thread::get_id();
   *reinterpret_cast<Record*>(buffer.bytes +
                              std::exchange(buffer.used, buffer.used + sizeof record)) = record;
 }
@@ -110,7 +113,7 @@ void fake::call_driver(const char* name) {
   }
 }
 
-void fake::launch_kernel() {
+void fake::launch_kernel(bool ends) {
   const std::lock_guard lock{library().mutex};
   const cuLaunchKernel_params parameters{};
   CUpti_CallbackData data{};
@@ -121,7 +124,9 @@ void fake::launch_kernel() {
   Record record{};
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   record.correlationId = data.correlationId;
-  if (cupti().records_kernels) write(record);
+  if (!cupti().records_kernels) return;
+  write(record);
+  if (!ends) library().buffers.back().is_complete = false;
 }
 
 // The names are CUPTI's.
@@ -174,8 +179,13 @@ CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle /*handl
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*which*/, std::size_t* /*bytes*/,
-                                      void* /*value*/) {
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute which, std::size_t* /*bytes*/,
+                                      void* value) {
+  const auto lock = enter();
+  if (which == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER) {
+    require(library().request == nullptr, "its kind of buffer changes while buffers are in use");
+    library().has_buffers_per_thread = *static_cast<std::uint8_t*>(value) != 0;
+  }
   return CUPTI_SUCCESS;
 }
 
@@ -221,7 +231,11 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
       std::this_thread::sleep_for(std::chrono::milliseconds{50});
     });
   }
-  for (const auto& [thread, buffer] : std::exchange(library().buffers, {})) {
+  for (auto& buffers = library().buffers; !buffers.empty() && buffers.front().is_complete;) {
+    const Buffer buffer = buffers.front();
+    buffers.pop_front();
+    require(!library().has_buffers_per_thread || buffer.writer == std::this_thread::get_id(),
+            "another thread's own buffer is flushed");
     --fake::cupti().buffers_held;
     library().complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
   }

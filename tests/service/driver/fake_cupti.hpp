@@ -23,7 +23,7 @@ CuptiState& cupti();
 /// The calling thread calls the driver's function of that name, which is one of a capture's.
 void call_driver(const char* name);
 
-/// The calling thread launches a kernel, which ends at once.
-void launch_kernel();
+/// The calling thread launches a kernel, which ends at once or never.
+void launch_kernel(bool ends = true);
 
 }  // namespace launchfit::test::fake
