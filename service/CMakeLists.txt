@@ -12,6 +12,7 @@ launchfit_library(service
   device/occupancy.cpp
   device/shared_library.cpp
   device/symbol.cpp
+  learning/batches.cpp
   learning/candidates.cpp
   learning/checks.cpp
   learning/contest.cpp
@@ -47,6 +48,7 @@ launchfit_library(service
   usage/estimators.cpp
   usage/meter.cpp
   usage/monitor.cpp
+  usage/running_threads.cpp
   variants/fitting.cpp
   variants/store.cpp)
 # Only the toolkit's headers: the runtime is the caller's, and the driver is loaded at run time.

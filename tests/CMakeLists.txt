@@ -144,7 +144,7 @@ endif()
 if(NOT LAUNCHFIT_SANITIZE)
   launchfit_test_program(launchfit_gpu_tests
     gpu/families_test.cpp gpu/kernels.cu gpu/launch_test.cpp gpu/learning_test.cpp gpu/programs_test.cpp
-    gpu/tuning_test.cpp kernels/families_test.cpp)
+    gpu/tuning_test.cpp gpu/usage_test.cpp kernels/families_test.cpp)
   set_source_files_properties(gpu/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(launchfit_gpu_tests PRIVATE launchfit::kernels launchfit_demo launchfit_reduction)
   if(TARGET launchfit_stress)

@@ -11,7 +11,7 @@ need_cuda
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
 
-sources '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
+sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
 
 python_tools=build/python-tools
 if [[ ! -x $python_tools/bin/mypy ]]; then

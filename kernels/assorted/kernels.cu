@@ -2,21 +2,10 @@
 
 #include <cooperative_groups.h>
 
+#include "kernels/assorted/device_helpers.cuh"
+
 namespace launchfit::assorted {
 namespace {
-
-constexpr unsigned whole_warp = 0xffffffffU;
-
-template <typename Body>
-__device__ void for_each_item(int items, Body body) {
-  const int stride = static_cast<int>(gridDim.x * blockDim.x);
-  for (int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < items; i += stride) {
-    body(i);
-  }
-}
-
-/// From 0 to 1.
-__device__ float fraction(std::uint32_t bits) { return static_cast<float>(bits >> 8U) * 0x1p-24F; }
 
 __global__ void blend(Work work) {
   for_each_item(work.items,
@@ -139,8 +128,6 @@ __global__ void relax(Work work) {
     grid.sync();
   }
 }
-
-void* address(void (*kernel)(Work)) { return reinterpret_cast<void*>(kernel); }
 
 }  // namespace
 

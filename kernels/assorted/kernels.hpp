@@ -26,4 +26,7 @@ struct KernelInfo {
 
 const std::vector<KernelInfo>& kernels();
 
+/// Histograms, dot products and others, to which nothing in the learner was fitted.
+const std::vector<KernelInfo>& held_out_kernels();
+
 }  // namespace launchfit::assorted

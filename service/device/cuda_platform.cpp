@@ -42,6 +42,15 @@ class CudaPlatform final : public IPlatform {
     return make_nvml_gauge(std::bit_cast<std::array<unsigned char, 16>>(uuid));
   }
 
+  bool waiting_threads_spin(int ordinal) override {
+    const CudaDriver& driver = CudaDriver::get();
+    unsigned flags = 0;
+    int is_active = 0;
+    driver.primary_context_state(driver.devices.at(static_cast<std::size_t>(ordinal)), &flags,
+                                 &is_active);
+    return is_active != 0 && (flags & CU_CTX_SCHED_BLOCKING_SYNC) == 0;
+  }
+
   std::unique_ptr<ITracer> make_tracer() override { return make_cupti_tracer(); }
   std::unique_ptr<IStopwatch> make_stopwatch() override { return make_event_stopwatch(); }
 

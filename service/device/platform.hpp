@@ -77,6 +77,9 @@ class IPlatform {
 
   virtual std::unique_ptr<ILoadGauge> make_load_gauge(int device) = 0;
 
+  /// Whether a thread that waits for the device keeps running, as it does by CUDA's default.
+  virtual bool waiting_threads_spin(int /*device*/) { return false; }
+
   /// Does not start CUDA.
   virtual std::unique_ptr<ITracer> make_tracer() = 0;
 

@@ -18,7 +18,10 @@ struct Point {
 
 constexpr double every_item = std::numeric_limits<double>::infinity();
 constexpr std::array block_sizes{32, 64, 96, 128, 192, 256, 384, 512, 640, 768, 1024};
-constexpr std::array wave_counts{1 / 32., 1 / 16., .125, .25, .5, .75, 1., 2., 4., 8., 16., 32.};
+/// Under one wave the steps are finer, since the time then follows the number of threads closely.
+constexpr std::array wave_counts{1 / 128., 1 / 64., 1 / 32., 3 / 64., 1 / 16., 3 / 32.,
+                                 .125,     3 / 16., .25,     .375,    .5,      .75,
+                                 1.,       2.,      4.,      8.,      16.,     32.};
 
 /// A grid-stride loop's `int` index passes its end by up to the grid's threads, and must not wrap.
 constexpr double most_striding_threads = 1 << 27;

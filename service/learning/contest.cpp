@@ -46,15 +46,21 @@ std::size_t Contest::next() {
   if (!queue_.empty()) {
     candidate = queue_.back();
     queue_.pop_back();
-    ++asked_;
-    ++records_[candidate].awaited;
-    records_[candidate].handed_out_at = handed_out_;
+    note_asked(candidate);
+    if (meanwhile_) meanwhile_->asked.push_back(candidate);
   }
   ++handed_out_;
   return candidate;
 }
 
-void Contest::add(std::size_t candidate, double time) {
+void Contest::note_asked(std::size_t candidate) {
+  ++asked_;
+  ++records_[candidate].awaited;
+  records_[candidate].handed_out_at = handed_out_;
+}
+
+void Contest::add(std::size_t candidate, const Timing& timing) {
+  ++news_;
   Record& record = records_[candidate];
   record.awaited = std::max(0, record.awaited - 1);
   // The first launch finds cold caches, and may have to load the kernel.
@@ -62,7 +68,8 @@ void Contest::add(std::size_t candidate, double time) {
   const int most_kept = phase_ == Phase::Search ? budget_.search / 3 : budget_.search;
   if (is_cold || is_over() || record.kept >= most_kept) return;
   ++record.kept;
-  samples_.push_back({static_cast<std::uint32_t>(candidate), static_cast<float>(std::log(time))});
+  samples_.push_back({static_cast<std::uint32_t>(candidate),
+                      static_cast<float>(std::log(timing.time)), timing.log_items});
 }
 
 void Contest::discard(std::size_t candidate) {
@@ -70,6 +77,8 @@ void Contest::discard(std::size_t candidate) {
   record.awaited = std::max(0, record.awaited - 1);
   ++record.discarded;
   ++answered_;
+  ++news_;
+  if (meanwhile_) meanwhile_->discarded.push_back(candidate);
 }
 
 void Contest::defer(std::size_t candidate) {
@@ -79,36 +88,74 @@ void Contest::defer(std::size_t candidate) {
     --asked_;
   }
   ++answered_;
+  ++news_;
 }
 
 void Contest::defer_all() {
   for (Record& record : records_) asked_ -= std::exchange(record.awaited, 0);
+  ++news_;
+}
+
+bool Contest::needs_review() const {
+  // A few samples more change little once there are many.
+  const std::ptrdiff_t samples = std::ssize(samples_) + recalled_trials_;
+  return !is_over() && news_ > samples / (queue_.empty() ? 128 : 32);
+}
+
+Contest Contest::copy_for_review() {
+  Contest copy = *this;
+  meanwhile_.emplace();
+  return copy;
+}
+
+void Contest::adopt(Contest reviewed) {
+  reviewed.handed_out_ = handed_out_;
+  const Meanwhile meanwhile = std::move(meanwhile_).value_or(Meanwhile{});
+  for (const std::size_t candidate : meanwhile.asked) {
+    std::vector<std::size_t>& queue = reviewed.queue_;
+    const auto wanted = std::find(queue.rbegin(), queue.rend(), candidate);
+    if (wanted != queue.rend()) queue.erase(std::next(wanted).base());
+    reviewed.note_asked(candidate);
+  }
+  for (const std::size_t candidate : meanwhile.discarded) reviewed.discard(candidate);
+  *this = std::move(reviewed);
 }
 
 void Contest::review() {
+  news_ = 0;
   if (is_over()) return;
   queue_.clear();
   forget_lost_times();
-  estimates_ = own_ = estimates_of(samples_);
+  const std::vector<Sample> own = samples();
+  estimates_ = own_ = estimates_of(own);
   if ((usual_ != incumbent || !earlier_.empty()) && lacks_first_samples()) {
     ask_for_first_samples();
     return;
   }
   if (!earlier_.empty()) {
-    const std::vector<Sample> pooled = earlier_.pool_with(samples_, own_);
+    const std::vector<Sample> pooled = earlier_.pool_with(own, own_);
     recalled_trials_ = static_cast<int>(
         std::count_if(pooled.begin(), pooled.end() - std::ssize(samples_),
                       [](const Sample& sample) { return sample.candidate != incumbent; }));
     estimates_ = estimates_of(pooled);
   }
   if (phase_ == Phase::Search) review_search();
-  if (phase_ == Phase::Confirmation) review_confirmation();
+  if (phase_ == Phase::Confirmation) review_confirmation(own);
 }
 
 /// These show the level of this run's work, and whether the favourite is far too slow on it.
 bool Contest::lacks_first_samples() const {
   return (records_[incumbent].kept < first_samples_of_incumbent && is_askable(incumbent)) ||
          (records_[usual_].kept == 0 && is_askable(usual_));
+}
+
+/// Work that takes a few distinct values can look steady for several launches. A size that then
+/// meets other work would seem far faster or slower than it is.
+int Contest::repeats_lacking() const {
+  const int enough = std::min(10, budget_.search / 4);
+  int repeats = 0;
+  for (std::size_t i = 0; i < records_.size(); ++i) repeats += std::max(0, estimates_.count(i) - 1);
+  return is_askable(best_) ? std::max(0, enough - repeats) : 0;
 }
 
 void Contest::ask_for_first_samples() {
@@ -180,7 +227,7 @@ void Contest::review_search() {
            !has_proved_slower(candidate);
   });
   best_ = has_proved_slower(usual_) ? incumbent : usual_;
-  if (proven != ranked.end()) best_ = *proven;
+  if (proven != ranked.end() && repeats_lacking() == 0) best_ = *proven;
   if (asked_ + recalled_trials_ >= budget_.search ||
       launches_lost() > thresholds::most_launches_lost) {
     if (awaited_trials() == 0) end_search();
@@ -192,7 +239,8 @@ void Contest::review_search() {
   if (usual_ != incumbent && best_ == usual_ && samples_lacking(usual_) > 0)
     again.push_back(usual_);
   if (trials.empty() && again.empty() && awaited_trials() == 0) {
-    end_search();
+    // With nothing in the queue, `next` gives the best known size.
+    if (repeats_lacking() == 0) end_search();
     return;
   }
   std::ranges::shuffle(again, random_);
@@ -258,11 +306,11 @@ void Contest::finish(std::size_t winner) {
   phase_ = Phase::Over;
 }
 
-void Contest::review_confirmation() {
+void Contest::review_confirmation(std::span<const Sample> samples) {
   // Enough for a gain of that size to stand out by well over `confirmed` errors.
   const double enough = 80 * std::pow(estimates_.noise() / claimed_gain_, 2);
   const int wanted = static_cast<int>(std::clamp<double>(enough, 4, budget_.confirmation));
-  Estimates fresh = estimates_of(std::span{samples_}.subspan(fresh_from_));
+  Estimates fresh = estimates_of(samples.subspan(fresh_from_));
   // A few samples can agree by chance.
   fresh.assume_noise_of_at_least(estimates_.noise());
   const int pairs = std::min(fresh.count(incumbent), fresh.count(leader_));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct Budget {
 inline constexpr Budget budget_in_launches{640, 150};
 inline constexpr Budget budget_in_windows{140, 20};
 inline constexpr Budget budget_of_a_check{24, 12};
+
+/// A time, and the logarithm of its problem's size where that is known.
+struct Timing {
+  double time = 0;
+  float log_items = 0;
+};
 
 /// Finds the fastest candidate from noisy times that arrive late or never. It reads no clock and
 /// calls no CUDA, and is for one thread at a time.
@@ -37,10 +44,12 @@ class Contest {
   /// incumbent has been timed afresh, and count towards its budget.
   void recall(std::vector<std::vector<Sample>> runs);
 
+  void set_budget(Budget budget) { budget_ = budget; }
+
   /// What to run next. While there is nothing to ask until more times arrive, that is `best()`.
   std::size_t next();
 
-  void add(std::size_t candidate, double time);
+  void add(std::size_t candidate, const Timing& timing);
 
   /// The candidate was handed out but not run. After a few of these it is no longer asked for.
   void discard(std::size_t candidate);
@@ -56,6 +65,14 @@ class Contest {
 
   /// Decides what to ask next. Call it after each batch of times.
   void review();
+
+  /// Whether enough has happened since the last review to be worth another.
+  [[nodiscard]] bool needs_review() const;
+
+  /// A review is slow, so it can be made on a copy while this contest goes on serving. Until
+  /// `adopt` is given that copy, only `next` and `discard` may change this one.
+  [[nodiscard]] Contest copy_for_review();
+  void adopt(Contest reviewed);
 
   [[nodiscard]] bool is_over() const { return phase_ == Phase::Over; }
 
@@ -90,8 +107,10 @@ class Contest {
   /// How many times are awaited of candidates that may be slow.
   [[nodiscard]] int awaited_trials() const;
 
-  /// Without those that were recalled.
-  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+  /// At equal problem size, and without those that were recalled.
+  [[nodiscard]] std::vector<Sample> samples() const {
+    return at_equal_size(samples_, candidates_.size());
+  }
 
   [[nodiscard]] const std::vector<CandidateSize>& candidates() const { return candidates_; }
 
@@ -106,8 +125,15 @@ class Contest {
     double spent = 0;
   };
 
+  /// What has happened while a copy is under review.
+  struct Meanwhile {
+    std::vector<std::size_t> asked;
+    std::vector<std::size_t> discarded;
+  };
+
+  void note_asked(std::size_t candidate);
   void review_search();
-  void review_confirmation();
+  void review_confirmation(std::span<const Sample> samples);
   void end_search();
   void confirm(std::size_t finalist);
   void fall_back();
@@ -115,6 +141,7 @@ class Contest {
   void ask_for_first_samples();
   void forget_lost_times();
   [[nodiscard]] bool lacks_first_samples() const;
+  [[nodiscard]] int repeats_lacking() const;
   [[nodiscard]] Lead lead_of(std::size_t challenger) const;
   [[nodiscard]] bool has_proved_slower(std::size_t candidate) const;
   [[nodiscard]] bool favourite_may_stay() const;
@@ -135,6 +162,7 @@ class Contest {
   std::vector<std::size_t> queue_;  ///< The next is at the back.
   Estimates estimates_;             ///< With the earlier samples.
   Estimates own_;                   ///< Without them.
+  std::optional<Meanwhile> meanwhile_;
   Budget budget_;
   std::minstd_rand random_;
   Phase phase_ = Phase::Search;
@@ -148,6 +176,7 @@ class Contest {
   int asked_ = 0;
   int handed_out_ = 0;
   int answered_ = 0;
+  int news_ = 0;  ///< Since the last review.
 };
 
 }  // namespace launchfit::detail

@@ -47,7 +47,53 @@ std::vector<Sample> without_outliers(std::span<const Sample> samples, std::size_
   return kept;
 }
 
+/// How fast the cost rises with `log_items` within the candidates, by least squares.
+double slope_of(std::span<const Sample> samples, std::size_t candidates) {
+  struct Sums {
+    double count = 0;
+    double log_items = 0;
+  };
+  std::vector<Sums> sums(candidates);
+  for (const Sample& sample : samples) {
+    ++sums[sample.candidate].count;
+    sums[sample.candidate].log_items += sample.log_items;
+  }
+  double products = 0;
+  double squares = 1e-4;  // Sizes that hardly differ show no slope.
+  for (const Sample& sample : samples) {
+    const Sums& own = sums[sample.candidate];
+    const double offset = sample.log_items - own.log_items / own.count;
+    products += offset * sample.cost;
+    squares += offset * offset;
+  }
+  return products / squares;
+}
+
 }  // namespace
+
+std::vector<Sample> at_equal_size(std::span<const Sample> samples, std::size_t candidates) {
+  std::vector<Sample> adjusted{samples.begin(), samples.end()};
+  const auto has_other_size = [&](const Sample& sample) {
+    return sample.log_items != samples.front().log_items;
+  };
+  if (std::ranges::any_of(samples, has_other_size)) {
+    double mean = 0;
+    for (const Sample& sample : samples) mean += sample.log_items;
+    mean /= static_cast<double>(samples.size());
+    double slope = 0;
+    // Each pass sees the outliers more clearly.
+    for (int pass = 0; pass < 3; ++pass) {
+      const double more = slope_of(without_outliers(adjusted, candidates), candidates);
+      slope = std::clamp(slope + more, 0.0, 3.0);
+      for (std::size_t i = 0; i < samples.size(); ++i) {
+        adjusted[i].cost =
+            static_cast<float>(samples[i].cost - slope * (samples[i].log_items - mean));
+      }
+    }
+  }
+  for (Sample& sample : adjusted) sample.log_items = 0;
+  return adjusted;
+}
 
 // Fits cost = candidate + round by turns. A round's part is shrunk towards 0, which leaves it with
 // the candidates whenever the two cannot be told apart.

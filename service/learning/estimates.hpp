@@ -13,7 +13,11 @@ namespace launchfit::detail {
 struct Sample {
   std::uint32_t candidate = 0;
   float cost = 0;
+  float log_items = 0;  ///< Of its problem. The same for all where that is not known.
 };
+
+/// The samples as they would be if all their problems had had the mean size.
+std::vector<Sample> at_equal_size(std::span<const Sample> samples, std::size_t candidates);
 
 /// Each candidate's cost, with slow drift and outliers taken out.
 class Estimates {

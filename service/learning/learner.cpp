@@ -226,14 +226,15 @@ Worker::Pause Learner::tend_timing() {
   }
   const bool was_timing = is_timing_;
   const bool is_wanted = is_wanted_;
-  // Polling holds up launches, and a turn's throughput is most telling when they are not.
-  const Worker::Pause eager = trials_.is_taking_turns() ? 400us : 50us;
+  // Polling holds up launches, so it is no more frequent than the searches need.
+  const auto eager = std::chrono::duration_cast<Worker::Pause>(
+      std::clamp<Clock::duration>(trials_.tolerable_delay(), 50us, 1ms));
   if (!is_wanted) is_timing_ = false;
   lock.unlock();
 
   if (is_wanted) {
     if (!was_timing) start_timing();
-    return fruitless < 50ms || !was_timing ? eager : 1ms;
+    return !was_timing ? 50us : fruitless < 50ms ? eager : 1ms;
   }
   if (was_timing) stop_timing();
   if (clock_ == Timer::Events || tracer_->drain()) return Worker::until_woken;
@@ -253,18 +254,34 @@ void Learner::collect() {
   if (clock_ == Timer::Events && stopwatch_) on_records(stopwatch_->collect());
 
   // Launches wait for the lock, so a backlog is taken in a piece at a time.
-  constexpr std::size_t most_at_once = 1024;
+  constexpr std::size_t most_at_once = 128;
   const std::vector<LaunchRecord> records = take_inbox();
-  for (std::span rest{records};; std::this_thread::yield()) {
+  for (std::span rest{records}; !rest.empty();) {
     const std::span piece = rest.first(std::min(rest.size(), most_at_once));
     rest = rest.subspan(piece.size());
+    if (piece.data() != records.data()) std::this_thread::yield();
     const std::lock_guard lock{mutex_};
     trials_.on_records(piece, Clock::now());
-    const std::vector<Lesson*> finished = trials_.take_finished();
-    unsaved_.insert(unsaved_.end(), finished.begin(), finished.end());
-    if (!finished.empty()) saver_.wake();
-    if (rest.empty()) break;
   }
+  review();
+}
+
+/// Launches do not wait for the statistics, which take far longer than a launch does.
+void Learner::review() {
+  std::unique_lock lock{mutex_};
+  for (Lesson* lesson : std::vector{trials_.open_lessons()}) {
+    std::optional<Trials::Review> review = Trials::begin_review(*lesson);
+    if (!review) continue;
+    lock.unlock();
+    review->contest.review();
+    lock.lock();
+    trials_.end_review(std::move(*review));
+  }
+  trials_.close_finished(Clock::now());
+  const std::vector<Lesson*> finished = trials_.take_finished();
+  unsaved_.insert(unsaved_.end(), finished.begin(), finished.end());
+  lock.unlock();
+  if (!finished.empty()) saver_.wake();
 }
 
 std::vector<LaunchRecord> Learner::take_inbox() {

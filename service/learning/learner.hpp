@@ -82,6 +82,7 @@ class Learner final : private ITraceSink {
   Worker::Pause step();
   Worker::Pause tend_timing();
   void collect();
+  void review();
   std::vector<LaunchRecord> take_inbox();
   void start_timing();
   void stop_timing();

@@ -16,6 +16,7 @@ struct Ticket {
   Lesson* lesson = nullptr;
   std::size_t candidate = 0;
   LaunchConfiguration sizes{};
+  float log_items = 0;
   int launches = 0;
 };
 
@@ -25,6 +26,7 @@ struct Note {
   std::uint32_t epoch = 0;
   Lesson* lesson = nullptr;  ///< Null if no ticket was for these sizes.
   std::uint32_t study = 0;   ///< The serial of the lesson's study.
+  float log_items = 0;
   std::uint16_t candidate = 0;
   bool is_first = false;  ///< Repeats share their event's size, so they are not fresh evidence.
   std::uint8_t generation = 0;  ///< Set by the ledger. 0 once the note has been taken.

@@ -89,7 +89,7 @@ void Lesson::take_result(const Study& ended, Clock::time_point now) {
 void Lesson::keep_samples(const Study& ended) {
   SampleRun run = ended.own_samples();
   if (run.times.empty()) return;
-  const SearchProgress added{{}, ended.is_crowded, {std::move(run)}};
+  const SearchProgress added{{}, ended.is_crowded(), {std::move(run)}};
   progress.append(added);
   progress_to_save.added.append(added);
 }

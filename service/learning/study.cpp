@@ -7,9 +7,9 @@
 namespace launchfit::detail {
 namespace {
 
-Contest make_contest(std::vector<CandidateSize> candidates, Study::Purpose aim, bool crowded) {
-  const Budget search = crowded ? budget_in_windows : budget_in_launches;
-  return {std::move(candidates), aim == Study::Purpose::Check ? budget_of_a_check : search, 1};
+Contest make_contest(std::vector<CandidateSize> candidates, Study::Purpose aim) {
+  const bool is_check = aim == Study::Purpose::Check;
+  return {std::move(candidates), is_check ? budget_of_a_check : budget_in_launches, 1};
 }
 
 /// Sizes that are no longer candidates are left out.
@@ -32,20 +32,41 @@ std::vector<Sample> samples_of(const SampleRun& run, const std::vector<Candidate
 }  // namespace
 
 Study::Study(std::vector<CandidateSize> candidates, Purpose aim, int memory, bool crowded)
-    : contest(make_contest(std::move(candidates), aim, crowded)),
+    : contest(make_contest(std::move(candidates), aim)),
       purpose(aim),
       dynamic_memory(memory),
-      is_crowded(crowded),
+      method(crowded ? Method::Undecided : Method::Alone),
       launched(contest.candidates().size()) {}
 
 void Study::start_again_crowded() {
-  contest = make_contest(contest.candidates(), purpose, true);
-  is_crowded = true;
+  contest = make_contest(contest.candidates(), purpose);
+  method = Method::Undecided;
   lost_us = 0;
 }
 
+void Study::choose_method(const TraceTotals::Load& load) {
+  // Under load, durations vary too much for a few to show a kernel's part of the time.
+  constexpr std::int64_t enough_launches = 48;
+  if (!mark && timed_launches > 0) mark = {load, timed_launches, timed_us};
+  if (!mark || timed_launches - mark->timed_launches < enough_launches) return;
+  const double time_us = load.time_us - mark->load.time_us;
+  const double share = std::min(1.0, (timed_us - mark->timed_us) / time_us);
+  overlap = time_us / std::max(load.busy_us - mark->load.busy_us, 1e-3);
+  // A launch's duration leaves out how long it keeps other kernels waiting. That grows with its
+  // grid, and with how much else there is to run. The factor was fitted to measured throughputs.
+  footprint_power = 0.2 * (1 - 1 / overlap) * (1 - share);
+  method = share > 0.5 ? Method::Turns : Method::Batches;
+  if (method == Method::Turns && !is_check()) contest.set_budget(budget_in_windows);
+}
+
+double Study::cost_under_load(std::size_t candidate, double duration_us) const {
+  const double footprint = static_cast<double>(blocks_of(launched[candidate])) /
+                           contest.candidates()[candidate].fit.resident_blocks;
+  return duration_us / overlap * std::pow(std::min(1.0, footprint), footprint_power);
+}
+
 void Study::recall(const SearchProgress& progress) {
-  if (is_check() || progress.runs.empty() || progress.is_under_load != is_crowded) return;
+  if (is_check() || progress.runs.empty() || progress.is_under_load != is_crowded()) return;
   std::vector<std::vector<Sample>> runs;
   runs.reserve(progress.runs.size());
   for (const SampleRun& run : progress.runs) runs.push_back(samples_of(run, contest.candidates()));
@@ -54,12 +75,12 @@ void Study::recall(const SearchProgress& progress) {
 
 SampleRun Study::own_samples() const {
   SampleRun run;
-  for (const auto& [candidate, cost] : contest.samples()) {
-    const LaunchConfiguration& sizes = contest.candidates()[candidate].fit.launch;
+  for (const Sample& sample : contest.samples()) {
+    const LaunchConfiguration& sizes = contest.candidates()[sample.candidate].fit.launch;
     const auto place =
         static_cast<std::uint32_t>(std::ranges::find(run.sizes, sizes) - run.sizes.begin());
     if (place == run.sizes.size()) run.sizes.push_back(sizes);
-    run.times.push_back({place, std::exp(cost)});
+    run.times.push_back({place, std::exp(sample.cost)});
   }
   return run.sizes.size() < 2 ? SampleRun{} : run;
 }

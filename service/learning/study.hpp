@@ -1,16 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "profiles/src/progress_file.hpp"
+#include "service/learning/batches.hpp"
 #include "service/learning/checks.hpp"
+#include "service/learning/trace_totals.hpp"
 
 namespace launchfit::detail {
 
 /// What a lesson holds only while it is open: for a search, or for a check of what it found.
 struct Study {
   enum class Purpose { Search, Check };
+
+  /// What a sample is.
+  enum class Method {
+    Alone,      ///< The duration of one launch that had the GPU to itself.
+    Undecided,  ///< The GPU is shared, and the kernel's part of its time is not yet known.
+    Batches,    ///< The `cost_under_load` of several launches, while other kernels vary too.
+    Turns,      ///< The whole GPU's throughput, for a kernel that takes most of its time.
+  };
 
   Study(std::vector<CandidateSize> candidates, Purpose aim, int memory, bool crowded);
 
@@ -21,8 +32,17 @@ struct Study {
     return is_check() || contest.has_untested_favourite();
   }
 
-  /// Drops the samples, and judges by throughput from now on.
+  [[nodiscard]] bool is_crowded() const { return method != Method::Alone; }
+
+  /// Drops the samples, since the GPU turns out to be shared.
   void start_again_crowded();
+
+  /// Ends `Undecided` once it has seen enough. Call it with the GPU's load after each batch of
+  /// times.
+  void choose_method(const TraceTotals::Load& load);
+
+  /// The GPU time that a launch among others is reckoned to have taken.
+  [[nodiscard]] double cost_under_load(std::size_t candidate, double duration_us) const;
 
   /// Lets a search go on from earlier samples, if they were taken as it takes its own.
   void recall(const SearchProgress& progress);
@@ -38,9 +58,18 @@ struct Study {
   Contest contest;
   Purpose purpose;
   int dynamic_memory;  ///< The candidates are legal with this much, and so with less.
-  bool is_crowded;     ///< Judged by throughput in turns, and not by each launch's duration.
-  bool has_news = false;
-  std::uint32_t serial = 0;  ///< Tells its launches from those of the lesson's earlier studies.
+  Method method;
+  Batches batches;
+  /// Where the choice of a method counts from: when its own launches began to come back.
+  struct Mark {
+    TraceTotals::Load load;
+    std::int64_t timed_launches;
+    double timed_us;
+  };
+  std::optional<Mark> mark;
+  double overlap = 1;          ///< How many launches run at once, on average.
+  double footprint_power = 0;  ///< How much a grid's part of the GPU counts against it.
+  std::uint32_t serial = 0;    ///< Tells its launches from those of the lesson's earlier studies.
   /// For each candidate, its sizes as they were last launched, or else as they were handed out.
   std::vector<LaunchConfiguration> launched;
 
@@ -49,9 +78,8 @@ struct Study {
   std::int64_t launches_with_other_sizes = 0;
   std::int64_t timed_launches = 0;
   double timed_us = 0;
-  double traced_us_before = 0;  ///< Of all kernels, when it opened.
+  double traced_us_before = 0;  ///< Of all kernels on its GPU, when it opened.
   bool is_worth_searching = false;
-  int times_gone_ahead = 0;    ///< Of a search that was taking its turns.
   double unaffordable_us = 0;  ///< The risk of a trial that the budget could not bear; or 0.
   Clock::time_point last_unpaused{};
   double lost_us = 0;  ///< The contest's `time_lost`, as last charged to the budget.

@@ -1,5 +1,7 @@
 #include "service/learning/time_budget.hpp"
 
+#include <algorithm>
+
 namespace launchfit::detail {
 
 void TimeBudget::update(double job_us, double lost_us) {
@@ -14,6 +16,11 @@ void TimeBudget::update(double job_us, double lost_us) {
   spare_us_ = balance_us - margin_of_searches_us;
   allows_routine_checks_ = balance_us > margin_of_checks_us;
   allows_searches_ = spare_us_ > (allows_searches_ ? 0 : stretch_us);
+}
+
+double TimeBudget::kept_for_costlier_us(double share) {
+  constexpr double major_share = 0.05;
+  return 25'000 * std::max(0.0, 1 - share / major_share);
 }
 
 }  // namespace launchfit::detail

@@ -25,6 +25,9 @@ class TimeBudget {
     return !is_limited() || (allows_searches_ && risk_us <= spare_us_);
   }
 
+  /// How much must be left for a kernel with that share of the GPU's time to have trials.
+  [[nodiscard]] static double kept_for_costlier_us(double share);
+
  private:
   double share_;
   double spare_us_ = 0;  ///< For searches.

@@ -27,8 +27,16 @@ void TraceTotals::add(std::span<const LaunchRecord> records) {
     const double shown_us = std::clamp(idle_us, 0.0, hidden_us);
     hidden_us -= shown_us;
     overhead_us_ += shown_us;
+    Load& load = loads_[record.device];
+    load.time_us += time_us;
+    load.busy_us += std::clamp(idle_us + time_us, 0.0, time_us);
     busy_until_ns = std::max(busy_until_ns, record.end_ns);
   }
+}
+
+TraceTotals::Load TraceTotals::load(int device) const {
+  const auto found = loads_.find(device);
+  return found == loads_.end() ? Load{} : found->second;
 }
 
 double TraceTotals::share(KernelId kernel) const {

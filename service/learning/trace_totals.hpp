@@ -15,12 +15,19 @@ inline double duration_us(const LaunchRecord& record) {
 /// Sums over every launch that was timed, whether or not its kernel is registered.
 class TraceTotals {
  public:
+  /// The durations of one GPU's launches, and the time in which any of them ran.
+  struct Load {
+    double time_us = 0;
+    double busy_us = 0;
+  };
+
   void add(std::span<const LaunchRecord> records);
 
   /// Timing has stopped, so the pause before the next launch is not of its making.
   void interrupt() { devices_.clear(); }
 
   [[nodiscard]] double time_us() const { return time_us_; }
+  [[nodiscard]] Load load(int device) const;
   [[nodiscard]] std::size_t kernel_count() const { return kernels_.size(); }
 
   /// The kernel's part of `time_us`, from 0 to 1.
@@ -46,6 +53,7 @@ class TraceTotals {
 
   std::unordered_map<KernelId, KernelTotals> kernels_;
   std::unordered_map<int, Timeline> devices_;
+  std::unordered_map<int, Load> loads_;
   double time_us_ = 0;
   double overhead_us_ = 0;
 };

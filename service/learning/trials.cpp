@@ -1,6 +1,7 @@
 #include "service/learning/trials.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace launchfit::detail {
@@ -58,7 +59,7 @@ void Trials::open(Lesson& lesson, std::unique_ptr<Study> study, Clock::time_poin
   if (!began_at_) began_at_ = now;
   if (lesson.first_opened_at == Clock::time_point{}) lesson.first_opened_at = now;
   take_savings(lesson);
-  study->traced_us_before = totals_.time_us();
+  study->traced_us_before = load_for(lesson).time_us;
   study->serial = ++studies_;
   study->last_useful_launch = traced_launches_;
   study->first_asked = study->last_asked = study->last_unpaused = last_gain_ = now;
@@ -82,12 +83,13 @@ Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& requ
   if (study.look_ups++ == 0) study.first_asked = now;
   const std::size_t candidate = choose(lesson, thread);
   const Launch launch = launch_of(study, candidate, start, request);
-  ledger_.issue(lesson.kernel(), {thread, &lesson, candidate, launch});
+  const auto items = static_cast<float>(std::max<std::int64_t>(1, items_of(request.size)));
+  ledger_.issue(lesson.kernel(), {thread, &lesson, candidate, launch, std::log(items)});
   if (study.launched[candidate].block_x == 0) study.launched[candidate] = launch;
   // A block that cannot cover this problem has given way to the occupancy size.
   if (candidate != study.contest.usual() && launch.origin != Origin::Trial) {
     ledger_.unused(lesson.kernel(), lesson, thread)->launches = 1;
-    if (!study.is_crowded) study.contest.discard(candidate);
+    if (study.method != Study::Method::Turns) study.contest.discard(candidate);
   }
   return launch;
 }
@@ -97,28 +99,41 @@ std::size_t Trials::choose(Lesson& lesson, std::thread::id thread) {
   if (const Ticket* const unused = ledger_.unused(lesson.kernel(), lesson, thread)) {
     return unused->candidate;
   }
-  if (!ledger_.knows(lesson.kernel(), lesson, thread) || !may_try(study))
+  if (!ledger_.knows(lesson.kernel(), lesson, thread) || !may_try(lesson))
     return study.contest.best();
-  if (study.is_crowded) return take_turn(lesson);
+  if (study.method == Study::Method::Turns) return take_turn(lesson);
+  if (study.method == Study::Method::Batches) return study.batches.next(study.contest);
   return study.overlaps > overlaps_to_pause ? study.contest.best() : study.contest.next();
 }
 
-bool Trials::may_try(Study& study) {
-  if (study.credited_launches == 0 || is_paused(study)) return false;
+bool Trials::may_try(Lesson& lesson) {
+  Study& study = *lesson.study;
+  if (study.credited_launches == 0 || study.method == Study::Method::Undecided || is_paused(study))
+    return false;
   if (study.is_check() || !budget_.is_limited()) return true;
   if (study.timed_launches < launches_to_weigh) return false;
   if (study.is_a_safeguard()) return true;
   // A trial is reckoned to risk as much time again as it should take.
-  const double risk_us = study.mean_us() * (study.is_crowded ? double{Turns::least_launches} : 1);
-  const int in_flight = study.is_crowded ? 0 : study.contest.awaited_trials();
-  if (budget_.can_bear(risk_us * (in_flight + 1))) return true;
-  if (in_flight == 0) study.unaffordable_us = risk_us;
+  const bool takes_turns = study.method == Study::Method::Turns;
+  double risk_us = study.mean_us();
+  if (takes_turns) risk_us *= Turns::least_launches;
+  if (study.method == Study::Method::Batches) risk_us *= Batches::launches / study.overlap;
+  const int in_flight = takes_turns ? 0 : study.contest.awaited_trials();
+  const double reserve_us = TimeBudget::kept_for_costlier_us(share_of(lesson));
+  if (budget_.can_bear(reserve_us + risk_us * (in_flight + 1))) return true;
+  if (in_flight == 0) study.unaffordable_us = reserve_us + risk_us;
   return false;
 }
 
-/// Its part of the GPU time that has been traced since it opened.
-double Trials::share_of(const Study& study) const {
-  return study.timed_us == 0 ? 0 : study.timed_us / (totals_.time_us() - study.traced_us_before);
+TraceTotals::Load Trials::load_for(const Lesson& lesson) const {
+  return totals_.load(lesson.subject.plan->gpu->ordinal);
+}
+
+/// Its part of the time that has been traced on its GPU since it opened.
+double Trials::share_of(const Lesson& lesson) const {
+  const Study& study = *lesson.study;
+  if (study.timed_us == 0) return 0;
+  return study.timed_us / (load_for(lesson).time_us - study.traced_us_before);
 }
 
 void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes,
@@ -132,16 +147,16 @@ void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfigurat
     note.lesson = ticket->lesson;
     note.study = study.serial;
     note.candidate = static_cast<std::uint16_t>(ticket->candidate);
+    note.log_items = ticket->log_items;
     note.is_first = ticket->launches == 0;
     ticket->launches = 1;
-    const bool is_measured = !study.is_crowded || note.lesson == on_stage_;
+    const bool is_measured = study.method != Study::Method::Turns || note.lesson == on_stage_;
     if (is_measured && !study.is_check()) ++note.lesson->launches;
   } else if (Ticket* const ignored = ledger_.ignored_by(kernel, thread)) {
     ignored->launches = 1;
     Study& study = *ignored->lesson->study;
     ++study.launches_with_other_sizes;
     study.contest.discard(ignored->candidate);
-    study.has_news = true;
     if (ignored->lesson == on_stage_ && turns_.candidate() == ignored->candidate) turns_.abandon();
   }
   ledger_.note(note);
@@ -160,20 +175,47 @@ void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point
   recent_.erase(recent_.begin(),
                 recent_.end() - std::min<std::ptrdiff_t>(std::ssize(recent_), reach));
   if (!records.empty()) advance_turns();
+  for (Lesson* lesson : open_) {
+    if (lesson->study->method == Study::Method::Undecided)
+      lesson->study->choose_method(load_for(*lesson));
+  }
+}
 
+std::optional<Trials::Review> Trials::begin_review(Lesson& lesson) {
+  Study* const study = lesson.study.get();
+  if (study == nullptr || !study->contest.needs_review()) return std::nullopt;
+  return Review{&lesson, study->serial, study->contest.copy_for_review()};
+}
+
+void Trials::end_review(Review review) {
+  Study* const study = review.lesson->study.get();
+  if (study == nullptr || study->serial != review.study) return;
+  study->contest.adopt(std::move(review.contest));
+  const double lost_us = study->contest.time_lost();
+  lost_in_trials_us_ += lost_us - std::exchange(study->lost_us, lost_us);
+}
+
+void Trials::close_finished(Clock::time_point now) {
   for (Lesson* lesson : std::vector{open_}) {
-    Study& study = *lesson->study;
-    if (std::exchange(study.has_news, false)) {
-      study.contest.review();
-      const double lost_us = study.contest.time_lost();
-      lost_in_trials_us_ += lost_us - std::exchange(study.lost_us, lost_us);
-    }
-    if (const std::optional<SetAsideReason> reason = reason_to_stop(study))
+    if (const std::optional<SetAsideReason> reason = reason_to_stop(*lesson))
       close(*lesson, *reason, now);
   }
 }
 
-std::optional<SetAsideReason> Trials::reason_to_stop(Study& study) const {
+Clock::duration Trials::tolerable_delay() const {
+  Clock::duration least = Clock::duration::max();
+  for (const Lesson* lesson : open_) {
+    const Study& study = *lesson->study;
+    const Clock::duration pace =
+        (study.last_asked - study.first_asked) / std::max<std::int64_t>(1, study.look_ups - 1);
+    // A lesson that is not being asked for, or was asked for once, has no use for haste.
+    if (study.look_ups > 1) least = std::min(least, pace * (study.is_crowded() ? 16 : 1));
+  }
+  return least;
+}
+
+std::optional<SetAsideReason> Trials::reason_to_stop(Lesson& lesson) const {
+  Study& study = *lesson.study;
   if (study.contest.is_over()) return SetAsideReason::Unfinished;
   if (study.credited_launches == 0 &&
       (study.look_ups >= 64 || study.launches_with_other_sizes >= 16))
@@ -183,7 +225,8 @@ std::optional<SetAsideReason> Trials::reason_to_stop(Study& study) const {
   if (!study.is_check() && !study.is_worth_searching && study.timed_launches >= launches_to_weigh) {
     // All the kernels that are left alone take under a tenth of the time between them.
     const double least_share = std::min(0.01, 0.1 / static_cast<double>(totals_.kernel_count()));
-    if (budget_.is_limited() && share_of(study) < least_share) return SetAsideReason::TooLittleTime;
+    if (budget_.is_limited() && share_of(lesson) < least_share)
+      return SetAsideReason::TooLittleTime;
     study.is_worth_searching = study.timed_launches >= 4 * launches_to_weigh;
   }
   // Checks come and go for ever, so they must not keep a search or one another alive.
@@ -249,7 +292,8 @@ void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> ne
     Study& study = *note.lesson->study;
     ++study.timed_launches;
     study.timed_us += time_us;
-    if (!study.is_crowded) study.contest.spend(note.candidate, time_us);
+    if (!study.is_crowded()) study.contest.spend(note.candidate, time_us);
+    if (study.method == Study::Method::Batches) credit_in_batch(study, note, time_us, now);
   }
 
   Turns::Role role = Turns::Role::Bystander;
@@ -261,7 +305,7 @@ void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> ne
   turns_.add(record, noted ? std::optional{note.epoch} : std::nullopt, role,
              totals_.weight(record.kernel));
 
-  if (note.lesson != nullptr && note.is_first && !note.lesson->study->is_crowded && time_us > 0) {
+  if (note.lesson != nullptr && note.is_first && !note.lesson->study->is_crowded() && time_us > 0) {
     credit_alone(*note.lesson, note, time_us, shares_the_gpu(record, nearby), now);
   }
 }
@@ -270,10 +314,9 @@ void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool
                           Clock::time_point now) {
   Study& study = *lesson.study;
   gain(study, time_us, now);
-  study.has_news = true;
   if (!overlapped) {
     study.overlaps = std::max(0, study.overlaps - 2);
-    study.contest.add(note.candidate, time_us);
+    study.contest.add(note.candidate, {time_us, note.log_items});
     return;
   }
   study.contest.defer(note.candidate);
@@ -284,6 +327,17 @@ void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool
   if (study.last_asked - study.overlapping_since < 250ms) return;
   study.start_again_crowded();
   study.recall(lesson.progress);
+}
+
+void Trials::credit_in_batch(Study& study, const Note& note, double time_us,
+                             Clock::time_point now) {
+  const double cost_us = study.cost_under_load(note.candidate, time_us);
+  study.contest.spend(note.candidate, cost_us);
+  if (!note.is_first) return;
+  gain(study, time_us, now);
+  if (const std::optional<Timing> mean =
+          study.batches.add(note.candidate, {cost_us, note.log_items}))
+    study.contest.add(note.candidate, *mean);
 }
 
 /// A useful time pays for timing a few hundred other launches, and a long kernel's for more.
@@ -300,7 +354,7 @@ void Trials::gain(Study& study, double time_us, Clock::time_point now) {
 void Trials::restart(Clock::time_point now) {
   for (Lesson* lesson : open_) {
     lesson->study->contest.defer_all();
-    lesson->study->has_news = true;
+    lesson->study->batches = {};
   }
   totals_.interrupt();
   ledger_.clear();
@@ -331,7 +385,7 @@ void Trials::close(Lesson& lesson, SetAsideReason reason, Clock::time_point now)
   leave_stage(lesson);
   ledger_.forget(lesson.kernel(), lesson);
   std::erase(open_, &lesson);
-  lesson.is_crowded = study->is_crowded;
+  lesson.is_crowded = study->is_crowded();
   if (study->timed_launches > 0) lesson.mean_us = study->mean_us();
   if (study->is_check() ? lesson.end_check(*study, now) : lesson.end_search(*study, reason, now))
     finished_.push_back(&lesson);

@@ -37,6 +37,24 @@ class Trials {
                  std::thread::id thread);
   void on_records(std::span<const LaunchRecord> records, Clock::time_point now);
 
+  /// A copy of a contest, for the caller to review while others use these trials.
+  struct Review {
+    Lesson* lesson;
+    std::uint32_t study;
+    Contest contest;
+  };
+
+  /// Nothing if the lesson needs none. Only `open`, `hand_out` and `on_launch` may change anything
+  /// until `end_review`.
+  static std::optional<Review> begin_review(Lesson& lesson);
+  void end_review(Review review);
+
+  /// Ends the lessons that are over, or not worth going on with.
+  void close_finished(Clock::time_point now);
+
+  /// How long times may wait before a search would lose much by the delay.
+  [[nodiscard]] Clock::duration tolerable_delay() const;
+
   /// Timing is starting or ending, and launches on the way will have no record.
   void restart(Clock::time_point now);
 
@@ -75,8 +93,6 @@ class Trials {
   [[nodiscard]] const TimeBudget& budget() const { return budget_; }
   [[nodiscard]] const TraceTotals& totals() const { return totals_; }
 
-  [[nodiscard]] bool is_taking_turns() const { return on_stage_ != nullptr; }
-
   /// Ends every open lesson: those with a result keep it, and other searches are parked.
   void close_all(Clock::time_point now);
 
@@ -88,17 +104,16 @@ class Trials {
 
  private:
   std::size_t choose(Lesson& lesson, std::thread::id thread);
-  bool may_try(Study& study);
+  bool may_try(Lesson& lesson);
   std::size_t take_turn(Lesson& lesson);
-  [[nodiscard]] double priority_of(const Study& study) const;
-  [[nodiscard]] bool goes_ahead(const Study& waiting, const Study& running) const;
-  [[nodiscard]] Lesson& first_in_line(Lesson& asking) const;
-  [[nodiscard]] double share_of(const Study& study) const;
-  std::optional<SetAsideReason> reason_to_stop(Study& study) const;
+  [[nodiscard]] TraceTotals::Load load_for(const Lesson& lesson) const;
+  [[nodiscard]] double share_of(const Lesson& lesson) const;
+  std::optional<SetAsideReason> reason_to_stop(Lesson& lesson) const;
   void credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
               Clock::time_point now);
   void credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
                     Clock::time_point now);
+  void credit_in_batch(Study& study, const Note& note, double time_us, Clock::time_point now);
   void count_launch();
   void advance_turns();
   void gain(Study& study, double time_us, Clock::time_point now);
@@ -110,7 +125,7 @@ class Trials {
   Ledger ledger_;
   std::vector<LaunchRecord> recent_;
 
-  /// Crowded lessons take turns one at a time, or each would be noise to the others.
+  /// Lessons take turns one at a time, or each would be noise to the others.
   Lesson* on_stage_ = nullptr;
   int asked_of_others_ = 0;
   Turns turns_;

@@ -6,10 +6,10 @@
 
 namespace launchfit::detail {
 
-int ActivityEstimator::tick(const ThreadSet& seen) {
+int ActivityEstimator::tick(const ThreadSet& seen, std::optional<double> running) {
   constexpr int longest_sample = 25;
   constexpr int long_silence = 250;
-  if ((gathered_ & seen).any() || gathered_ticks_ == longest_sample) close_sample();
+  if ((gathered_ & seen).any() || gathered_ticks_ == longest_sample) close_sample(running);
   gathered_ |= seen;
   if (gathered_.any()) ++gathered_ticks_;
 
@@ -22,10 +22,14 @@ int ActivityEstimator::tick(const ThreadSet& seen) {
 }
 
 /// The count moves only when nearly all recent samples lie to one side of it.
-void ActivityEstimator::close_sample() {
+void ActivityEstimator::close_sample(std::optional<double> running) {
   constexpr std::size_t remembered = 16;
   constexpr std::size_t dissenters = 2;
-  samples_.push_back(gathered_.count());
+  const std::size_t seen = gathered_.count();
+  // Threads that are mostly asleep are a pool, which passes a few tasks round. Busy ones sleep too,
+  // on the driver's locks, but far less.
+  const bool is_a_pool = running && 4 * *running < static_cast<double>(seen);
+  samples_.push_back(is_a_pool ? static_cast<std::size_t>(std::max(1.0, *running)) : seen);
   gathered_.reset();
   gathered_ticks_ = 0;
   if (samples_.size() > remembered) samples_.pop_front();

@@ -19,11 +19,12 @@ using ThreadSet = std::bitset<1024>;
 /// that seldom launches.
 class ActivityEstimator {
  public:
-  /// Takes the threads that looked up during one tick of 2 ms, and gives the usage.
-  int tick(const ThreadSet& seen);
+  /// Takes the threads that looked up during one tick of 2 ms, and gives the usage. `running` is
+  /// how many of them run at once, and is given only if a thread that waits for the GPU runs.
+  int tick(const ThreadSet& seen, std::optional<double> running = {});
 
  private:
-  void close_sample();
+  void close_sample(std::optional<double> running);
 
   ThreadSet gathered_;
   int gathered_ticks_ = 0;

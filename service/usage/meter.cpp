@@ -1,5 +1,7 @@
 #include "service/usage/meter.hpp"
 
+#include <pthread.h>
+
 #include <functional>
 #include <thread>
 
@@ -22,11 +24,13 @@ void UsageMeter::fix(int usage) {
   if (state_.exchange(usage | fixed_by_host) != (usage | fixed_by_host)) clear(slots_);
 }
 
-ThreadSet UsageMeter::take_threads() {
-  ThreadSet threads;
+UsageMeter::Threads UsageMeter::take_threads() {
+  Threads threads;
   if (!any_seen_.exchange(false)) return threads;
   for (std::size_t i = 0; i < seen_.size(); ++i) {
-    if (seen_[i].load(std::memory_order_relaxed)) threads[i] = seen_[i].exchange(false);
+    if (seen_[i].load(std::memory_order_relaxed) == 0) continue;
+    threads.set[i] = true;
+    threads.cpu_clocks.push_back(seen_[i].exchange(0));
   }
   clear(slots_);
   return threads;
@@ -34,7 +38,9 @@ ThreadSet UsageMeter::take_threads() {
 
 int UsageMeter::note_anew(std::size_t slot) {
   yield_to_exclusive_calls();
-  seen_[std::hash<std::thread::id>{}(std::this_thread::get_id()) % seen_.size()] = true;
+  clockid_t cpu_clock = 0;
+  ::pthread_getcpuclockid(::pthread_self(), &cpu_clock);
+  seen_[std::hash<std::thread::id>{}(std::this_thread::get_id()) % seen_.size()] = cpu_clock;
   // A new usage may be posted, and the slots cleared, between the reading and the writing.
   int told = 0;
   do {

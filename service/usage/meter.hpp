@@ -2,6 +2,8 @@
 
 #include <array>
 #include <atomic>
+#include <ctime>
+#include <vector>
 
 #include <launchfit/detail/kernel_lookup.hpp>
 #include "service/usage/estimators.hpp"
@@ -34,8 +36,13 @@ class UsageMeter {
   [[nodiscard]] bool is_watched() const { return is_watched_; }
   void mark_as_watched() { is_watched_ = true; }
 
+  struct Threads {
+    ThreadSet set;
+    std::vector<clockid_t> cpu_clocks;
+  };
+
   /// The threads that have looked up since the last call.
-  ThreadSet take_threads();
+  Threads take_threads();
 
   [[nodiscard]] const UsageSlots& slots() const { return slots_; }
 
@@ -45,7 +52,7 @@ class UsageMeter {
   int note_anew(std::size_t slot);
 
   UsageSlots slots_{};
-  std::array<std::atomic<bool>, ThreadSet{}.size()> seen_{};
+  std::array<std::atomic<clockid_t>, ThreadSet{}.size()> seen_{};  ///< CPU clocks, or 0.
   std::atomic<bool> any_seen_{false};
   std::atomic<bool> is_watched_{false};
   std::atomic<int> state_;

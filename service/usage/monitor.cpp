@@ -45,7 +45,7 @@ Worker::Pause UsageMonitor::sample() {
   std::unique_lock lock{mutex_};
   for (auto& [ordinal, watched] : watched_) {
     if (counts_threads()) {
-      watched.meter->post(watched.activity.tick(watched.meter->take_threads()));
+      count_threads(ordinal, watched);
     } else if (watched.gauge) {
       if (const std::string notice = read_gauge(ordinal, watched); !notice.empty())
         notices.notice(notice);
@@ -55,6 +55,16 @@ Worker::Pause UsageMonitor::sample() {
   notices.write_to(log_);
   // NVML's own figures change up to six times a second.
   return counts_threads() ? 2ms : 250ms;
+}
+
+void UsageMonitor::count_threads(int ordinal, Watched& watched) {
+  const UsageMeter::Threads threads = watched.meter->take_threads();
+  constexpr unsigned ticks_to_ask_again = 128;
+  if (threads.set.any() && watched.busy_ticks++ % ticks_to_ask_again == 0)
+    watched.waiting_threads_spin = platform_.waiting_threads_spin(ordinal);
+  const std::optional<double> running =
+      watched.waiting_threads_spin ? watched.running.update(threads.cpu_clocks) : std::nullopt;
+  watched.meter->post(watched.activity.tick(threads.set, running));
 }
 
 std::string UsageMonitor::read_gauge(int ordinal, Watched& watched) {

@@ -9,6 +9,7 @@
 #include "service/device/platform.hpp"
 #include "service/src/worker.hpp"
 #include "service/usage/meter.hpp"
+#include "service/usage/running_threads.hpp"
 
 namespace launchfit::detail {
 
@@ -30,12 +31,16 @@ class UsageMonitor {
   struct Watched {
     UsageMeter* meter = nullptr;
     ActivityEstimator activity{};
+    RunningThreads running{};
+    bool waiting_threads_spin = false;
+    unsigned busy_ticks = 0;
     std::unique_ptr<ILoadGauge> gauge{};
     SteadyPercentage load{};
     bool has_failed = false;
   };
 
   Worker::Pause sample();
+  void count_threads(int ordinal, Watched& watched);
 
   /// Gives the notice of a first failure, or nothing.
   std::string read_gauge(int ordinal, Watched& watched);

@@ -7,8 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "kernels/gpu_resources.hpp"
-#include "tests/gpu/kernels.hpp"
+#include "tests/gpu/lane.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/waiting.hpp"
@@ -16,62 +15,6 @@
 
 namespace launchfit::test {
 namespace {
-
-using launchfit::gpu::check;
-
-/// A stream, and counters that each launch on it adds 1 to.
-class Lane {
- public:
-  static constexpr int count = 2'000'000;
-
-  Lane() {
-    check(cudaMemsetAsync(counters_.values, 0, count * sizeof(int), stream()), "clearing");
-    wait();
-  }
-
-  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
-  void wait() const { check(cudaStreamSynchronize(stream()), "waiting"); }
-
-  void launch(const LaunchConfiguration& sizes) {
-    launchfit::gpu::launch(reinterpret_cast<const void*>(gpu::increment()), sizes.grid_x,
-                           sizes.block_x, &counters_, false, stream());
-    ++launches;
-    seen.emplace(sizes.grid_x, sizes.block_x);
-  }
-
-  void launch_through(const KernelHandle& handle) {
-    handle.launch(stream(), {}, 0, [this](const Launch& sizes) { launch(sizes); });
-  }
-
-  /// What `enqueue` launches is not counted, since it does not run.
-  template <typename Enqueue>
-  cudaGraph_t capture(const Enqueue& enqueue) {
-    const int before = launches;
-    cudaGraph_t graph = nullptr;
-    check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeGlobal), "capturing");
-    enqueue();
-    check(cudaStreamEndCapture(stream(), &graph), "capturing");
-    launches = before;
-    return graph;
-  }
-
-  [[nodiscard]] bool counted_every_launch_once() const {
-    std::vector<int> values(count);
-    check(cudaMemcpyAsync(values.data(), counters_.values, count * sizeof(int),
-                          cudaMemcpyDeviceToHost, stream()),
-          "copying");
-    wait();
-    return values == std::vector<int>(count, launches);
-  }
-
-  int launches = 0;
-  std::set<std::pair<int, int>> seen;
-
- private:
-  launchfit::gpu::Stream stream_ = launchfit::gpu::make_stream();
-  launchfit::gpu::Memory memory_;
-  gpu::Counters counters_{memory_.allocate<int>(count), count};
-};
 
 void* find_in_cupti(const char* name) {
   const std::string file = "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
@@ -364,25 +307,6 @@ TEST_F(GpuLearning, StartsAndStopsManyTimesUnderLaunchingThreads) {
   }
   service.reset();
   EXPECT_THAT(log, Not(::testing::Contains(says("cannot trace"))));
-}
-
-TEST_F(GpuLearning, NvmlLeavesOutOurOwnLoadAndSeesAnotherProcess) {
-  options.learn = false;
-  options.usage = UsageSource::Nvml;
-  start();
-  if (!service->usage()) GTEST_SKIP() << log.at(0);
-  Lane lane;
-  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds{1200};
-  while (std::chrono::steady_clock::now() < end) lane.launch(handle.lookup());
-  EXPECT_LT(service->usage(), 10);
-  lane.wait();
-
-  auto other = std::async(std::launch::async, [this] {
-    return run_program(
-        folder, {LAUNCHFIT_COMMAND, "demo", "--threads", "8", "--events", "8000", "--no-learn"});
-  });
-  EXPECT_TRUE(eventually([this] { return service->usage() > 15; }));
-  EXPECT_EQ(other.get().status, 0);
 }
 
 }  // namespace

@@ -184,26 +184,15 @@ TEST_F(Budget, AKernelThatTakesNextToNoTimeGetsNoTrials) {
       {}));
 }
 
-TEST_F(Budget, UnderLoadTheCostliestKernelTakesItsTurnsFirst) {
-  options.learn_budget = 99;
-  start();
-  const KernelHandle costly = add_other();
-  // Overlapping streams make both searches judge by throughput, before either has had a trial.
-  ASSERT_TRUE(eventually(
-      [&] {
-        for (int round = 0; round < 8; ++round) {
-          const Launch first = handle.lookup();
-          const Launch second = costly.lookup();
-          for (std::size_t lane = 0; lane < SimulatedGpu::lanes; ++lane) {
-            gpu.launch(kernel, first, {30, false}, lane);
-            gpu.launch(other, second, {300, false}, lane);
-          }
-        }
-        gpu.wait();
-        return handle.best().origin == Origin::Learned || costly.best().origin == Origin::Learned;
-      },
-      {}));
-  EXPECT_THAT(costly.best(), is_from(Origin::Learned));
+TEST(TimeBudget, ItsLastPartIsKeptForCostlyKernels) {
+  detail::TimeBudget budget{3};
+  const auto allows = [&](double share) {
+    return budget.can_bear(detail::TimeBudget::kept_for_costlier_us(share));
+  };
+  EXPECT_TRUE(allows(0.005));
+  budget.update(0, 22'000);
+  EXPECT_FALSE(allows(0.005));
+  EXPECT_TRUE(allows(0.2));
 }
 
 TEST_F(Budget, OutOfRangeIsRefused) {

@@ -94,6 +94,51 @@ TEST(Contest, OneThatIs20PercentFasterWins) {
   EXPECT_GE(wins_of(5, 0.8, varying), 95);
 }
 
+/// Events either fit in one wave or take two.
+double one_wave_or_two(int /*launch*/, std::mt19937& random) { return random() % 5 < 2 ? 2 : 1; }
+
+TEST(Contest, AFewEqualTimesDoNotPassForSteadyWork) {
+  std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
+  Contest contest{candidates, budget_in_launches, 1};
+  std::mt19937 random{1};
+  int launch = 0;
+  // The first trial is the first to meet less work.
+  play(contest, 12, 0, [&](std::size_t /*candidate*/) {
+    return ++launch < 6 ? (launch < 5 ? 2 : 1) : one_wave_or_two(launch, random);
+  });
+  EXPECT_FALSE(contest.has_result());
+}
+
+TEST(Contest, KnownProblemSizesAreNoNoise) {
+  const std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
+  for (const double power : {0.0, 1.0, 2.0}) {
+    Contest contest{candidates, budget_in_launches, 1};
+    std::mt19937 random{1};
+    for (int launch = 0; launch < 150; ++launch) {
+      const std::size_t candidate = contest.next();
+      const double items = 1e6 * within(0.33, random);
+      const double time = 50 * std::pow(items / 1e6, power) * (candidate == 1 ? 0.95 : 1);
+      contest.add(candidate, {time, static_cast<float>(std::log(items))});
+      contest.review();
+    }
+    EXPECT_TRUE(contest.is_over()) << power;
+    EXPECT_EQ(contest.best(), 1U);
+    EXPECT_NEAR(contest.gain(), 1 / 0.95, 0.005);
+  }
+}
+
+TEST(Contest, AReviewOfACopyAllowsForWhatWasAskedMeanwhile) {
+  Contest contest{recorded_kernels().at(0).candidates(), budget_in_launches, 1};
+  play(contest, 4, 0, [](std::size_t /*candidate*/) { return 10; });
+  Contest copy = contest.copy_for_review();
+  const std::size_t asked = contest.next();
+  ASSERT_NE(asked, Contest::incumbent);
+  copy.review();
+  contest.adopt(std::move(copy));
+  EXPECT_EQ(contest.awaited_trials(), 1);
+  for (int i = 0; i < 30; ++i) EXPECT_NE(contest.next(), asked);
+}
+
 TEST(Contest, DoesNotGoPastASizeThatIsFarSlower) {
   const std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
   const auto fewer_threads = [&](std::size_t i) {
@@ -114,7 +159,7 @@ TEST(Contest, EndsThoughSomeTimesNeverArrive) {
   Contest contest{recorded_kernels().at(0).candidates(), budget_in_launches, 1};
   for (int launch = 0; launch < 2000 && !contest.is_over(); ++launch) {
     const std::size_t candidate = contest.next();
-    if (candidate != 3) contest.add(candidate, candidate == 2 ? 5 : 10);
+    if (candidate != 3) contest.add(candidate, {candidate == 2 ? 5.0 : 10.0});
     contest.review();
   }
   EXPECT_TRUE(contest.is_over());

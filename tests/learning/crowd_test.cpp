@@ -1,7 +1,10 @@
 // Learning with many threads and streams, on a simulated GPU.
 
 #include <barrier>
+#include <cmath>
 #include <future>
+#include <random>
+#include <set>
 
 #include "tests/learning/simulated_gpu.hpp"
 #include "tests/support/waiting.hpp"
@@ -72,6 +75,64 @@ TEST_F(Crowd, OneThreadWithManyStreamsLearnsForThroughputToo) {
       {}));
   EXPECT_FALSE(sharing_cost(handle.lookup()).takes_all);
   EXPECT_NEAR(saved().at(0).kernels.at(0).bands.at(0).time_us.value_or(0), 50, 1);
+}
+
+class ManyKernels : public WithLearning {
+ protected:
+  /// Runs events of six kernels on all lanes until each has been learned. Gives how many of the
+  /// kernels had trials within one round of the lanes, at most.
+  int learn_together(const std::function<double(int index, const Launch&)>& time_us) {
+    start();
+    for (int index = 0; DescribedKernel & own : kernels) {
+      own.symbol = "step" + std::to_string(index) + "()";
+      handles.push_back(service->add_kernel("Job", index++, reinterpret_cast<void (*)()>(&own)));
+    }
+    int most_at_once = 0;
+    const auto is_learned = [](const KernelHandle& one) {
+      return one.best().origin == Origin::Learned;
+    };
+    EXPECT_TRUE(eventually(
+        [&] {
+          std::set<std::size_t> tried;
+          for (std::size_t i = 0; i < kernels.size() * SimulatedGpu::lanes; ++i) {
+            const std::size_t index = i / SimulatedGpu::lanes;
+            const Launch launch = handles[index].lookup();
+            if (launch.origin == Origin::Trial) tried.insert(index);
+            gpu.launch(kernels[index], launch, {time_us(static_cast<int>(index), launch), false},
+                       i % SimulatedGpu::lanes);
+          }
+          most_at_once = std::max(most_at_once, static_cast<int>(tried.size()));
+          gpu.wait();
+          return std::ranges::all_of(handles, is_learned);
+        },
+        {}));
+    return most_at_once;
+  }
+
+  std::array<DescribedKernel, 6> kernels;
+  std::vector<KernelHandle> handles;
+};
+
+TEST_F(ManyKernels, AreVariedAtOnceAndEachFindsItsOwnBest) {
+  const auto best_block = [](int index) { return 128 << index % 3; };
+  std::mt19937 random{1};
+  const int most_at_once = learn_together([&](int index, const Launch& sizes) {
+    const double fault = std::abs(std::log2(1.0 * sizes.block_x / best_block(index)));
+    const double waves = std::min(1.0, 1.0 * sizes.grid_x * sizes.block_x / (264 * 1024));
+    return 100 * (1 + fault) / waves * std::lognormal_distribution{0.0, 0.2}(random);
+  });
+  EXPECT_EQ(most_at_once, 6);
+  for (int index = 0; const KernelHandle& one : handles)
+    EXPECT_EQ(one.best().block_x, best_block(index++));
+}
+
+TEST_F(ManyKernels, LeaveRoomForOthersWhereThatCostsThemNothing) {
+  learn_together([](int index, const Launch& sizes) {
+    const double waves = std::min(1.0, 1.0 * sizes.grid_x * sizes.block_x / (264 * 1024));
+    return index == 0 ? 200 : 200 / waves;
+  });
+  EXPECT_LT(handles[0].best().grid_x * handles[0].best().block_x, 264 * 1024 / 4);
+  EXPECT_GE(handles[1].best().grid_x * handles[1].best().block_x, 0.9 * 264 * 1024);
 }
 
 TEST_F(Crowd, SixteenThreadsRegisterLearnAndSaveAtOnce) {

@@ -66,7 +66,7 @@ int play(Contest& contest, int launches, std::size_t lag,
   std::deque<std::pair<std::size_t, double>> on_the_way;
   const auto deliver = [&](std::size_t left) {
     for (; on_the_way.size() > left; on_the_way.pop_front()) {
-      contest.add(on_the_way.front().first, on_the_way.front().second);
+      contest.add(on_the_way.front().first, {on_the_way.front().second});
     }
     contest.review();
   };

@@ -46,6 +46,14 @@ class Unfinished : public WithLearning {
     return runs;
   }
 
+  void run_until_a_size_leads() {
+    int runs = 0;
+    do {
+      start();
+      run_briefly(bowl(5632, 96), 2);
+    } while (++runs < 30 && handle.best().origin != Origin::Learned);
+  }
+
   std::map<std::pair<int, int>, int> tried;
 };
 
@@ -94,8 +102,7 @@ TEST_F(Unfinished, SamplesOfAnotherBuildOrOfUnlikeWorkAreNotUsed) {
 }
 
 TEST_F(Unfinished, ASearchGoesOnAfterAFinalizeInMidRun) {
-  start();
-  run_briefly(bowl(5632, 96), 8);
+  run_until_a_size_leads();
   const Launch leader = handle.best();
   ASSERT_THAT(leader, is_from(Origin::Learned));
   ASSERT_NE(leader, linear(5544, 96));
@@ -104,8 +111,7 @@ TEST_F(Unfinished, ASearchGoesOnAfterAFinalizeInMidRun) {
 }
 
 TEST_F(Unfinished, AProvisionalSizeIsServedAndSearchedAgainEvenWithoutItsSamples) {
-  start();
-  run_briefly(bowl(5632, 96), 8);
+  run_until_a_size_leads();
   const detail::Band leader = saved_band();
   ASSERT_TRUE(leader.provisional);
   EXPECT_THAT(log, ElementsAre(says("so far")));

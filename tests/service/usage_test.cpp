@@ -1,8 +1,12 @@
 // How usage is found, and how look-ups follow it and the problem's size.
 
+#include <pthread.h>
+
+#include <latch>
 #include <thread>
 
 #include "service/usage/estimators.hpp"
+#include "service/usage/running_threads.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/waiting.hpp"
 
@@ -13,13 +17,14 @@ using detail::ActivityEstimator;
 using detail::ThreadSet;
 
 /// The usages shown over 2,000 ticks, without repeats.
-std::vector<int> usages(const std::function<bool(std::size_t thread, std::size_t tick)>& looks_up) {
+std::vector<int> usages(const std::function<bool(std::size_t thread, std::size_t tick)>& looks_up,
+                        std::optional<double> running = {}) {
   ActivityEstimator estimator;
   std::vector<int> shown;
   for (std::size_t tick = 0; tick < 2000; ++tick) {
     ThreadSet seen;
     for (std::size_t thread = 0; thread < 16; ++thread) seen[thread] = looks_up(thread, tick);
-    const int usage = estimator.tick(seen);
+    const int usage = estimator.tick(seen, running);
     if (shown.empty() || shown.back() != usage) shown.push_back(usage);
   }
   return shown;
@@ -29,6 +34,39 @@ TEST(Activity, BusyThreadsReadAsTheShareOfTheOthers) {
   for (const auto& [busy, usage] : {std::pair{1U, 0}, {2U, 50}, {4U, 75}, {8U, 88}, {16U, 94}}) {
     EXPECT_EQ(usages([count = busy](auto thread, auto) { return thread < count; }).back(), usage);
   }
+}
+
+TEST(Activity, APoolCountsAsTheTasksThatItRunsAtOnce) {
+  const auto in_turn = [](auto thread, auto tick) { return thread / 4 == tick % 4; };
+  EXPECT_THAT(usages(in_turn, 1.3), ElementsAre(0));
+  EXPECT_EQ(usages(in_turn, 3.1).back(), 67);
+  // Busy threads that have too few cores, or wait for the driver's locks.
+  EXPECT_EQ(usages(in_turn, 5).back(), 94);
+}
+
+TEST(Activity, OnlyRunningThreadsCountAsRunning) {
+  std::latch done{1};
+  std::vector<std::jthread> threads(8);
+  std::vector<clockid_t> clocks(threads.size() + 1);
+  for (std::size_t i = 0; i < threads.size(); ++i) {
+    threads[i] = std::jthread{[&] { done.wait(); }};
+    ::pthread_getcpuclockid(threads[i].native_handle(), &clocks[i]);
+  }
+  ::pthread_getcpuclockid(::pthread_self(), &clocks.back());
+  detail::RunningThreads running;
+  const auto reads_between = [&](double least, double most) {
+    const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::seconds{20};
+    while (std::chrono::steady_clock::now() < give_up_at) {
+      const double count = running.update(clocks).value_or(-1);
+      if (count >= least && count <= most) return true;
+    }
+    return false;
+  };
+  EXPECT_TRUE(reads_between(0.2, 1.1));
+  done.count_down();
+  threads.clear();
+  EXPECT_TRUE(
+      eventually([&] { return running.update(clocks) < 0.1; }, std::chrono::milliseconds{10}));
 }
 
 TEST(Activity, ThreadsWithLongKernelsAreBusyToo) {

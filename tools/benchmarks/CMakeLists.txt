@@ -5,7 +5,8 @@ launchfit_internal(launchfit_benchmarks)
 target_link_libraries(launchfit_benchmarks PRIVATE
   launchfit_demo benchmark::benchmark nlohmann_json::nlohmann_json)
 
-add_executable(launchfit_learning_benchmark learning/bench.cpp learning/client.cpp learning/main.cpp)
+add_executable(launchfit_learning_benchmark
+  learning/bench.cpp learning/client.cpp learning/idle.cpp learning/main.cpp learning/sweep.cpp)
 launchfit_internal(launchfit_learning_benchmark)
 launchfit_join_sources(launchfit_learning_benchmark)
 target_link_libraries(launchfit_learning_benchmark PRIVATE

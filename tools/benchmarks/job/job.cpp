@@ -33,10 +33,10 @@ int cells_of_event(int number) {
 
 }  // namespace
 
-Sizer register_steps(IGPUKernelSizeOptimizer& optimizer) {
+Sizer register_steps(IGPUKernelSizeOptimizer& optimizer, bool is_lean) {
   std::vector<void*> kernels;
   std::vector<int> most_threads;
-  for (const Step& step : steps()) {
+  for (const Step& step : steps(is_lean)) {
     kernels.push_back(step.kernel);
     most_threads.push_back(most_cells / step.one_in);
   }
@@ -46,7 +46,7 @@ Sizer register_steps(IGPUKernelSizeOptimizer& optimizer) {
   return [&optimizer](int step) { return optimizer.get_launch_configuration(tool_name, step); };
 }
 
-Job::Job(int threads) {
+Job::Job(int threads, bool is_lean) : steps_(steps(is_lean)) {
   std::vector<unsigned> cells(most_cells);
   std::ranges::generate(
       cells, [random = std::mt19937{1}]() mutable { return static_cast<unsigned>(random()); });

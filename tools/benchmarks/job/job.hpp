@@ -16,12 +16,12 @@ inline constexpr const char* tool_name = "Reconstruction";
 using Sizer = std::function<CUDAKernelLaunchConfiguration(int step)>;
 
 /// Registers every step the ATLAS way, and gives the look-up.
-Sizer register_steps(IGPUKernelSizeOptimizer& optimizer);
+Sizer register_steps(IGPUKernelSizeOptimizer& optimizer, bool is_lean);
 
 /// The job's memory and streams. Making it starts CUDA.
 class Job {
  public:
-  explicit Job(int threads);
+  Job(int threads, bool is_lean);
 
   /// Runs the first `events` of a fixed series, whose sizes vary threefold. Each thread takes the
   /// next event, launches its kernels and waits for its result. Gives the sum of the results, which
@@ -37,7 +37,7 @@ class Job {
 
   [[nodiscard]] unsigned run_event(const Lane& lane, int number, const Sizer& sizes_of) const;
 
-  const std::vector<Step> steps_ = steps();
+  const std::vector<Step> steps_;
   gpu::Memory memory_;
   std::vector<Lane> lanes_;
 };

@@ -130,7 +130,7 @@ Step folded(Kernel kernel, int one_in = 1) {
 
 }  // namespace
 
-std::vector<Step> steps() {
+std::vector<Step> steps(bool is_lean) {
   constexpr Step::Runs once = Step::Runs::Once;
   constexpr Step::Runs mostly_empty = Step::Runs::MostlyEmpty;
   return {step(calibrate<1>, 1, once),
@@ -156,7 +156,7 @@ std::vector<Step> steps() {
           step(iterate<200, 20>, 64),
           step(calibrate<21>, 2),
           folded(gather<4, 22>),
-          folded(moments<23>),
+          folded(is_lean ? total<23> : moments<23>),
           folded(total<24>, 2),
           folded(count_in_shared_bins<25>, 4),
           folded(follow<10, 26>, 2),

@@ -28,8 +28,9 @@ struct Step {
   int grid_rows = 1;  ///< Its launch site folds the grid into this many rows.
 };
 
-/// In the order of their launches.
-std::vector<Step> steps();
+/// In the order of their launches. A lean job lacks the one kernel that its occupancy size makes
+/// several times slower, and so has about as little to gain as real programs do.
+std::vector<Step> steps(bool is_lean);
 
 /// A streaming kernel that reads and writes only `values`, for problems of any size.
 using Kernel = void (*)(Event);

@@ -23,7 +23,8 @@ constexpr int crowd = 8;
 /// Runs jobs, checks their results, and gathers the ratios of their times.
 class Comparisons {
  public:
-  Comparisons(double scale, bool is_verbose) : scale_(scale), is_verbose_(is_verbose) {
+  Comparisons(double scale, bool is_lean, bool is_verbose)
+      : scale_(scale), is_lean_(is_lean), is_verbose_(is_verbose) {
     fs::create_directories(folder_);
     if (is_verbose) fmt::print("The profiles are kept in {}\n", folder_.string());
   }
@@ -58,7 +59,7 @@ class Comparisons {
 
   void long_job() {
     const fs::path best = folder_ / "offline.json";
-    if (!fs::exists(best)) search_offline(crowd, best);
+    if (!fs::exists(best)) search_offline(crowd, is_lean_, best);
     const fs::path profile = new_profile();
     run({crowd, 30'000, profile, true});
     const RunResult offline = run({crowd, 8000, best});
@@ -106,6 +107,7 @@ class Comparisons {
   RunResult run(RunSettings settings) {
     settings.events = std::max(1, static_cast<int>(settings.events * scale_));
     settings.shows_summary = is_verbose_;
+    settings.is_lean = is_lean_;
     const RunResult result = run_job(settings);
     const std::pair work{settings.threads == 0, settings.events};
     if (checksums_.try_emplace(work, result.checksum).first->second != result.checksum)
@@ -123,6 +125,7 @@ class Comparisons {
   }
 
   double scale_;
+  bool is_lean_;
   bool is_verbose_;
   fs::path folder_ = fs::temp_directory_path() / ("launchfit-" + detail::unique_tag());
   int profiles_ = 0;
@@ -143,6 +146,8 @@ int run(int count, char** words) {
   app.add_option("--runs", runs, "Of each case")->check(CLI::PositiveNumber)->capture_default_str();
   app.add_option("--scale", scale, "Multiplies every count of events")
       ->check(CLI::Range(0.001, 1000.0));
+  bool is_lean = false;
+  app.add_flag("--lean", is_lean, "Replace the kernel that has most to gain with an ordinary one");
   bool is_verbose = false;
   app.add_flag("-v,--verbose", is_verbose, "Show what each run learned, and keep the profiles");
   CLI11_PARSE(app, count, words);
@@ -150,7 +155,7 @@ int run(int count, char** words) {
     fmt::print("there is no GPU\n");
     return no_gpu;
   }
-  Comparisons comparisons{scale, is_verbose};
+  Comparisons comparisons{scale, is_lean, is_verbose};
   fmt::print("Wall time over a baseline's: the median of {} runs, and their range\n", runs);
   for (const std::string& name : names) {
     for (int repeat = 0; repeat < runs; ++repeat) (comparisons.*cases.at(name))();

@@ -69,9 +69,10 @@ Options options_for(const RunSettings& settings) {
 RunResult run_here(const RunSettings& settings) {
   const Clock::time_point start = Clock::now();
   GPUKernelSizeOptimizerSvc service{options_for(settings)};
-  const Sizer sizes_of = settings.threads == 0 ? Sizer{} : register_steps(service);
+  const Sizer sizes_of =
+      settings.threads == 0 ? Sizer{} : register_steps(service, settings.is_lean);
   service.initialize_CUDA();
-  Job job{settings.threads};
+  Job job{settings.threads, settings.is_lean};
   const Clock::time_point first_event = Clock::now();
   const unsigned checksum = settings.threads == 0 ? run_mixed_sizes(service, settings.events)
                                                   : job.run(settings.events, sizes_of);
@@ -81,9 +82,9 @@ RunResult run_here(const RunSettings& settings) {
 
 class OfflineSearch {
  public:
-  explicit OfflineSearch(int threads) : job_(threads) {
+  OfflineSearch(int threads, bool is_lean) : steps_(steps(is_lean)), job_(threads, is_lean) {
     Service service{{.output_sizes = false, .use_environment = false}};
-    const Sizer occupancy = register_steps(service);
+    const Sizer occupancy = register_steps(service, is_lean);
     for (int index = 0; index < std::ssize(steps_); ++index) sizes_.push_back(occupancy(index));
   }
 
@@ -130,7 +131,7 @@ class OfflineSearch {
     return seconds_since(start);
   }
 
-  const std::vector<Step> steps_ = steps();
+  const std::vector<Step> steps_;
   Job job_;
   std::vector<LaunchConfiguration> sizes_;
 };
@@ -150,9 +151,9 @@ RunResult run_job(const RunSettings& settings) {
   return *result;
 }
 
-void search_offline(int threads, const std::filesystem::path& profile) {
+void search_offline(int threads, bool is_lean, const std::filesystem::path& profile) {
   const auto search = [&] {
-    OfflineSearch{threads}.run_and_save(profile);
+    OfflineSearch{threads, is_lean}.run_and_save(profile);
     return RunResult{};
   };
   if (!in_child(search)) throw Error("the offline search failed");

@@ -19,6 +19,7 @@ struct RunSettings {
   bool learns = false;
   bool is_served_as_idle = false;  ///< With `Usage: 0`.
   bool shows_summary = false;
+  bool is_lean = false;
 };
 
 bool has_gpu();
@@ -27,6 +28,6 @@ bool has_gpu();
 RunResult run_job(const RunSettings& settings);
 
 /// Searches every step's sizes in turn by the job's own throughput, and saves them as pins.
-void search_offline(int threads, const std::filesystem::path& profile);
+void search_offline(int threads, bool is_lean, const std::filesystem::path& profile);
 
 }  // namespace launchfit::job

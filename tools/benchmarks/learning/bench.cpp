@@ -100,7 +100,8 @@ std::vector<Sizes> Bench::all_sizes(const KernelInfo& kernel, int items) {
     const int wave = per_sm * sm_count;
     const int needed = (items + block - 1) / block;
     const int most = kernel.cooperative ? std::min(wave, needed) : needed;
-    for (const double waves : {1 / 32., 1 / 16., .125, .25, .5, .75, 1., 2., 4., 8., 16.}) {
+    for (const double waves :
+         {1 / 128., 1 / 64., 1 / 32., 1 / 16., .125, .25, .5, .75, 1., 2., 4., 8., 16.}) {
       all.insert({std::clamp(static_cast<int>(waves * wave), 1, most), block});
     }
     all.insert({most, block});

@@ -36,7 +36,7 @@ class Bench {
   double run_crowd(const KernelInfo& kernel, const std::function<Sizes()>& choose,
                    const std::function<bool(int)>& go_on);
 
-  /// Every multiple of 64 threads and two odd warp counts, from 1/32 of a wave to a thread per
+  /// Every multiple of 64 threads and two odd warp counts, from 1/128 of a wave to a thread per
   /// item.
   [[nodiscard]] static std::vector<Sizes> all_sizes(const KernelInfo& kernel, int items);
   [[nodiscard]] static Sizes occupancy_sizes(const KernelInfo& kernel, int items);

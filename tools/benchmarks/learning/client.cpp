@@ -57,13 +57,19 @@ class LearningRun {
                   .strict = true,
                   .use_environment = false}};
     register_all(next);
-    for (std::size_t i = 0; i < results.size(); ++i)
-      results[i].sizes = ask(next, assorted::kernels()[i]);
+    for (std::size_t i = 0; i < results.size(); ++i) results[i].sizes = ask(next, job_.kernels[i]);
   }
 
  private:
   void register_all(IGPUKernelSizeOptimizer& optimizer) const {
-    for (const KernelInfo& kernel : assorted::kernels()) {
+    for (std::size_t i = 0; i < job_.kernels.size(); ++i) {
+      const KernelInfo& kernel = job_.kernels[i];
+      if (!job_.own_sizes.empty()) {
+        const auto [grid, block] = job_.own_sizes[i];
+        optimizer.add_kernel(kernel.name, 0, reinterpret_cast<void (*)()>(kernel.pointer),
+                             {.cooperative = kernel.cooperative}, {grid, 1, 1, block, 1, 1});
+        continue;
+      }
       optimizer.register_kernel(kernel.name, kernel.pointer, 0,
                                 kernel.cooperative ? IGPUKernelSizeOptimizer::CooperativeLaunch : 0,
                                 job_.most_items(kernel));
@@ -112,7 +118,7 @@ std::vector<Learned> learn_alone(Bench& bench, const Job& job) {
   std::mt19937 random{2};
   std::uniform_real_distribution work{1 - job.spread, 1 + job.spread};
   std::vector<Learned> results;
-  for (const KernelInfo& kernel : assorted::kernels()) {
+  for (const KernelInfo& kernel : job.kernels) {
     Learned& learned = results.emplace_back();
     while (learned.launches < job.launches) {
       bench.launch(kernel, learned.tried.emplace_back(ask(run.service, kernel)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "tools/benchmarks/learning/bench.hpp"
@@ -20,13 +21,15 @@ struct Job {
   double spread = 0;  ///< Each launch's work varies by up to this share, either way.
   int launches_to_a_wait = 1;
   bool has_budget = false;  ///< The default `LearnBudget`, in place of none.
+  std::span<const KernelInfo> kernels = assorted::kernels();
+  std::span<const Sizes> own_sizes{};  ///< One for each kernel, for typed registrations; or none.
 
   [[nodiscard]] int most_items(const KernelInfo& kernel) const {
     return static_cast<int>(kernel.items * (1 + spread));
   }
 };
 
-/// Each gives a result for each of the assorted kernels.
+/// Each gives a result for each of the job's kernels, or of the assorted ones.
 std::vector<Learned> learn_alone(Bench& bench, const Job& job);
 std::vector<Learned> learn_in_a_crowd(Bench& bench);
 

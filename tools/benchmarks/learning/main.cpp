@@ -4,68 +4,17 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
-#include <map>
+#include <string_view>
 
 #include "config/src/table.hpp"
 #include "tools/benchmarks/learning/client.hpp"
+#include "tools/benchmarks/learning/idle.hpp"
+#include "tools/benchmarks/learning/sweep.hpp"
 
 namespace launchfit::benchmarks {
 namespace {
 
 using detail::Row;
-
-/// Times every size once. The fastest few are then timed again, in turn with `contenders`, so that
-/// no score rests on one lucky reading.
-class Sweep {
- public:
-  /// `measure` is given how much effort to spend, from 1.
-  using Measure = std::function<double(Sizes, int effort)>;
-
-  Sweep(std::vector<Sizes> all, std::vector<Sizes> contenders, Measure measure)
-      : measure_(std::move(measure)) {
-    constexpr std::size_t finalists = 6;
-    constexpr int rounds = 5;
-    for (const Sizes sizes : all) time(sizes);
-    std::ranges::sort(all, {}, [this](Sizes sizes) { return time(sizes); });
-    all.resize(std::min(all.size(), finalists));
-    contenders.insert(contenders.end(), all.begin(), all.end());
-
-    std::map<Sizes, std::vector<double>> repeats;
-    for (const Sizes sizes : contenders) repeats[sizes];
-    for (int round = 0; round < rounds; ++round) {
-      for (auto& [sizes, times] : repeats) times.push_back(measure_(sizes, 4));
-    }
-    for (auto& [sizes, times] : repeats) {
-      std::ranges::sort(times);
-      times_[sizes] = times[rounds / 2];
-    }
-    best_ = std::ranges::min(contenders, {}, [this](Sizes sizes) { return time(sizes); });
-  }
-
-  double time(Sizes sizes) {
-    const auto [known, is_new] = times_.try_emplace(sizes);
-    if (is_new) known->second = measure_(sizes, 1);
-    return known->second;
-  }
-
-  [[nodiscard]] Sizes best() const { return best_; }
-  double score(Sizes sizes) { return time(best_) / time(sizes); }
-
- private:
-  Measure measure_;
-  std::map<Sizes, double> times_;
-  Sizes best_;
-};
-
-std::string text(Sizes sizes) { return fmt::format("{} x {}", sizes.grid, sizes.block); }
-std::string text(double value) { return fmt::format("{:.3f}", value); }
-
-double geometric_mean(const std::vector<double>& values) {
-  double logs = 0;
-  for (const double value : values) logs += std::log(value);
-  return std::exp(logs / static_cast<double>(values.size()));
-}
 
 /// Prints a table, adds its figures to `summary`, and gives the sweep's best sizes.
 std::vector<Sizes> score_alone(Bench& bench, const std::string& title, const Job& job,
@@ -140,9 +89,9 @@ void score_crowd(Bench& bench, const std::vector<Learned>& results,
 }
 
 void run() {
-  constexpr Job steady{.launches = 120, .has_budget = true};
-  constexpr Job unwaited{.launches = 120, .launches_to_a_wait = 120};
-  constexpr Job varying{.launches = 1000, .spread = 0.3, .has_budget = true};
+  const Job steady{.launches = 120, .has_budget = true};
+  const Job unwaited{.launches = 120, .launches_to_a_wait = 120};
+  const Job varying{.launches = 1000, .spread = 0.3, .has_budget = true};
 
   // All the learning comes first, so that the sweeps add nothing to the memory that it is seen to
   // take.
@@ -179,8 +128,13 @@ void run() {
 }  // namespace
 }  // namespace launchfit::benchmarks
 
-int main() try {
-  launchfit::benchmarks::run();
+int main(int count, char** words) try {
+  const bool is_idle_case = count == 2 && std::string_view{words[1]} == "idle";
+  if (count > 1 && !is_idle_case) {
+    std::fprintf(stderr, "usage: %s [idle]\n", words[0]);
+    return 2;
+  }
+  is_idle_case ? launchfit::benchmarks::score_idle_learning() : launchfit::benchmarks::run();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <ctime>
+#include <optional>
+#include <span>
+#include <unordered_map>
+
+namespace launchfit::detail {
+
+/// How many of the threads that look up are running at once, going by their CPU time.
+class RunningThreads {
+ public:
+  /// Takes the CPU clocks of the threads that have looked up since the last call. Gives a recent
+  /// average, or nothing until there is one.
+  std::optional<double> update(std::span<const clockid_t> seen);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Thread {
+    std::chrono::nanoseconds cpu_time{};
+    Clock::time_point seen_at{};
+  };
+
+  std::unordered_map<clockid_t, Thread> threads_;
+  Clock::time_point read_at_{};
+  std::optional<double> average_;
+};
+
+}  // namespace launchfit::detail
