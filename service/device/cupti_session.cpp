@@ -205,8 +205,8 @@ bool CuptiSession::claim_records() {
   };
   const Deadline before = hooks_.last_heard();
   if (dropped_by_a_dump() > 0 && before == Deadline{}) {
-    // Buffers for each thread are the default from CUDA 13 on. A flush frees CUPTI's note of such a
-    // buffer while its thread still points to it, and a later launch can then crash.
+    // Buffers for each thread are the default from CUDA 13 on. No lock guards those, so a flush
+    // can free one just as its thread starts to write to it.
     std::uint8_t per_thread = 0;
     std::size_t bytes = sizeof per_thread;
     cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread);

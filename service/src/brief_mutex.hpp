@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <chrono>
 #include <ctime>
 
 namespace launchfit::detail {
@@ -14,11 +15,13 @@ class BriefMutex {
   BriefMutex& operator=(const BriefMutex&) = delete;
   ~BriefMutex() = default;
 
-  void lock() { ::pthread_mutex_lock(&mutex_); }
+  void lock() {
+    if (!lock_by_spinning()) ::pthread_mutex_lock(&mutex_);
+  }
 
   /// Gives up after 2 ms.
   bool try_lock() {
-    if (::pthread_mutex_trylock(&mutex_) == 0) return true;
+    if (lock_by_spinning()) return true;
     constexpr long second_ns = 1'000'000'000;
     timespec deadline{};
     ::clock_gettime(CLOCK_REALTIME, &deadline);
@@ -31,7 +34,16 @@ class BriefMutex {
   void unlock() { ::pthread_mutex_unlock(&mutex_); }
 
  private:
-  pthread_mutex_t mutex_ = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+  bool lock_by_spinning() {
+    if (::pthread_mutex_trylock(&mutex_) == 0) return true;
+    const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::microseconds{20};
+    while (std::chrono::steady_clock::now() < give_up_at) {
+      if (::pthread_mutex_trylock(&mutex_) == 0) return true;
+    }
+    return false;
+  }
+
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
 }  // namespace launchfit::detail

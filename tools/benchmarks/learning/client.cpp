@@ -24,6 +24,13 @@ Sizes ask(const IGPUKernelSizeOptimizer& optimizer, const KernelInfo& kernel) {
   return {sizes.grid_x, sizes.block_x};
 }
 
+Sizes ask(const IGPUKernelSizeOptimizer& optimizer, const KernelInfo& kernel, const Job& job,
+          int items) {
+  if (!job.tells_size) return ask(optimizer, kernel);
+  const Launch launch = optimizer.find_kernel(kernel.name).lookup(items);
+  return {launch.grid_x, launch.block_x};
+}
+
 const KernelInfo& smallest_kernel() {
   return *std::ranges::min_element(assorted::kernels(), {}, &KernelInfo::items);
 }
@@ -57,7 +64,8 @@ class LearningRun {
                   .strict = true,
                   .use_environment = false}};
     register_all(next);
-    for (std::size_t i = 0; i < results.size(); ++i) results[i].sizes = ask(next, job_.kernels[i]);
+    for (std::size_t i = 0; i < results.size(); ++i)
+      results[i].sizes = ask(next, job_.kernels[i], job_, job_.kernels[i].items);
   }
 
  private:
@@ -121,8 +129,8 @@ std::vector<Learned> learn_alone(Bench& bench, const Job& job) {
   for (const KernelInfo& kernel : job.kernels) {
     Learned& learned = results.emplace_back();
     while (learned.launches < job.launches) {
-      bench.launch(kernel, learned.tried.emplace_back(ask(run.service, kernel)),
-                   static_cast<int>(kernel.items * work(random)));
+      const auto items = static_cast<int>(kernel.items * work(random));
+      bench.launch(kernel, learned.tried.emplace_back(ask(run.service, kernel, job, items)), items);
       if (++learned.launches % job.launches_to_a_wait == 0) bench.wait();
     }
     bench.wait();

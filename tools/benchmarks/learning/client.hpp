@@ -21,6 +21,7 @@ struct Job {
   double spread = 0;  ///< Each launch's work varies by up to this share, either way.
   int launches_to_a_wait = 1;
   bool has_budget = false;  ///< The default `LearnBudget`, in place of none.
+  bool tells_size = false;  ///< Looks up through a handle, with the number of items.
   std::span<const KernelInfo> kernels = assorted::kernels();
   std::span<const Sizes> own_sizes{};  ///< One for each kernel, for typed registrations; or none.
 

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <array>
 
 #include "config/src/table.hpp"
 #include "tools/benchmarks/learning/client.hpp"
@@ -28,41 +29,58 @@ Sweep::Measure alone(Bench& bench, const KernelInfo& kernel, double spread) {
       [&, spread](Sizes sizes, int /*effort*/) { return bench.time_alone(kernel, sizes, spread); };
 }
 
+/// Adds a mean and a worst score to the row.
+void add_scores(const std::vector<double>& scores, detail::Row& row) {
+  row.insert(row.end(), {text(geometric_mean(scores)), text(std::ranges::min(scores))});
+}
+
 /// Gives the sweep's best sizes.
 std::vector<Sizes> score_against_sweep(Bench& bench, const Job& job) {
-  std::vector<detail::Row> rows{
-      {"kernel", "sweep's best", "us", "score", "worst run", "its sizes", "occupancy's"}};
+  Job sized = job;
+  sized.tells_size = true;
+  const std::array learned{learn_repeatedly(bench, job), learn_repeatedly(bench, sized)};
+  std::vector<detail::Row> rows{{"kernel", "sweep's best", "us", "occupancy's", "ATLAS calls",
+                                 "worst run", "told the size", "worst run"}};
   std::vector<Sizes> best;
-  std::vector<double> all;
-  for (std::vector<Sizes> learned : learn_repeatedly(bench, job)) {
-    const KernelInfo& kernel = job.kernels[best.size()];
-    learned.push_back(Bench::occupancy_sizes(kernel, kernel.items));
-    Sweep sweep{Bench::all_sizes(kernel, kernel.items), learned, alone(bench, kernel, 0)};
-    const double unaided = sweep.score(learned.back());
-    learned.pop_back();
-    const auto score = [&](Sizes sizes) { return sweep.score(sizes); };
-    std::vector<double> scores;
-    std::ranges::transform(learned, std::back_inserter(scores), score);
-    all.insert(all.end(), scores.begin(), scores.end());
-    const Sizes worst = std::ranges::min(learned, {}, score);
+  std::vector<double> unaided;
+  std::array<std::vector<double>, 2> all;
+  for (const KernelInfo& kernel : job.kernels) {
+    const std::size_t index = best.size();
+    std::vector contenders{Bench::occupancy_sizes(kernel, kernel.items)};
+    for (const auto& way : learned)
+      contenders.insert(contenders.end(), way[index].begin(), way[index].end());
+    Sweep sweep{Bench::all_sizes(kernel, kernel.items), contenders, alone(bench, kernel, 0)};
     rows.push_back({kernel.name, text(best.emplace_back(sweep.best())),
-                    fmt::format("{:.1f}", sweep.time(sweep.best())), text(geometric_mean(scores)),
-                    text(score(worst)), text(worst), text(unaided)});
+                    fmt::format("{:.1f}", sweep.time(sweep.best())),
+                    text(unaided.emplace_back(sweep.score(contenders.front())))});
+    for (std::size_t way = 0; way < learned.size(); ++way) {
+      std::vector<double> scores;
+      for (const Sizes sizes : learned.at(way)[index]) scores.push_back(sweep.score(sizes));
+      add_scores(scores, rows.back());
+      all.at(way).insert(all.at(way).end(), scores.begin(), scores.end());
+    }
   }
-  rows.push_back({"all", "", "", text(geometric_mean(all)), text(std::ranges::min(all))});
+  rows.push_back({"all", "", "", text(geometric_mean(unaided))});
+  for (const std::vector<double>& scores : all) add_scores(scores, rows.back());
   fmt::print("{}\n\n", detail::format_table(rows));
   return best;
 }
 
 void score_against_own_sizes(Bench& bench, const char* title, const Job& job) {
   std::vector<double> ratios;
-  for (std::size_t i = 0; std::vector<Sizes> learned : learn_repeatedly(bench, job)) {
+  std::pair<double, std::string> worst;
+  for (std::size_t i = 0; const std::vector<Sizes>& learned : learn_repeatedly(bench, job)) {
     const Sizes own = job.own_sizes[i];
-    Sweep sweep{{own}, learned, alone(bench, job.kernels[i++], job.spread)};
-    for (const Sizes sizes : learned) ratios.push_back(sweep.time(sizes) / sweep.time(own));
+    const KernelInfo& kernel = job.kernels[i++];
+    Sweep sweep{{own}, learned, alone(bench, kernel, job.spread)};
+    for (const Sizes sizes : learned) {
+      worst =
+          std::max(worst, {ratios.emplace_back(sweep.time(sizes) / sweep.time(own)),
+                           fmt::format("{} at {} for {}", kernel.name, text(sizes), text(own))});
+    }
   }
-  fmt::print("Time over the own sizes', {}: mean {}, worst {}\n", title,
-             text(geometric_mean(ratios)), text(std::ranges::max(ratios)));
+  fmt::print("Time over the own sizes', {}: mean {}, worst {} ({})\n", title,
+             text(geometric_mean(ratios)), text(worst.first), worst.second);
 }
 
 }  // namespace
