@@ -98,12 +98,16 @@ void CuptiHooks::on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data
 }
 
 std::span<std::uint8_t> CuptiHooks::lend_buffer() {
+  const double records = records_per_us_ * static_cast<double>(delay_.load().count());
+  const auto bytes = 1024 * static_cast<std::size_t>(std::clamp(
+                                records * sizeof(CUpti_ActivityKernel9) / 1024, 1.0, 32.0));
   // A profiler that takes over is handed the buffers that are out, and will `free` them.
-  auto* const buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+  auto* const buffer = static_cast<std::uint8_t*>(std::malloc(bytes));
   last_heard_ = Deadline::clock::now();
   const std::lock_guard lock{lent_mutex_};
-  lent_.insert(buffer);
-  return {buffer, buffer_bytes};
+  lent_[buffer] = bytes;
+  lent_bytes_ += bytes;
+  return {buffer, bytes};
 }
 
 void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
@@ -118,13 +122,21 @@ void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
                        static_cast<std::int64_t>(kernel.start),
                        static_cast<std::int64_t>(kernel.end)});
   }
+  if (records.size() > 1) {
+    const auto [first, last] = std::ranges::minmax(records, {}, &LaunchRecord::start_ns);
+    records_per_us_ = 1e3 * static_cast<double>(records.size() - 1) /
+                      static_cast<double>(last.start_ns - first.start_ns + 1);
+  }
   if (has_sinks_) {
     const std::shared_lock lock{sinks_mutex_};
     for (ITraceSink* sink : sinks_) sink->on_records(records);
   }
   last_heard_ = Deadline::clock::now();
   const std::lock_guard lock{lent_mutex_};
-  if (lent_.erase(buffer) == 1) std::free(buffer);
+  if (const auto ours = lent_.extract(buffer)) {
+    lent_bytes_ -= ours.mapped();
+    std::free(buffer);
+  }
 }
 
 bool CuptiHooks::has_lent() const {
@@ -132,10 +144,17 @@ bool CuptiHooks::has_lent() const {
   return !lent_.empty();
 }
 
+std::size_t CuptiHooks::largest_lent_bytes() const {
+  const std::lock_guard lock{lent_mutex_};
+  std::size_t largest = 0;
+  for (const auto& [buffer, bytes] : lent_) largest = std::max(largest, bytes);
+  return largest;
+}
+
 bool CuptiHooks::is_backed_up() const {
   constexpr std::size_t most_bytes = 32 << 20;
   const std::lock_guard lock{lent_mutex_};
-  return lent_.size() * buffer_bytes > most_bytes;
+  return lent_bytes_ > most_bytes;
 }
 
 }  // namespace launchfit::detail

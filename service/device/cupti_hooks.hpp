@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
-#include <set>
 #include <shared_mutex>
 #include <span>
 #include <vector>
@@ -15,9 +15,6 @@ namespace launchfit::detail {
 /// What CUPTI calls, on any thread. It passes launches and records on to the sinks.
 class CuptiHooks {
  public:
-  /// Small, since CUPTI returns a buffer only when every launch in it has ended.
-  static constexpr std::size_t buffer_bytes = 4096;
-
   explicit CuptiHooks(const CuptiLibrary& cupti) : cupti_(cupti) {}
 
   /// The driver's functions that `on_call` must be told of.
@@ -32,12 +29,17 @@ class CuptiHooks {
 
   void on_call(CUpti_CallbackId call, const CUpti_CallbackData& data);
 
+  /// Sizes later buffers to fill in about that time. CUPTI returns a buffer only when every launch
+  /// in it has ended, and holds up launches each time that it does.
+  void set_delay(std::chrono::microseconds delay) { delay_ = delay; }
+
   /// Never declines, which would crash CUPTI before CUDA 12.9.
   std::span<std::uint8_t> lend_buffer();
   void take_back(std::uint8_t* buffer, std::size_t used_bytes);
 
   /// Whether CUPTI holds a buffer of ours.
   [[nodiscard]] bool has_lent() const;
+  [[nodiscard]] std::size_t largest_lent_bytes() const;
 
   /// Whether it holds more than any queue of launches would fill. It returns them in order, so a
   /// kernel that keeps running holds back all that were filled since its launch.
@@ -56,7 +58,10 @@ class CuptiHooks {
   std::shared_mutex sinks_mutex_;
   std::vector<ITraceSink*> sinks_;
   mutable std::mutex lent_mutex_;
-  std::set<std::uint8_t*> lent_;
+  std::map<std::uint8_t*, std::size_t> lent_;  ///< With their sizes.
+  std::size_t lent_bytes_ = 0;
+  std::atomic<std::chrono::microseconds> delay_{};
+  std::atomic<double> records_per_us_{0};
   std::atomic<Deadline> last_heard_{};
 };
 

@@ -94,22 +94,6 @@ void CuptiSession::subscribe() {
   subscriber_ = subscriber;
   process_ = ::getpid();
   listen(true);
-  warm_up();
-}
-
-/// Turning kernel records on and off is known to be safe under launches only from the second time
-/// on. So the first time is now, unless a profiler has them.
-void CuptiSession::warm_up() {
-  if (cuda_.has_started()) {
-    if (is_recording_ || !owns_records(100ms)) return;
-  } else {
-    // There is no device to write a record of yet, but the two kinds of kernel record exclude each
-    // other.
-    if (cupti_.enable(CUPTI_ACTIVITY_KIND_KERNEL) != CUPTI_SUCCESS) return;
-    cupti_.disable(CUPTI_ACTIVITY_KIND_KERNEL);
-  }
-  cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 void CuptiSession::listen(bool on) {
@@ -133,10 +117,11 @@ void CuptiSession::add(ITraceSink& sink) {
   ++sinks_;
 }
 
-void CuptiSession::flush() {
+void CuptiSession::flush(std::chrono::microseconds delay) {
   if (is_out_of_use()) return;
   const CaptureRelaxed relaxed{CudaDriver::get()};
   const std::lock_guard lock{mutex_};
+  hooks_.set_delay(delay);
   const bool flushes = !has_lost_records_ && hooks_.has_lent();
   if (flushes) cupti_.flush(0);
   // Each flush would cost a profiler a buffer, so one that has taken over must be noticed soon.
@@ -222,7 +207,7 @@ bool CuptiSession::claim_records() {
     dropped_by_a_dump();
   }
   constexpr std::size_t least_record_bytes = 64;
-  std::size_t dumps_left = hooks_.has_lent() ? CuptiHooks::buffer_bytes / least_record_bytes : 0;
+  std::size_t dumps_left = hooks_.largest_lent_bytes() / least_record_bytes;
   for (; dumps_left > 0 && hooks_.last_heard() == before; --dumps_left) dropped_by_a_dump();
   return hooks_.last_heard() != before;
 }

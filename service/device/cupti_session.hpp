@@ -30,7 +30,7 @@ class CuptiSession {
 
   /// Both throw DeviceError once a profiler has taken over the records, or too many are held back.
   void add(ITraceSink& sink);
-  void flush();
+  void flush(std::chrono::microseconds delay);
 
   void remove(ITraceSink& sink);
 
@@ -46,7 +46,6 @@ class CuptiSession {
 
   // These need `mutex_` held.
   void subscribe();
-  void warm_up();
   void detach();
   void listen(bool on);
   void stop_records();

@@ -14,7 +14,7 @@ class CuptiTracer final : public ITracer {
     session_.add(sink);
     sink_ = &sink;
   }
-  void poll() override { session_.flush(); }
+  void poll(std::chrono::microseconds delay) override { session_.flush(delay); }
   void stop() override { session_.remove(*sink_); }
   bool drain() override { return session_.drain(); }
   [[nodiscard]] bool thread_is_capturing() const override {

@@ -52,8 +52,9 @@ class ITracer {
   /// Waits for no kernel. Throws DeviceError if tracing is not to be had.
   virtual void start(ITraceSink& sink) = 0;
 
-  /// Delivers what has ended. Throws DeviceError if tracing is no longer to be had; then `stop`.
-  virtual void poll() = 0;
+  /// Delivers what has ended. Later records may be held back for about `delay`, which makes them
+  /// cheaper. Throws DeviceError if tracing is no longer to be had; then `stop`.
+  virtual void poll(std::chrono::microseconds delay) = 0;
 
   /// The sink hears nothing more, but launches still pay part of the overhead.
   virtual void stop() = 0;

@@ -46,6 +46,9 @@ class Contest {
 
   void set_budget(Budget budget) { budget_ = budget; }
 
+  /// The search does not go on for the sake of a smaller gain, as a fraction of the time.
+  void set_indifference(double gain) { indifference_ = gain; }
+
   /// What to run next. While there is nothing to ask until more times arrive, that is `best()`.
   std::size_t next();
 
@@ -170,6 +173,7 @@ class Contest {
   std::size_t leader_ = incumbent;
   std::size_t best_ = incumbent;
   std::size_t fresh_from_ = 0;  ///< The confirmation's first sample.
+  double indifference_ = 0;
   double claimed_gain_ = 0;
   double confirmed_gain_ = 0;  ///< 0 until a confirmation has held.
   int recalled_trials_ = 0;

@@ -87,7 +87,7 @@ std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked)
     for (int more = 0; more < 4 && i != leader_ && is_askable(i); ++more) {
       const double error = std::hypot(doubt(i, more), doubt(leader_, 0));
       const double at_best = estimates_.cost(i) - thresholds::plausible * error;
-      if (at_best < estimates_.cost(leader_) - thresholds::worthwhile) {
+      if (at_best < estimates_.cost(leader_) - std::max(thresholds::worthwhile, indifference_)) {
         hopes.emplace_back(estimates_.cost(i) - thresholds::plausible * doubt(i, more), i);
       }
     }

@@ -227,14 +227,15 @@ Worker::Pause Learner::tend_timing() {
   const bool was_timing = is_timing_;
   const bool is_wanted = is_wanted_;
   // Polling holds up launches, so it is no more frequent than the searches need.
-  const auto eager = std::chrono::duration_cast<Worker::Pause>(
-      std::clamp<Clock::duration>(trials_.tolerable_delay(), 50us, 1ms));
+  delay_ = std::chrono::duration_cast<Worker::Pause>(
+      std::clamp<Clock::duration>(trials_.tolerable_delay(), 50us, 2ms));
   if (!is_wanted) is_timing_ = false;
   lock.unlock();
 
   if (is_wanted) {
     if (!was_timing) start_timing();
-    return !was_timing ? 50us : fruitless < 50ms ? eager : 1ms;
+    if (!was_timing) return 50us;
+    return fruitless < 50ms ? delay_ : std::max<Worker::Pause>(delay_, 1ms);
   }
   if (was_timing) stop_timing();
   if (clock_ == Timer::Events || tracer_->drain()) return Worker::until_woken;
@@ -246,7 +247,7 @@ Worker::Pause Learner::tend_timing() {
 void Learner::collect() {
   if (!is_timing_) return;
   try {
-    if (clock_ == Timer::Cupti) tracer_->poll();
+    if (clock_ == Timer::Cupti) tracer_->poll(delay_);
   } catch (const DeviceError& error) {
     stop_timing();
     fall_back_on_events(error);
@@ -270,7 +271,7 @@ void Learner::collect() {
 void Learner::review() {
   std::unique_lock lock{mutex_};
   for (Lesson* lesson : std::vector{trials_.open_lessons()}) {
-    std::optional<Trials::Review> review = Trials::begin_review(*lesson);
+    std::optional<Trials::Review> review = trials_.begin_review(*lesson);
     if (!review) continue;
     lock.unlock();
     review->contest.review();

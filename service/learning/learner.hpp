@@ -101,6 +101,7 @@ class Learner final : private ITraceSink {
   /// Held while starting, polling and stopping, and taken before `mutex_`.
   std::mutex timer_mutex_;
   std::unique_ptr<ITracer> tracer_;  ///< Null if there never was one.
+  Worker::Pause delay_{};            ///< For which times may wait.
   std::atomic<Timer> clock_{Timer::Cupti};
   std::string why_no_tracing_;  ///< Written once, before the next member says so.
   std::atomic<bool> has_notice_{false};

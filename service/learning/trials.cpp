@@ -184,6 +184,11 @@ void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point
 std::optional<Trials::Review> Trials::begin_review(Lesson& lesson) {
   Study* const study = lesson.study.get();
   if (study == nullptr || !study->contest.needs_review()) return std::nullopt;
+  if (budget_.is_limited() && !study->is_check()) {
+    // Every launch pays for the tracing, so a gain must be worth something to the whole job.
+    constexpr double least_gain_of_the_job = 0.001;
+    study->contest.set_indifference(least_gain_of_the_job / std::max(0.02, share_of(lesson)));
+  }
   return Review{&lesson, study->serial, study->contest.copy_for_review()};
 }
 
@@ -208,8 +213,10 @@ Clock::duration Trials::tolerable_delay() const {
     const Study& study = *lesson->study;
     const Clock::duration pace =
         (study.last_asked - study.first_asked) / std::max<std::int64_t>(1, study.look_ups - 1);
-    // A lesson that is not being asked for, or was asked for once, has no use for haste.
-    if (study.look_ups > 1) least = std::min(least, pace * (study.is_crowded() ? 16 : 1));
+    // The longer a search has run, the less its next few launches matter.
+    const std::int64_t launches =
+        std::max<std::int64_t>(study.is_crowded() ? 16 : 1, study.timed_launches / 32);
+    if (study.look_ups > 1) least = std::min(least, pace * launches);
   }
   return least;
 }

@@ -46,7 +46,7 @@ class Trials {
 
   /// Nothing if the lesson needs none. Only `open`, `hand_out` and `on_launch` may change anything
   /// until `end_review`.
-  static std::optional<Review> begin_review(Lesson& lesson);
+  std::optional<Review> begin_review(Lesson& lesson);
   void end_review(Review review);
 
   /// Ends the lessons that are over, or not worth going on with.

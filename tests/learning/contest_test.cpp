@@ -139,6 +139,16 @@ TEST(Contest, AReviewOfACopyAllowsForWhatWasAskedMeanwhile) {
   for (int i = 0; i < 30; ++i) EXPECT_NE(contest.next(), asked);
 }
 
+TEST(Contest, StopsSoonerWhereSmallGainsDoNotMatter) {
+  const auto launches_with = [](double indifference) {
+    Contest contest{recorded_kernels().at(0).candidates(), budget_in_launches, 1};
+    contest.set_indifference(indifference);
+    std::mt19937 random{1};
+    return play(contest, 2000, 4, [&](std::size_t /*candidate*/) { return within(0.05, random); });
+  };
+  EXPECT_LT(3 * launches_with(0.05), launches_with(0));
+}
+
 TEST(Contest, DoesNotGoPastASizeThatIsFarSlower) {
   const std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
   const auto fewer_threads = [&](std::size_t i) {

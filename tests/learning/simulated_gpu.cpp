@@ -27,7 +27,7 @@ class SimulatedGpu::Tracer final : public ITracer {
     sink_ = gpu_.sink_ = &sink;
     ++gpu_.starts;
   }
-  void poll() override {
+  void poll(std::chrono::microseconds /*delay*/) override {
     if (gpu_.profiler_is_present) throw DeviceError("a profiler has taken it");
     sink_->on_records(gpu_.take_records());
   }

@@ -37,7 +37,7 @@ std::uint32_t launches_traced_for_a_search(std::uint32_t period) {
     const std::int64_t start_ns = std::int64_t{10'000} * traced;
     trials.on_records(
         std::array{detail::LaunchRecord{traced, id, 0, 0, start_ns, start_ns + 10'000}}, {});
-    if (std::optional<detail::Trials::Review> review = detail::Trials::begin_review(lesson)) {
+    if (std::optional<detail::Trials::Review> review = trials.begin_review(lesson)) {
       review->contest.review();
       trials.end_review(std::move(*review));
     }

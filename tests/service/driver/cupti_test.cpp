@@ -84,13 +84,12 @@ TEST_F(Cupti, AttachesBeforeCudaStartsAndAgainOnEachSideOfAFork) {
   });
 }
 
-TEST_F(Cupti, TurnsRecordsOnForTheFirstTimeWhileTheHostIsQuiet) {
+TEST_F(Cupti, LeavesKernelRecordsOffUntilItTraces) {
   for (const bool has_started : {false, true}) {
     in_new_process([&] {
       if (has_started) cuInit(0);
       const Service service{options};
-      EXPECT_TRUE(fake::cupti().has_recorded_kernels);
-      EXPECT_FALSE(fake::cupti().records_kernels);
+      EXPECT_FALSE(fake::cupti().has_recorded_kernels);
     });
   }
 }
@@ -135,7 +134,7 @@ TEST_F(Cupti, GoesQuietWithoutDetachingAndIsLeftToAProfilerAtTheEnd) {
       tracer->start(sink);
       // More than there once was room for.
       for (int i = 0; i < 30'000; ++i) fake::launch_kernel();
-      tracer->poll();
+      tracer->poll({});
       tracer->stop();
       EXPECT_FALSE(fake::cupti().records_kernels);
       fake::launch_kernel();
@@ -164,7 +163,7 @@ TEST_F(Cupti, FlushesWhatOtherThreadsHaveLaunched) {
     const auto tracer = detail::make_cupti_tracer();
     tracer->start(sink);
     std::thread{[] { fake::launch_kernel(); }}.join();
-    tracer->poll();
+    tracer->poll({});
     EXPECT_EQ(sink.records, 1U);
     tracer->stop();
   });
@@ -176,9 +175,9 @@ TEST_F(Cupti, WaitsForALongKernelButNotWithEverMoreMemory) {
     tracer->start(sink);
     fake::launch_kernel(false);
     std::this_thread::sleep_for(25ms);
-    EXPECT_NO_THROW(tracer->poll());
+    EXPECT_NO_THROW(tracer->poll({}));
     for (int i = 0; i < 200'000; ++i) fake::launch_kernel();
-    EXPECT_THAT(thrown<DeviceError>([&] { tracer->poll(); }), says("a kernel that does not end"));
+    EXPECT_THAT(thrown<DeviceError>([&] { tracer->poll({}); }), says("a kernel that does not end"));
     tracer->stop();
     EXPECT_FALSE(fake::cupti().records_kernels);
     EXPECT_TRUE(tracer->drain());
@@ -218,7 +217,7 @@ TEST_F(Cupti, DoesNotTurnOffTheRecordsOfAProfilerThatCameLater) {
       fake::launch_kernel();
       std::this_thread::sleep_for(25ms);
       if (notices_by_polling) {
-        EXPECT_THROW(tracer->poll(), DeviceError);
+        EXPECT_THROW(tracer->poll({}), DeviceError);
       }
       tracer->stop();
       fake::launch_kernel();

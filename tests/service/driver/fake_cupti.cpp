@@ -199,8 +199,8 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const auto lock = enter();
-  if (kind == CUPTI_ACTIVITY_KIND_KERNEL && fake::cupti().records_kernels)
-    return CUPTI_ERROR_NOT_COMPATIBLE;
+  require(kind != CUPTI_ACTIVITY_KIND_KERNEL,
+          "serial kernel records hold up other threads for good");
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     fake::cupti().records_kernels = true;
     fake::cupti().has_recorded_kernels = true;

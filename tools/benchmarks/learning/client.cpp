@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <iostream>
 #include <random>
 #include <thread>
 
@@ -35,6 +36,10 @@ const KernelInfo& smallest_kernel() {
   return *std::ranges::min_element(assorted::kernels(), {}, &KernelInfo::items);
 }
 
+void print_problem(LogLevel level, std::string_view text) {
+  if (level != LogLevel::Info) std::cerr << text << '\n';
+}
+
 /// One run with `Learn`, from an empty profile.
 class LearningRun {
  public:
@@ -43,6 +48,7 @@ class LearningRun {
         service({.output_file = profile_,
                  .learn = true,
                  .log_level = log_level,
+                 .log_sink = print_problem,
                  .learn_budget = job.has_budget ? Options{}.learn_budget : 100}) {
     // Each run stands for a process, which would not hold what the one before had freed.
     ::malloc_trim(0);
