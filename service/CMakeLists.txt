@@ -30,6 +30,7 @@ launchfit_library(service
   learning/time_budget.cpp
   learning/trace_totals.cpp
   learning/trials.cpp
+  learning/trials_credit.cpp
   learning/trials_in_turns.cpp
   learning/turns.cpp
   src/answer.cpp

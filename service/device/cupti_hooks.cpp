@@ -135,8 +135,22 @@ void CuptiHooks::take_back(std::uint8_t* buffer, std::size_t used_bytes) {
   const std::lock_guard lock{lent_mutex_};
   if (const auto ours = lent_.extract(buffer)) {
     lent_bytes_ -= ours.mapped();
-    std::free(buffer);
+    if (kept_) {
+      kept_->push_back(buffer);
+    } else {
+      std::free(buffer);
+    }
   }
+}
+
+void CuptiHooks::keep_buffers_during(const std::function<void()>& write) {
+  std::unique_lock lock{lent_mutex_};
+  const std::vector<std::uint8_t*>& kept = kept_.emplace();
+  lock.unlock();
+  write();
+  lock.lock();
+  for (std::uint8_t* buffer : kept) std::free(buffer);
+  kept_.reset();
 }
 
 bool CuptiHooks::has_lent() const {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <span>
 #include <vector>
@@ -37,6 +39,10 @@ class CuptiHooks {
   std::span<std::uint8_t> lend_buffer();
   void take_back(std::uint8_t* buffer, std::size_t used_bytes);
 
+  /// Runs `write`, and frees no buffer until it has returned. CUPTI counts a record that it writes
+  /// on request as complete from its first byte, and so may return its buffer too early.
+  void keep_buffers_during(const std::function<void()>& write);
+
   /// Whether CUPTI holds a buffer of ours.
   [[nodiscard]] bool has_lent() const;
   [[nodiscard]] std::size_t largest_lent_bytes() const;
@@ -60,6 +66,7 @@ class CuptiHooks {
   mutable std::mutex lent_mutex_;
   std::map<std::uint8_t*, std::size_t> lent_;  ///< With their sizes.
   std::size_t lent_bytes_ = 0;
+  std::optional<std::vector<std::uint8_t*>> kept_;  ///< To be freed later.
   std::atomic<std::chrono::microseconds> delay_{};
   std::atomic<double> records_per_us_{0};
   std::atomic<Deadline> last_heard_{};

@@ -183,7 +183,7 @@ bool CuptiSession::claim_records() {
   const auto dropped_by_a_dump = [this] {
     std::size_t dropped = 0;
     cupti_.dropped_records(nullptr, 0, &dropped);
-    cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE);
+    hooks_.keep_buffers_during([this] { cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE); });
     cupti_.disable(CUPTI_ACTIVITY_KIND_DEVICE);
     cupti_.dropped_records(nullptr, 0, &dropped);
     return dropped;
@@ -206,8 +206,7 @@ bool CuptiSession::claim_records() {
     cupti_.register_buffers(lend, take_back);
     dropped_by_a_dump();
   }
-  constexpr std::size_t least_record_bytes = 64;
-  std::size_t dumps_left = hooks_.largest_lent_bytes() / least_record_bytes;
+  std::size_t dumps_left = hooks_.largest_lent_bytes() / sizeof(CUpti_ActivityDevice5);
   for (; dumps_left > 0 && hooks_.last_heard() == before; --dumps_left) dropped_by_a_dump();
   return hooks_.last_heard() != before;
 }

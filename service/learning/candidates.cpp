@@ -113,7 +113,10 @@ class Builder {
     }
   }
 
-  std::vector<CandidateSize> take() && { return std::move(candidates_); }
+  std::vector<CandidateSize> take() && {
+    candidates_.shrink_to_fit();
+    return std::move(candidates_);
+  }
 
  private:
   [[nodiscard]] double blocks_needed(int threads) const {

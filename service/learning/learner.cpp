@@ -76,6 +76,8 @@ Launch Learner::run_lesson(const Found& found, const Request& request, bool has_
     progress_.recall(lesson);
     trials_.open(lesson, std::move(study), Clock::now());
     trials_.charge(Clock::now() - began_at);
+    // It may be polling too seldom for this one.
+    if (is_timing_) collector_.wake();
   }
   if (lesson.state != Lesson::State::Open) return plain;
   if (!trials_.is_paused(*lesson.study)) want_timing();
@@ -228,7 +230,7 @@ Worker::Pause Learner::tend_timing() {
   const bool is_wanted = is_wanted_;
   // Polling holds up launches, so it is no more frequent than the searches need.
   delay_ = std::chrono::duration_cast<Worker::Pause>(
-      std::clamp<Clock::duration>(trials_.tolerable_delay(), 50us, 2ms));
+      std::clamp<Clock::duration>(trials_.tolerable_delay(now), 50us, 2ms));
   if (!is_wanted) is_timing_ = false;
   lock.unlock();
 

@@ -12,23 +12,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_open = 128;
 constexpr std::int64_t look_ups_to_reopen = 256;
 
-/// Timing costs each launch about a microsecond, so this much is some 20 ms.
-constexpr double full_allowance = 20'000;
-
-/// Above this many overlaps, trials would be spent on times that must be thrown away.
-constexpr int overlaps_to_pause = 16;
-
 /// With a limited budget, a search has no trials until so many launches show what it is worth.
 constexpr std::int64_t launches_to_weigh = 4;
-
-bool shares_the_gpu(const LaunchRecord& record, std::span<const LaunchRecord> nearby) {
-  const std::int64_t slight_ns = (record.end_ns - record.start_ns) / 10;
-  return std::ranges::any_of(nearby, [&](const LaunchRecord& other) {
-    return other.stream != record.stream && other.device == record.device &&
-           std::min(other.end_ns, record.end_ns) - std::max(other.start_ns, record.start_ns) >
-               slight_ns;
-  });
-}
 
 Launch launch_of(const Study& study, std::size_t candidate, const Answer& start,
                  const Request& request) {
@@ -136,51 +121,6 @@ double Trials::share_of(const Lesson& lesson) const {
   return study.timed_us / (load_for(lesson).time_us - study.traced_us_before);
 }
 
-void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes,
-                       std::thread::id thread) {
-  count_launch();
-  Note note{.id = id, .epoch = turns_.note_launch()};
-  if (Ticket* const ticket = ledger_.used_by(kernel, sizes, thread)) {
-    Study& study = *ticket->lesson->study;
-    ++study.credited_launches;
-    study.launched[ticket->candidate] = sizes;
-    note.lesson = ticket->lesson;
-    note.study = study.serial;
-    note.candidate = static_cast<std::uint16_t>(ticket->candidate);
-    note.log_items = ticket->log_items;
-    note.is_first = ticket->launches == 0;
-    ticket->launches = 1;
-    const bool is_measured = study.method != Study::Method::Turns || note.lesson == on_stage_;
-    if (is_measured && !study.is_check()) ++note.lesson->launches;
-  } else if (Ticket* const ignored = ledger_.ignored_by(kernel, thread)) {
-    ignored->launches = 1;
-    Study& study = *ignored->lesson->study;
-    ++study.launches_with_other_sizes;
-    study.contest.discard(ignored->candidate);
-    if (ignored->lesson == on_stage_ && turns_.candidate() == ignored->candidate) turns_.abandon();
-  }
-  ledger_.note(note);
-}
-
-void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point now) {
-  constexpr std::size_t reach = 32;
-  totals_.add(records);
-  const std::size_t first = recent_.size();
-  recent_.insert(recent_.end(), records.begin(), records.end());
-  for (std::size_t i = first; i < recent_.size(); ++i) {
-    const std::size_t from = i - std::min(i, reach);
-    credit(recent_[i], std::span{recent_}.subspan(from, std::min(2 * reach, recent_.size() - from)),
-           now);
-  }
-  recent_.erase(recent_.begin(),
-                recent_.end() - std::min<std::ptrdiff_t>(std::ssize(recent_), reach));
-  if (!records.empty()) advance_turns();
-  for (Lesson* lesson : open_) {
-    if (lesson->study->method == Study::Method::Undecided)
-      lesson->study->choose_method(load_for(*lesson));
-  }
-}
-
 std::optional<Trials::Review> Trials::begin_review(Lesson& lesson) {
   Study* const study = lesson.study.get();
   if (study == nullptr || !study->contest.needs_review()) return std::nullopt;
@@ -207,16 +147,15 @@ void Trials::close_finished(Clock::time_point now) {
   }
 }
 
-Clock::duration Trials::tolerable_delay() const {
+Clock::duration Trials::tolerable_delay(Clock::time_point now) const {
   Clock::duration least = Clock::duration::max();
   for (const Lesson* lesson : open_) {
     const Study& study = *lesson->study;
-    const Clock::duration pace =
-        (study.last_asked - study.first_asked) / std::max<std::int64_t>(1, study.look_ups - 1);
+    const Clock::duration pace = (now - study.first_asked) / (study.look_ups + 1);
     // The longer a search has run, the less its next few launches matter.
     const std::int64_t launches =
-        std::max<std::int64_t>(study.is_crowded() ? 16 : 1, study.timed_launches / 32);
-    if (study.look_ups > 1) least = std::min(least, pace * launches);
+        std::max<std::int64_t>(study.is_crowded() ? 16 : 1, study.timed_launches / 64);
+    if (!is_paused(study)) least = std::min(least, pace * launches);
   }
   return least;
 }
@@ -279,83 +218,6 @@ bool Trials::is_waiting_for_budget() const {
   return !budget_.allows_searches() || std::ranges::any_of(open_, [this](const Lesson* lesson) {
     return is_paused(*lesson->study);
   });
-}
-
-void Trials::count_launch() {
-  ++traced_launches_;
-  allowance_ -= 1;
-}
-
-void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
-                    Clock::time_point now) {
-  const std::optional<Note> noted = ledger_.take_note(record.id);
-  Note note = noted.value_or(Note{});
-  if (!noted) count_launch();
-  const bool is_current =
-      note.lesson != nullptr && note.lesson->study && note.lesson->study->serial == note.study;
-  if (!is_current) note.lesson = nullptr;
-  const double time_us = duration_us(record);
-  if (note.lesson != nullptr && time_us > 0) {
-    Study& study = *note.lesson->study;
-    ++study.timed_launches;
-    study.timed_us += time_us;
-    if (!study.is_crowded()) study.contest.spend(note.candidate, time_us);
-    if (study.method == Study::Method::Batches) credit_in_batch(study, note, time_us, now);
-  }
-
-  Turns::Role role = Turns::Role::Bystander;
-  if (note.lesson != nullptr && note.lesson == on_stage_ && time_us > 0) {
-    const bool has_the_turn = turns_.candidate() == note.candidate;
-    role = has_the_turn ? Turns::Role::Candidate : Turns::Role::OtherCandidate;
-    if (has_the_turn) gain(*note.lesson->study, time_us, now);
-  }
-  turns_.add(record, noted ? std::optional{note.epoch} : std::nullopt, role,
-             totals_.weight(record.kernel));
-
-  if (note.lesson != nullptr && note.is_first && !note.lesson->study->is_crowded() && time_us > 0) {
-    credit_alone(*note.lesson, note, time_us, shares_the_gpu(record, nearby), now);
-  }
-}
-
-void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,
-                          Clock::time_point now) {
-  Study& study = *lesson.study;
-  gain(study, time_us, now);
-  if (!overlapped) {
-    study.overlaps = std::max(0, study.overlaps - 2);
-    study.contest.add(note.candidate, {time_us, note.log_items});
-    return;
-  }
-  study.contest.defer(note.candidate);
-  if (study.overlaps <= overlaps_to_pause) study.overlapping_since = now;
-  study.overlaps = std::min(study.overlaps + 1, 4 * overlaps_to_pause);
-  // Long enough for the usage to have caught up with new threads. If it has not, this is one thread
-  // with several streams, or a fixed usage.
-  if (study.last_asked - study.overlapping_since < 250ms) return;
-  study.start_again_crowded();
-  study.recall(lesson.progress);
-}
-
-void Trials::credit_in_batch(Study& study, const Note& note, double time_us,
-                             Clock::time_point now) {
-  const double cost_us = study.cost_under_load(note.candidate, time_us);
-  study.contest.spend(note.candidate, cost_us);
-  if (!note.is_first) return;
-  gain(study, time_us, now);
-  if (const std::optional<Timing> mean =
-          study.batches.add(note.candidate, {cost_us, note.log_items}))
-    study.contest.add(note.candidate, *mean);
-}
-
-/// A useful time pays for timing a few hundred other launches, and a long kernel's for more.
-void Trials::gain(Study& study, double time_us, Clock::time_point now) {
-  study.last_useful_launch = traced_launches_;
-  last_gain_ = now;
-  if (study.is_check() || is_paused(study)) return;
-  constexpr double least_gain = 300;
-  const double earned = std::max(least_gain, time_us);
-  allowance_ = std::max(allowance_, std::min(allowance_ + earned, full_allowance + earned));
-  last_search_ = now;
 }
 
 void Trials::restart(Clock::time_point now) {

@@ -53,7 +53,7 @@ class Trials {
   void close_finished(Clock::time_point now);
 
   /// How long times may wait before a search would lose much by the delay.
-  [[nodiscard]] Clock::duration tolerable_delay() const;
+  [[nodiscard]] Clock::duration tolerable_delay(Clock::time_point now) const;
 
   /// Timing is starting or ending, and launches on the way will have no record.
   void restart(Clock::time_point now);
@@ -103,6 +103,12 @@ class Trials {
   std::vector<Lesson*> take_finished() { return std::exchange(finished_, {}); }
 
  private:
+  /// Timing costs each launch about a microsecond, so this much is some 20 ms.
+  static constexpr double full_allowance = 20'000;
+
+  /// Above this many overlaps, trials would be spent on times that must be thrown away.
+  static constexpr int overlaps_to_pause = 16;
+
   std::size_t choose(Lesson& lesson, std::thread::id thread);
   bool may_try(Lesson& lesson);
   std::size_t take_turn(Lesson& lesson);

@@ -169,6 +169,16 @@ TEST_F(Cupti, FlushesWhatOtherThreadsHaveLaunched) {
   });
 }
 
+TEST_F(Cupti, KeepsABufferThatComesBackWhileItIsStillBeingWritten) {
+  in_new_process([&] {
+    fake::cupti().returns_buffers_during_dumps = true;
+    const auto tracer = detail::make_cupti_tracer();
+    tracer->start(sink);
+    tracer->stop();
+    EXPECT_GT(fake::cupti().flushes, 0);
+  });
+}
+
 TEST_F(Cupti, WaitsForALongKernelButNotWithEverMoreMemory) {
   in_new_process([&] {
     const auto tracer = detail::make_cupti_tracer();

@@ -3,15 +3,18 @@
 #include <cupti.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 #include <string_view>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "tests/service/driver/fake_driver.hpp"
 
@@ -213,6 +216,13 @@ CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
   Record record{};
   record.kind = kind;
   write(record);
+  if (fake::cupti().returns_buffers_during_dumps && !library().buffers.empty()) {
+    // Freeing overwrites a block's first bytes.
+    const std::span start{library().buffers.back().bytes, 16};
+    const std::vector before(start.begin(), start.end());
+    cuptiActivityFlushAll(0);
+    require(std::ranges::equal(start, before), "a buffer is freed while a record is written to it");
+  }
   return CUPTI_SUCCESS;
 }
 

@@ -14,6 +14,8 @@ struct CuptiState {
   std::atomic<bool> is_subscribed{false};
   std::atomic<bool> records_kernels{false};
   std::atomic<bool> has_recorded_kernels{false};
+  /// Other threads' launches can make the real one do so.
+  std::atomic<bool> returns_buffers_during_dumps{false};
   std::atomic<int> flushes{0};
   std::atomic<int> buffers_held{0};
 };
