@@ -107,12 +107,7 @@ void CuptiSession::add(ITraceSink& sink) {
   const CaptureRelaxed relaxed{CudaDriver::get()};
   const std::lock_guard lock{mutex_};
   if (subscriber_ == nullptr) throw DeviceError("CUPTI could not attach again after a fork");
-  require_records(100ms);
-  require_room();
-  if (!is_recording_) {
-    cupti_.check(cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "starting to trace");
-    is_recording_ = true;
-  }
+  keep_recording(100ms);
   hooks_.add(sink);
   ++sinks_;
 }
@@ -125,8 +120,7 @@ void CuptiSession::flush(std::chrono::microseconds delay) {
   const bool flushes = !has_lost_records_ && hooks_.has_lent();
   if (flushes) cupti_.flush(0);
   // Each flush would cost a profiler a buffer, so one that has taken over must be noticed soon.
-  require_records(flushes ? 20ms : 500ms);
-  require_room();
+  keep_recording(flushes ? 20ms : 500ms);
 }
 
 void CuptiSession::remove(ITraceSink& sink) {
@@ -140,9 +134,9 @@ void CuptiSession::remove(ITraceSink& sink) {
 bool CuptiSession::drain() {
   if (is_out_of_use()) return true;
   const std::lock_guard lock{mutex_};
-  if (sinks_ > 0 || !hooks_.has_lent() || hooks_.is_backed_up()) return true;
+  if (sinks_ > 0 || !hooks_.has_lent()) return true;
   const CaptureRelaxed relaxed{CudaDriver::get()};
-  if (!owns_records(20ms)) return true;
+  if (has_lost_records_ || (!hooks_.is_backed_up() && !owns_records(20ms))) return true;
   cupti_.flush(0);
   return !hooks_.has_lent();
 }
@@ -157,13 +151,16 @@ void CuptiSession::stop_records() {
   is_recording_ = false;
 }
 
-void CuptiSession::require_records(std::chrono::microseconds evidence_age) {
+/// Under a backlog records stay off, and none is written to test whose they are.
+void CuptiSession::keep_recording(std::chrono::microseconds evidence_age) {
+  if (hooks_.is_backed_up() && !has_lost_records_) {
+    stop_records();
+    return;
+  }
   if (!owns_records(evidence_age)) throw DeviceError("a profiler is using CUPTI's records");
-}
-
-void CuptiSession::require_room() const {
-  if (hooks_.is_backed_up())
-    throw DeviceError("a kernel that does not end is holding back the times of later ones");
+  if (is_recording_) return;
+  cupti_.check(cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "starting to trace");
+  is_recording_ = true;
 }
 
 /// A profiler may register its buffers without subscribing, before ours or in their place, and
@@ -194,7 +191,9 @@ bool CuptiSession::claim_records() {
     // can free one just as its thread starts to write to it.
     std::uint8_t per_thread = 0;
     std::size_t bytes = sizeof per_thread;
-    cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread);
+    cupti_.check(
+        cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread),
+        "sharing its buffers");
     const auto lend = [](std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
       const std::span<std::uint8_t> lent = get().hooks_.lend_buffer();
       *buffer = lent.data();

@@ -28,7 +28,7 @@ class CuptiSession {
   /// it.
   void leave();
 
-  /// Both throw DeviceError once a profiler has taken over the records, or too many are held back.
+  /// Both throw DeviceError once a profiler has taken over the records.
   void add(ITraceSink& sink);
   void flush(std::chrono::microseconds delay);
 
@@ -51,8 +51,7 @@ class CuptiSession {
   void stop_records();
   bool owns_records(std::chrono::microseconds evidence_age);
   bool claim_records();
-  void require_records(std::chrono::microseconds evidence_age);
-  void require_room() const;
+  void keep_recording(std::chrono::microseconds evidence_age);
 
   static void before_fork();
   static void after_fork();

@@ -7,22 +7,37 @@
 namespace launchfit::detail {
 
 std::size_t Batches::next(Contest& contest) {
-  if (launches_left_ == 0) {
-    candidate_ = contest.next();
-    launches_left_ = launches;
+  if (owed_.empty()) owed_.assign(launches, contest.next());
+  const std::size_t candidate = owed_.back();
+  owed_.pop_back();
+  return candidate;
+}
+
+void Batches::miss(std::size_t candidate, Contest& contest) {
+  if (++sums_of(candidate).misses % (2 * launches) != 0) {
+    owed_.push_back(candidate);
+    return;
   }
-  --launches_left_;
-  return candidate_;
+  std::erase(owed_, candidate);
+  contest.discard(candidate);
 }
 
 std::optional<Timing> Batches::add(std::size_t candidate, const Timing& timing) {
-  sums_.resize(std::max(sums_.size(), candidate + 1));
-  Sums& sums = sums_[candidate];
+  Sums& sums = sums_of(candidate);
+  sums.misses = 0;
   sums.log_time += std::log(timing.time);
   sums.log_items += timing.log_items;
+  sums.time_taken += timing.time * std::exp(timing.excess);
   if (++sums.count < launches) return std::nullopt;
   const Sums full = std::exchange(sums, {});
-  return Timing{std::exp(full.log_time / launches), static_cast<float>(full.log_items / launches)};
+  const double time = std::exp(full.log_time / launches);
+  return Timing{time, static_cast<float>(full.log_items / launches),
+                static_cast<float>(std::log(full.time_taken / launches / time))};
+}
+
+Batches::Sums& Batches::sums_of(std::size_t candidate) {
+  sums_.resize(std::max(sums_.size(), candidate + 1));
+  return sums_[candidate];
 }
 
 }  // namespace launchfit::detail

@@ -17,18 +17,28 @@ class Batches {
   /// The candidate for one more launch. It asks the contest once for each batch.
   std::size_t next(Contest& contest);
 
+  /// Whether `next` would go on with a batch that has begun.
+  [[nodiscard]] bool is_under_way() const { return !owed_.empty(); }
+
+  /// The candidate was handed out but not run. It is handed out again, until many misses in a row
+  /// make the contest discard it.
+  void miss(std::size_t candidate, Contest& contest);
+
   /// Gives the geometric mean of the candidate's last batch, once that is full.
   std::optional<Timing> add(std::size_t candidate, const Timing& timing);
 
  private:
   struct Sums {
     int count = 0;
+    int misses = 0;  ///< Since the last launch that was timed.
     double log_time = 0;
     double log_items = 0;
+    double time_taken = 0;
   };
 
-  std::size_t candidate_ = 0;
-  int launches_left_ = 0;
+  Sums& sums_of(std::size_t candidate);
+
+  std::vector<std::size_t> owed_;  ///< A candidate for each launch that is yet to be handed out.
   std::vector<Sums> sums_;
 };
 

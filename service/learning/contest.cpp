@@ -65,11 +65,13 @@ void Contest::add(std::size_t candidate, const Timing& timing) {
   record.awaited = std::max(0, record.awaited - 1);
   // The first launch finds cold caches, and may have to load the kernel.
   const bool is_cold = answered_++ == 0;
+  // The best known size is also launched without being asked for.
+  handed_out_ = std::max(handed_out_, answered_);
   const int most_kept = phase_ == Phase::Search ? budget_.search / 3 : budget_.search;
   if (is_cold || is_over() || record.kept >= most_kept) return;
   ++record.kept;
   samples_.push_back({static_cast<std::uint32_t>(candidate),
-                      static_cast<float>(std::log(timing.time)), timing.log_items});
+                      static_cast<float>(std::log(timing.time)), timing.log_items, timing.excess});
 }
 
 void Contest::discard(std::size_t candidate) {
@@ -207,6 +209,14 @@ Estimates Contest::estimates_of(std::span<const Sample> samples) const {
     estimates.judge_as(i,
                        std::max<double>(estimates.time(i) + handicap.added_us, handicap.least_us));
   }
+  for (std::size_t i = 0; i < candidates_.size() && estimates.count(incumbent) > 0; ++i) {
+    if (estimates.count(i) == 0) continue;
+    const double over_limit =
+        estimates.mean_time(i) / (thresholds::most_mean_time * estimates.mean_time(incumbent));
+    const double least_cost = estimates.cost(incumbent) + std::log(over_limit);
+    if (over_limit > 1 && estimates.cost(i) < least_cost)
+      estimates.judge_as(i, std::exp(least_cost));
+  }
   return estimates;
 }
 
@@ -227,7 +237,8 @@ void Contest::review_search() {
            !has_proved_slower(candidate);
   });
   best_ = has_proved_slower(usual_) ? incumbent : usual_;
-  if (proven != ranked.end() && repeats_lacking() == 0) best_ = *proven;
+  if (proven != ranked.end() && repeats_lacking() == 0 && !estimates_.has_heavy_outliers())
+    best_ = *proven;
   if (asked_ + recalled_trials_ >= budget_.search ||
       launches_lost() > thresholds::most_launches_lost) {
     if (awaited_trials() == 0) end_search();
@@ -309,7 +320,9 @@ void Contest::finish(std::size_t winner) {
 void Contest::review_confirmation(std::span<const Sample> samples) {
   // Enough for a gain of that size to stand out by well over `confirmed` errors.
   const double enough = 80 * std::pow(estimates_.noise() / claimed_gain_, 2);
-  const int wanted = static_cast<int>(std::clamp<double>(enough, 4, budget_.confirmation));
+  // Both finalists must meet enough of the rare long launches.
+  const int fewest = estimates_.has_heavy_outliers() ? budget_.confirmation : 4;
+  const int wanted = static_cast<int>(std::clamp<double>(enough, fewest, budget_.confirmation));
   Estimates fresh = estimates_of(samples.subspan(fresh_from_));
   // A few samples can agree by chance.
   fresh.assume_noise_of_at_least(estimates_.noise());
@@ -318,9 +331,10 @@ void Contest::review_confirmation(std::span<const Sample> samples) {
   Lead lead;
   lead.add(fresh, leader_, incumbent);
   const bool is_lenient = leader_ == usual_ && candidates_[usual_].has_benefit_of_doubt;
-  if (pairs >= 3 && (is_clear(lead, is_complete ? thresholds::confirmed : thresholds::beyond_doubt,
-                              fresh.noise()) ||
-                     (is_complete && is_lenient && lead.at_least(1, fresh.noise()) > 0))) {
+  if ((pairs + 1 >= fewest || (is_complete && pairs >= 3)) &&
+      (is_clear(lead, is_complete ? thresholds::confirmed : thresholds::beyond_doubt,
+                fresh.noise()) ||
+       (is_complete && is_lenient && lead.at_least(1, fresh.noise()) > 0))) {
     confirmed_gain_ = fresh.time(incumbent) / fresh.time(leader_);
     finish(leader_);
     return;

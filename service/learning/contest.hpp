@@ -24,6 +24,7 @@ inline constexpr Budget budget_of_a_check{24, 12};
 struct Timing {
   double time = 0;
   float log_items = 0;
+  float excess = 0;  ///< As in a `Sample`.
 };
 
 /// Finds the fastest candidate from noisy times that arrive late or never. It reads no clock and

@@ -12,6 +12,10 @@ inline constexpr double beyond_doubt = 4;
 inline constexpr double confirmed = 2.3;
 inline constexpr double plausible = 2;
 
+/// A size is judged by its typical cost, but cannot win if its launches take this many times as
+/// long as the incumbent's on average.
+inline constexpr double most_mean_time = 1.15;
+
 /// The search stops when its trials have cost this many of the incumbent's launches extra.
 inline constexpr double most_launches_lost = 60;
 

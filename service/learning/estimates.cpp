@@ -98,7 +98,7 @@ std::vector<Sample> at_equal_size(std::span<const Sample> samples, std::size_t c
 // Fits cost = candidate + round by turns. A round's part is shrunk towards 0, which leaves it with
 // the candidates whenever the two cannot be told apart.
 Estimates::Estimates(std::span<const Sample> samples, std::size_t candidates)
-    : counts_(candidates), costs_(candidates), times_(candidates) {
+    : counts_(candidates), costs_(candidates), times_(candidates), mean_times_(candidates) {
   constexpr int passes = 10;
   constexpr double shrinkage = 2;
   const std::vector<Sample> kept = without_outliers(samples, candidates);
@@ -124,6 +124,16 @@ Estimates::Estimates(std::span<const Sample> samples, std::size_t candidates)
   }
 
   for (std::size_t i = 0; i < candidates; ++i) times_[i] = counts_[i] > 0 ? std::exp(costs_[i]) : 0;
+
+  double with_outliers = 0;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    const Sample& sample = samples[i];
+    with_outliers += std::exp(sample.cost - kept[i].cost);
+    mean_times_[sample.candidate] +=
+        std::exp(sample.cost + sample.excess - drifts[i / round_length]) /
+        counts_[sample.candidate];
+  }
+  has_heavy_outliers_ = with_outliers > 1.3 * static_cast<double>(kept.size());
 
   double squares = 0;
   for (std::size_t i = 0; i < kept.size(); ++i) squares += residual(i) * residual(i);

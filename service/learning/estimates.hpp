@@ -14,6 +14,7 @@ struct Sample {
   std::uint32_t candidate = 0;
   float cost = 0;
   float log_items = 0;  ///< Of its problem. The same for all where that is not known.
+  float excess = 0;     ///< The logarithm of the time really taken, over the time that `cost` is.
 };
 
 /// The samples as they would be if all their problems had had the mean size.
@@ -35,6 +36,12 @@ class Estimates {
   [[nodiscard]] double time(std::size_t candidate) const { return times_[candidate]; }
   [[nodiscard]] double cost(std::size_t candidate) const { return costs_[candidate]; }
 
+  /// The plain mean of the time really taken, with every outlier. It needs a count above 0.
+  [[nodiscard]] double mean_time(std::size_t candidate) const { return mean_times_[candidate]; }
+
+  /// Whether outliers take much of the time, as when most launches have little work.
+  [[nodiscard]] bool has_heavy_outliers() const { return has_heavy_outliers_; }
+
   void judge_as(std::size_t candidate, double time) { costs_[candidate] = std::log(time); }
 
   /// The deviation of one sample. It errs on the high side while few samples repeat a candidate.
@@ -49,6 +56,8 @@ class Estimates {
   std::vector<int> counts_;
   std::vector<double> costs_;
   std::vector<double> times_;
+  std::vector<double> mean_times_;
+  bool has_heavy_outliers_ = false;
   double noise_ = 0;
 };
 

@@ -46,12 +46,16 @@ void Study::start_again_crowded() {
 
 void Study::choose_method(const TraceTotals::Load& load) {
   // Under load, durations vary too much for a few to show a kernel's part of the time.
-  constexpr std::int64_t enough_launches = 48;
+  // A size that may be far too slow must not wait as long.
+  const std::int64_t enough_launches = is_a_safeguard() ? 16 : 48;
   if (!mark && timed_launches > 0) mark = {load, timed_launches, timed_us};
   if (!mark || timed_launches - mark->timed_launches < enough_launches) return;
   const double time_us = load.time_us - mark->load.time_us;
   const double share = std::min(1.0, (timed_us - mark->timed_us) / time_us);
-  overlap = time_us / std::max(load.busy_us - mark->load.busy_us, 1e-3);
+  // A long kernel's busy time may all have been counted before the mark. By default the GPU takes
+  // work from eight queues.
+  const double busy_us = std::max(load.busy_us - mark->load.busy_us, time_us / 8);
+  overlap = std::max(1.0, time_us / busy_us);
   // A launch's duration leaves out how long it keeps other kernels waiting. That grows with its
   // grid, and with how much else there is to run. The factor was fitted to measured throughputs.
   footprint_power = 0.2 * (1 - 1 / overlap) * (1 - share);
@@ -59,10 +63,20 @@ void Study::choose_method(const TraceTotals::Load& load) {
   if (method == Method::Turns && !is_check()) contest.set_budget(budget_in_windows);
 }
 
-double Study::cost_under_load(std::size_t candidate, double duration_us) const {
+Timing Study::cost_under_load(std::size_t candidate, double duration_us) const {
   const double footprint = static_cast<double>(blocks_of(launched[candidate])) /
                            contest.candidates()[candidate].fit.resident_blocks;
-  return duration_us / overlap * std::pow(std::min(1.0, footprint), footprint_power);
+  const double discount = -footprint_power * std::log(std::min(1.0, footprint));
+  return {.time = duration_us / overlap / std::exp(discount),
+          .excess = static_cast<float>(discount)};
+}
+
+void Study::miss(std::size_t candidate) {
+  if (method == Method::Batches) {
+    batches.miss(candidate, contest);
+  } else if (method != Method::Undecided) {
+    contest.discard(candidate);
+  }
 }
 
 void Study::recall(const SearchProgress& progress) {

@@ -41,8 +41,12 @@ struct Study {
   /// times.
   void choose_method(const TraceTotals::Load& load);
 
-  /// The GPU time that a launch among others is reckoned to have taken.
-  [[nodiscard]] double cost_under_load(std::size_t candidate, double duration_us) const;
+  /// The GPU time that a launch among others is reckoned to have taken. Its `excess` undoes the
+  /// discount for a small grid.
+  [[nodiscard]] Timing cost_under_load(std::size_t candidate, double duration_us) const;
+
+  /// The candidate was handed out but not run.
+  void miss(std::size_t candidate);
 
   /// Lets a search go on from earlier samples, if they were taken as it takes its own.
   void recall(const SearchProgress& progress);

@@ -74,7 +74,7 @@ Launch Trials::hand_out(Lesson& lesson, const Answer& start, const Request& requ
   // A block that cannot cover this problem has given way to the occupancy size.
   if (candidate != study.contest.usual() && launch.origin != Origin::Trial) {
     ledger_.unused(lesson.kernel(), lesson, thread)->launches = 1;
-    if (study.method != Study::Method::Turns) study.contest.discard(candidate);
+    if (study.method != Study::Method::Turns) study.miss(candidate);
   }
   return launch;
 }
@@ -97,7 +97,7 @@ bool Trials::may_try(Lesson& lesson) {
     return false;
   if (study.is_check() || !budget_.is_limited()) return true;
   if (study.timed_launches < launches_to_weigh) return false;
-  if (study.is_a_safeguard()) return true;
+  if (study.is_a_safeguard() || study.batches.is_under_way()) return true;
   // A trial is reckoned to risk as much time again as it should take.
   const bool takes_turns = study.method == Study::Method::Turns;
   double risk_us = study.mean_us();

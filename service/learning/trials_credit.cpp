@@ -38,7 +38,7 @@ void Trials::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfigurat
     ignored->launches = 1;
     Study& study = *ignored->lesson->study;
     ++study.launches_with_other_sizes;
-    study.contest.discard(ignored->candidate);
+    study.miss(ignored->candidate);
     if (ignored->lesson == on_stage_ && turns_.candidate() == ignored->candidate) turns_.abandon();
   }
   ledger_.note(note);
@@ -82,6 +82,7 @@ void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> ne
     ++study.timed_launches;
     study.timed_us += time_us;
     if (!study.is_crowded()) study.contest.spend(note.candidate, time_us);
+    if (study.method == Study::Method::Undecided) gain(study, time_us, now);
     if (study.method == Study::Method::Batches) credit_in_batch(study, note, time_us, now);
   }
 
@@ -120,12 +121,12 @@ void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool
 
 void Trials::credit_in_batch(Study& study, const Note& note, double time_us,
                              Clock::time_point now) {
-  const double cost_us = study.cost_under_load(note.candidate, time_us);
-  study.contest.spend(note.candidate, cost_us);
+  Timing timing = study.cost_under_load(note.candidate, time_us);
+  timing.log_items = note.log_items;
+  study.contest.spend(note.candidate, timing.time);
   if (!note.is_first) return;
   gain(study, time_us, now);
-  if (const std::optional<Timing> mean =
-          study.batches.add(note.candidate, {cost_us, note.log_items}))
+  if (const std::optional<Timing> mean = study.batches.add(note.candidate, timing))
     study.contest.add(note.candidate, *mean);
 }
 

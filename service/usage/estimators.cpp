@@ -28,8 +28,8 @@ void ActivityEstimator::close_sample(std::optional<double> running) {
   const std::size_t seen = gathered_.count();
   // Threads that are mostly asleep are a pool, which passes a few tasks round. Busy ones sleep too,
   // on the driver's locks, but far less.
-  const bool is_a_pool = running && 4 * *running < static_cast<double>(seen);
-  samples_.push_back(is_a_pool ? static_cast<std::size_t>(std::max(1.0, *running)) : seen);
+  const bool is_a_pool = running && *running < std::max(1.25, static_cast<double>(seen) / 4);
+  samples_.push_back(is_a_pool ? static_cast<std::size_t>(std::max(1.0, *running + 0.25)) : seen);
   gathered_.reset();
   gathered_ticks_ = 0;
   if (samples_.size() > remembered) samples_.pop_front();

@@ -20,7 +20,7 @@ using ThreadSet = std::bitset<1024>;
 class ActivityEstimator {
  public:
   /// Takes the threads that looked up during one tick of 2 ms, and gives the usage. `running` is
-  /// how many of them run at once, and is given only if a thread that waits for the GPU runs.
+  /// how many of them run at once. It is given only where all that are busy can be seen to run.
   int tick(const ThreadSet& seen, std::optional<double> running = {});
 
  private:

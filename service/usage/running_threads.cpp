@@ -1,5 +1,7 @@
 #include "service/usage/running_threads.hpp"
 
+#include <sched.h>
+
 #include <utility>
 
 namespace launchfit::detail {
@@ -24,7 +26,7 @@ std::optional<double> RunningThreads::update(std::span<const clockid_t> seen) {
     if (is_new) thread->second.cpu_time = cpu_time_of(clock).value_or(0ns);
     thread->second.seen_at = now;
   }
-  if (now - read_at_ < 6ms) return average_;
+  if (now - read_at_ < 6ms) return reading();
 
   std::chrono::duration<double> running{};
   for (auto entry = threads_.begin(); entry != threads_.end();) {
@@ -33,9 +35,18 @@ std::optional<double> RunningThreads::update(std::span<const clockid_t> seen) {
     if (time) running += *time - std::exchange(thread.cpu_time, *time);
     entry = time && now - thread.seen_at < 10s ? std::next(entry) : threads_.erase(entry);
   }
-  const double reading = running / (now - std::exchange(read_at_, now));
-  average_ = (average_.value_or(reading) + reading) / 2;
-  return average_;
+  const double latest = running / (now - std::exchange(read_at_, now));
+  average_ = (average_.value_or(latest) + latest) / 2;
+  return reading();
+}
+
+std::optional<double> RunningThreads::reading() const {
+  return average_ && *average_ < 0.75 * cores_ ? average_ : std::nullopt;
+}
+
+double RunningThreads::usable_cores() {
+  cpu_set_t cores{};
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 }  // namespace launchfit::detail

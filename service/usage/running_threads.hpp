@@ -12,11 +12,15 @@ namespace launchfit::detail {
 class RunningThreads {
  public:
   /// Takes the CPU clocks of the threads that have looked up since the last call. Gives a recent
-  /// average, or nothing until there is one.
+  /// average. Gives nothing until there is one, or if they fill the cores, since more might be
+  /// ready to run.
   std::optional<double> update(std::span<const clockid_t> seen);
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  static double usable_cores();
+  [[nodiscard]] std::optional<double> reading() const;
 
   struct Thread {
     std::chrono::nanoseconds cpu_time{};
@@ -24,6 +28,7 @@ class RunningThreads {
   };
 
   std::unordered_map<clockid_t, Thread> threads_;
+  double cores_ = usable_cores();
   Clock::time_point read_at_{};
   std::optional<double> average_;
 };

@@ -184,17 +184,6 @@ TEST_F(Budget, AKernelThatTakesNextToNoTimeGetsNoTrials) {
       {}));
 }
 
-TEST(TimeBudget, ItsLastPartIsKeptForCostlyKernels) {
-  detail::TimeBudget budget{3};
-  const auto allows = [&](double share) {
-    return budget.can_bear(detail::TimeBudget::kept_for_costlier_us(share));
-  };
-  EXPECT_TRUE(allows(0.005));
-  budget.update(0, 22'000);
-  EXPECT_FALSE(allows(0.005));
-  EXPECT_TRUE(allows(0.2));
-}
-
 TEST_F(Budget, OutOfRangeIsRefused) {
   for (const double percent : {-1.0, 101.0, std::nan("")}) {
     options.learn_budget = percent;

@@ -149,6 +149,22 @@ TEST(Contest, StopsSoonerWhereSmallGainsDoNotMatter) {
   EXPECT_LT(3 * launches_with(0.05), launches_with(0));
 }
 
+TEST(Contest, ASizeThatOnlyEmptyLaunchesGainFromLoses) {
+  std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
+  candidates.resize(16);
+  int wins = 0;
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 random{seed};
+    Contest contest{candidates, budget_in_launches, seed};
+    play(contest, 2000, 4, [&](std::size_t i) {
+      const bool has_work = random() % 8 == 0;
+      return i == 1 ? (has_work ? 2000 : 8) : (has_work ? 500 : 10);
+    });
+    wins += contest.best() == 1 ? 1 : 0;
+  }
+  EXPECT_LE(wins, 2);
+}
+
 TEST(Contest, DoesNotGoPastASizeThatIsFarSlower) {
   const std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
   const auto fewer_threads = [&](std::size_t i) {

@@ -77,6 +77,10 @@ TEST_F(Crowd, OneThreadWithManyStreamsLearnsForThroughputToo) {
   EXPECT_NEAR(saved().at(0).kernels.at(0).bands.at(0).time_us.value_or(0), 50, 1);
 }
 
+double waves_of(const Launch& sizes) {
+  return std::min(1.0, 1.0 * sizes.grid_x * sizes.block_x / (264 * 1024));
+}
+
 class ManyKernels : public WithLearning {
  protected:
   /// Runs events of six kernels on all lanes until each has been learned. Gives how many of the
@@ -118,8 +122,7 @@ TEST_F(ManyKernels, AreVariedAtOnceAndEachFindsItsOwnBest) {
   std::mt19937 random{1};
   const int most_at_once = learn_together([&](int index, const Launch& sizes) {
     const double fault = std::abs(std::log2(1.0 * sizes.block_x / best_block(index)));
-    const double waves = std::min(1.0, 1.0 * sizes.grid_x * sizes.block_x / (264 * 1024));
-    return 100 * (1 + fault) / waves * std::lognormal_distribution{0.0, 0.2}(random);
+    return 100 * (1 + fault) / waves_of(sizes) * std::lognormal_distribution{0.0, 0.2}(random);
   });
   EXPECT_EQ(most_at_once, 6);
   for (int index = 0; const KernelHandle& one : handles)
@@ -127,12 +130,27 @@ TEST_F(ManyKernels, AreVariedAtOnceAndEachFindsItsOwnBest) {
 }
 
 TEST_F(ManyKernels, LeaveRoomForOthersWhereThatCostsThemNothing) {
-  learn_together([](int index, const Launch& sizes) {
-    const double waves = std::min(1.0, 1.0 * sizes.grid_x * sizes.block_x / (264 * 1024));
-    return index == 0 ? 200 : 200 / waves;
-  });
+  learn_together(
+      [](int index, const Launch& sizes) { return index == 0 ? 200 : 200 / waves_of(sizes); });
   EXPECT_LT(handles[0].best().grid_x * handles[0].best().block_x, 264 * 1024 / 4);
   EXPECT_GE(handles[1].best().grid_x * handles[1].best().block_x, 0.9 * 264 * 1024);
+}
+
+TEST_F(ManyKernels, RoomForOthersIsNotBoughtWithAMuchLongerDuration) {
+  const auto time_us = [](int /*index*/, const Launch& sizes) {
+    return 200 * std::pow(waves_of(sizes), -0.08);
+  };
+  learn_together(time_us);
+  for (const KernelHandle& one : handles) EXPECT_LT(time_us(0, one.best()), 1.16 * 200);
+}
+
+TEST_F(ManyKernels, RareLongLaunchesCountInFull) {
+  std::mt19937 random{1};
+  learn_together([&](int index, const Launch& sizes) {
+    if (index > 0) return 50 / waves_of(sizes);
+    return 20 + (random() % 20 == 0 ? 400 / waves_of(sizes) : 0);
+  });
+  EXPECT_GE(waves_of(handles[0].best()), 0.5);
 }
 
 TEST_F(Crowd, SixteenThreadsRegisterLearnAndSaveAtOnce) {

@@ -1,4 +1,4 @@
-// How long a search keeps tracing on, counted with no thread and no clock.
+// What searches and checks do with traced launches, counted with no thread and no clock.
 
 #include "service/learning/trials.hpp"
 
@@ -12,48 +12,127 @@
 namespace launchfit::test {
 namespace {
 
-/// The launches traced until a search is set aside, or 60,000 if it is not. Its kernel has one
-/// launch in every `period`.
-std::uint32_t launches_traced_for_a_search(std::uint32_t period) {
-  const std::vector<detail::CandidateSize> candidates = recorded_kernels().at(0).candidates();
-  const detail::Fit& fit = candidates.at(detail::Contest::incumbent).fit;
-  const detail::Registration kernel{};
-  const detail::Gpu gpu{.description = described_h100(),
-                        .meter = std::make_unique<detail::UsageMeter>(0)};
-  const detail::Plan plan{.kernel = &kernel, .gpu = &gpu, .id = 1};
-  const detail::Answer start{plan, {}, fit, {fit, fit}};
-  detail::Lesson lesson{{&plan}, fit.launch};
-  detail::Trials trials{100};
-  trials.open(lesson,
-              std::make_unique<detail::Study>(candidates, detail::Study::Purpose::Search, 0, false),
-              {});
+using detail::Study;
 
-  std::uint32_t traced = 0;
-  while (trials.needs_timing() && traced < 60'000) {
-    const bool is_searched = ++traced % period == 0;
-    const detail::KernelId id = is_searched ? plan.id : plan.id + 1;
-    const Launch launch = is_searched ? trials.hand_out(lesson, start, {}, {}, {}) : fit.launch;
-    trials.on_launch(traced, id, launch, {});
-    const std::int64_t start_ns = std::int64_t{10'000} * traced;
-    trials.on_records(
-        std::array{detail::LaunchRecord{traced, id, 0, 0, start_ns, start_ns + 10'000}}, {});
-    if (std::optional<detail::Trials::Review> review = trials.begin_review(lesson)) {
-      review->contest.review();
-      trials.end_review(std::move(*review));
-    }
-    trials.close_finished({});
+/// One lesson, among launches of a kernel that is not registered.
+class OneLesson {
+ public:
+  using TimeOf = std::function<double(const LaunchConfiguration&)>;
+
+  explicit OneLesson(double budget_percent = 100) : trials{budget_percent} {}
+
+  void open_search(bool is_crowded) {
+    trials.open(lesson, std::make_unique<Study>(candidates_, Study::Purpose::Search, 0, is_crowded),
+                {});
   }
-  return traced;
-}
+
+  /// Under load, of the size that the lesson starts from, against one other.
+  void open_check() {
+    lesson.state = detail::Lesson::State::Settled;
+    trials.open(lesson,
+                std::make_unique<Study>(detail::check_candidates(fit_, candidates_.at(1).fit),
+                                        Study::Purpose::Check, 0, true),
+                {});
+  }
+
+  /// Until tracing is no longer needed, or for `most` launches. The lesson's kernel has one launch
+  /// in every `period`. Gives how many were traced.
+  std::uint32_t run(std::uint32_t most, std::uint32_t period, const TimeOf& time_us) {
+    std::uint32_t id = 0;
+    while (trials.needs_timing() && id < most) {
+      const bool is_own = ++id % period == 0;
+      const detail::KernelId kernel = is_own ? plan_.id : plan_.id + 1;
+      Launch launch = is_own ? trials.hand_out(lesson, start_, {}, {}, {}) : fit_.launch;
+      if (is_own && random_() % 100 < percent_ignored) launch.block_x += 1;
+      trials.on_launch(id, kernel, launch, {});
+      const std::int64_t start_ns = now_ns_;
+      now_ns_ += std::llround(1e3 * (is_own ? time_us(launch) : 10));
+      trials.on_records(std::array{detail::LaunchRecord{id, kernel, 0, 0, start_ns, now_ns_}}, {});
+      if (std::optional<detail::Trials::Review> review = trials.begin_review(lesson)) {
+        review->contest.review();
+        trials.end_review(std::move(*review));
+      }
+      trials.close_finished({});
+    }
+    return id;
+  }
+
+  [[nodiscard]] LaunchConfiguration sizes(std::size_t candidate) const {
+    return candidates_.at(candidate).fit.launch;
+  }
+
+ private:
+  const std::vector<detail::CandidateSize> candidates_ = recorded_kernels().at(0).candidates();
+  const detail::Fit fit_ = candidates_.at(detail::Contest::incumbent).fit;
+  const detail::Registration kernel_{};
+  const detail::Gpu gpu_{.description = described_h100(),
+                         .meter = std::make_unique<detail::UsageMeter>(0)};
+  const detail::Plan plan_{.kernel = &kernel_, .gpu = &gpu_, .id = 1};
+  const detail::Answer start_{plan_, {}, fit_, {fit_, fit_}};
+  std::mt19937 random_{1};
+  std::int64_t now_ns_ = 0;
+
+ public:
+  detail::Lesson lesson{{&plan_}, fit_.launch};
+  detail::Trials trials;
+  unsigned percent_ignored = 0;
+};
+
+double steady(const LaunchConfiguration& /*sizes*/) { return 10; }
 
 TEST(Trials, TracingStopsAfter20000LaunchesOfOtherKernels) {
-  EXPECT_EQ(launches_traced_for_a_search(100'000), 20'001U);
+  OneLesson rig;
+  rig.open_search(false);
+  EXPECT_EQ(rig.run(60'000, 100'000, steady), 20'001U);
 }
 
 TEST(Trials, ASeldomLaunchedKernelEarnsOnlyALittleMoreTracing) {
-  const std::uint32_t traced = launches_traced_for_a_search(2000);
+  OneLesson rig;
+  rig.open_search(false);
+  const std::uint32_t traced = rig.run(60'000, 2000, steady);
   EXPECT_GT(traced, 20'001U);
   EXPECT_LT(traced, 50'000U);
+}
+
+TEST(Trials, UnderLoadASeldomLaunchedSizeFailsItsCheckWhenItIsSlow) {
+  OneLesson rig;
+  rig.open_check();
+  rig.run(450 * 200, 450, [&](const auto& sizes) { return sizes == rig.sizes(0) ? 300 : 10; });
+  EXPECT_TRUE(rig.lesson.has_been_withdrawn);
+}
+
+TEST(Trials, UnderLoadASiteThatOftenLaunchesOtherSizesStillLearns) {
+  OneLesson rig;
+  rig.percent_ignored = 40;
+  rig.open_search(true);
+  rig.run(60'000, 8, [&](const auto& sizes) { return sizes == rig.sizes(2) ? 7 : 10; });
+  EXPECT_EQ(rig.lesson.result.value_or(detail::Lesson::Result{}).sizes, rig.sizes(2));
+}
+
+TEST(Trials, TheLastOfTheBudgetIsKeptForCostlyKernels) {
+  for (const std::uint32_t period : {4U, 80U}) {
+    OneLesson rig{3};
+    rig.trials.charge(std::chrono::milliseconds{25});
+    rig.trials.review_budget({});
+    rig.open_search(false);
+    bool has_tried = false;
+    rig.run(30 * period, period, [&](const LaunchConfiguration& sizes) {
+      has_tried |= sizes != rig.sizes(0);
+      return 10;
+    });
+    EXPECT_EQ(has_tried, period == 4) << period;
+  }
+}
+
+TEST(Study, ALongKernelFromBeforeTheMarkDoesNotShrinkItsTimesWithoutBound) {
+  Study study{recorded_kernels().at(0).candidates(), Study::Purpose::Search, 0, true};
+  study.timed_launches = 1;
+  study.choose_method({20'000, 20'000});
+  study.timed_launches = 100;
+  study.timed_us = 1000;
+  study.choose_method({30'000, 20'000});
+  ASSERT_EQ(study.method, Study::Method::Batches);
+  EXPECT_EQ(study.overlap, 8);
 }
 
 }  // namespace

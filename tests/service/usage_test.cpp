@@ -40,7 +40,8 @@ TEST(Activity, APoolCountsAsTheTasksThatItRunsAtOnce) {
   const auto in_turn = [](auto thread, auto tick) { return thread / 4 == tick % 4; };
   EXPECT_THAT(usages(in_turn, 1.3), ElementsAre(0));
   EXPECT_EQ(usages(in_turn, 3.1).back(), 67);
-  // Busy threads that have too few cores, or wait for the driver's locks.
+  EXPECT_THAT(usages([](auto thread, auto) { return thread < 4; }, 1.1), ElementsAre(0));
+  // Busy threads that wait for the driver's locks.
   EXPECT_EQ(usages(in_turn, 5).back(), 94);
 }
 
@@ -65,8 +66,8 @@ TEST(Activity, OnlyRunningThreadsCountAsRunning) {
   EXPECT_TRUE(reads_between(0.2, 1.1));
   done.count_down();
   threads.clear();
-  EXPECT_TRUE(
-      eventually([&] { return running.update(clocks) < 0.1; }, std::chrono::milliseconds{10}));
+  EXPECT_TRUE(eventually([&] { return running.update(clocks).value_or(1) < 0.1; },
+                         std::chrono::milliseconds{10}));
 }
 
 TEST(Activity, ThreadsWithLongKernelsAreBusyToo) {

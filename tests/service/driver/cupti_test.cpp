@@ -179,6 +179,23 @@ TEST_F(Cupti, KeepsABufferThatComesBackWhileItIsStillBeingWritten) {
   });
 }
 
+TEST_F(Cupti, UsesLargerBuffersWhereTimesMayWait) {
+  in_new_process([&] {
+    const auto tracer = detail::make_cupti_tracer();
+    tracer->start(sink);
+    const auto buffers_for = [&](std::chrono::microseconds delay) {
+      for (int round = 0; round < 2; ++round) {
+        tracer->poll(delay);
+        for (int i = 0; i < 1000; ++i) fake::launch_kernel();
+      }
+      return fake::cupti().buffers_held.load();
+    };
+    EXPECT_GE(buffers_for(20us), 200);
+    EXPECT_LE(buffers_for(2ms), 10);
+    tracer->stop();
+  });
+}
+
 TEST_F(Cupti, WaitsForALongKernelButNotWithEverMoreMemory) {
   in_new_process([&] {
     const auto tracer = detail::make_cupti_tracer();
@@ -187,9 +204,12 @@ TEST_F(Cupti, WaitsForALongKernelButNotWithEverMoreMemory) {
     std::this_thread::sleep_for(25ms);
     EXPECT_NO_THROW(tracer->poll({}));
     for (int i = 0; i < 200'000; ++i) fake::launch_kernel();
-    EXPECT_THAT(thrown<DeviceError>([&] { tracer->poll({}); }), says("a kernel that does not end"));
-    tracer->stop();
+    tracer->poll({});
     EXPECT_FALSE(fake::cupti().records_kernels);
+    fake::end_kernels();
+    tracer->poll({});
+    EXPECT_TRUE(fake::cupti().records_kernels);
+    tracer->stop();
     EXPECT_TRUE(tracer->drain());
   });
 }

@@ -127,9 +127,15 @@ void fake::launch_kernel(bool ends) {
   Record record{};
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   record.correlationId = data.correlationId;
+  record.start = std::uint64_t{10'000} * data.correlationId;
   if (!cupti().records_kernels) return;
   write(record);
   if (!ends) library().buffers.back().is_complete = false;
+}
+
+void fake::end_kernels() {
+  const std::lock_guard lock{library().mutex};
+  for (Buffer& buffer : library().buffers) buffer.is_complete = true;
 }
 
 // The names are CUPTI's.

@@ -25,7 +25,8 @@ CuptiState& cupti();
 /// The calling thread calls the driver's function of that name, which is one of a capture's.
 void call_driver(const char* name);
 
-/// The calling thread launches a kernel, which ends at once or never.
+/// The calling thread launches a kernel, which ends at once or at `end_kernels`.
 void launch_kernel(bool ends = true);
+void end_kernels();
 
 }  // namespace launchfit::test::fake
