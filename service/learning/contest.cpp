@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "service/learning/contest_thresholds.hpp"
@@ -115,7 +116,7 @@ void Contest::adopt(Contest reviewed) {
   const Meanwhile meanwhile = std::move(meanwhile_).value_or(Meanwhile{});
   for (const std::size_t candidate : meanwhile.asked) {
     std::vector<std::size_t>& queue = reviewed.queue_;
-    const auto wanted = std::find(queue.rbegin(), queue.rend(), candidate);
+    const auto wanted = std::ranges::find(std::views::reverse(queue), candidate);
     if (wanted != queue.rend()) queue.erase(std::next(wanted).base());
     reviewed.note_asked(candidate);
   }
