@@ -16,6 +16,7 @@ launchfit_library(service
   learning/candidates.cpp
   learning/checks.cpp
   learning/contest.cpp
+  learning/contest_costs.cpp
   learning/contest_trials.cpp
   learning/estimates.cpp
   learning/learner.cpp

@@ -107,6 +107,7 @@ void CuptiSession::add(ITraceSink& sink) {
   const CaptureRelaxed relaxed{CudaDriver::get()};
   const std::lock_guard lock{mutex_};
   if (subscriber_ == nullptr) throw DeviceError("CUPTI could not attach again after a fork");
+  hooks_.set_delay({});
   keep_recording(100ms);
   hooks_.add(sink);
   ++sinks_;

@@ -161,6 +161,11 @@ int Contest::repeats_lacking() const {
   return is_askable(best_) ? std::max(0, enough - repeats) : 0;
 }
 
+/// A challenger must first meet enough of the rare long launches.
+bool Contest::needs_many_samples() const {
+  return budget_.guards_incumbent && estimates_.has_heavy_outliers();
+}
+
 void Contest::ask_for_first_samples() {
   const Record& record = records_[incumbent];
   const int lacking =
@@ -200,27 +205,6 @@ bool Contest::has_result() const {
   return best_ != usual_ && estimates_.count(best_) > 0;
 }
 
-double Contest::time(std::size_t candidate) const { return estimates_.time(candidate); }
-
-Estimates Contest::estimates_of(std::span<const Sample> samples) const {
-  Estimates estimates{samples, candidates_.size()};
-  for (std::size_t i = 0; i < candidates_.size(); ++i) {
-    const Handicap& handicap = candidates_[i].handicap;
-    if (estimates.count(i) == 0 || handicap.least_us == 0) continue;
-    estimates.judge_as(i,
-                       std::max<double>(estimates.time(i) + handicap.added_us, handicap.least_us));
-  }
-  for (std::size_t i = 0; i < candidates_.size() && estimates.count(incumbent) > 0; ++i) {
-    if (estimates.count(i) == 0) continue;
-    const double over_limit =
-        estimates.mean_time(i) / (thresholds::most_mean_time * estimates.mean_time(incumbent));
-    const double least_cost = estimates.cost(incumbent) + std::log(over_limit);
-    if (over_limit > 1 && estimates.cost(i) < least_cost)
-      estimates.judge_as(i, std::exp(least_cost));
-  }
-  return estimates;
-}
-
 void Contest::forget_lost_times() {
   constexpr int reordering = 32;
   for (Record& record : records_) {
@@ -238,8 +222,7 @@ void Contest::review_search() {
            !has_proved_slower(candidate);
   });
   best_ = has_proved_slower(usual_) ? incumbent : usual_;
-  if (proven != ranked.end() && repeats_lacking() == 0 && !estimates_.has_heavy_outliers())
-    best_ = *proven;
+  if (proven != ranked.end() && repeats_lacking() == 0 && !needs_many_samples()) best_ = *proven;
   if (asked_ + recalled_trials_ >= budget_.search ||
       launches_lost() > thresholds::most_launches_lost) {
     if (awaited_trials() == 0) end_search();
@@ -321,8 +304,7 @@ void Contest::finish(std::size_t winner) {
 void Contest::review_confirmation(std::span<const Sample> samples) {
   // Enough for a gain of that size to stand out by well over `confirmed` errors.
   const double enough = 80 * std::pow(estimates_.noise() / claimed_gain_, 2);
-  // Both finalists must meet enough of the rare long launches.
-  const int fewest = estimates_.has_heavy_outliers() ? budget_.confirmation : 4;
+  const int fewest = needs_many_samples() ? budget_.confirmation : 4;
   const int wanted = static_cast<int>(std::clamp<double>(enough, fewest, budget_.confirmation));
   Estimates fresh = estimates_of(samples.subspan(fresh_from_));
   // A few samples can agree by chance.
@@ -368,27 +350,6 @@ int Contest::awaited_trials() const {
   int awaited = 0;
   for (std::size_t i = 0; i < records_.size(); ++i) awaited += i == best_ ? 0 : records_[i].awaited;
   return awaited;
-}
-
-double Contest::time_lost() const {
-  double unsearched = HUGE_VAL;
-  for (const std::size_t i : {incumbent, usual_}) {
-    if (estimates_.count(i) > 0) unsearched = std::min(unsearched, time(i));
-  }
-  double lost = 0;
-  for (std::size_t i = 0; i < candidates_.size() && unsearched < HUGE_VAL; ++i) {
-    if (estimates_.count(i) > 0) lost += records_[i].spent * (1 - unsearched / time(i));
-  }
-  return lost;
-}
-
-double Contest::launches_lost() const {
-  double lost = 0;
-  for (std::size_t i = 0; i < candidates_.size() && estimates_.count(incumbent) > 0; ++i) {
-    if (estimates_.count(i) == 0) continue;
-    lost += estimates_.count(i) * (time(i) / time(incumbent) - 1);
-  }
-  return lost;
 }
 
 }  // namespace launchfit::detail

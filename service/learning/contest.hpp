@@ -14,11 +14,14 @@ namespace launchfit::detail {
 struct Budget {
   int search = 0;
   int confirmation = 0;  ///< For each of the two finalists.
+  /// Whether the incumbent is the safe choice, which rare long launches of another must not
+  /// displace.
+  bool guards_incumbent = true;
 };
 
 inline constexpr Budget budget_in_launches{640, 150};
 inline constexpr Budget budget_in_windows{140, 20};
-inline constexpr Budget budget_of_a_check{24, 12};
+inline constexpr Budget budget_of_a_check{24, 12, false};
 
 /// A time, and the logarithm of its problem's size where that is known.
 struct Timing {
@@ -146,6 +149,7 @@ class Contest {
   void forget_lost_times();
   [[nodiscard]] bool lacks_first_samples() const;
   [[nodiscard]] int repeats_lacking() const;
+  [[nodiscard]] bool needs_many_samples() const;
   [[nodiscard]] Lead lead_of(std::size_t challenger) const;
   [[nodiscard]] bool has_proved_slower(std::size_t candidate) const;
   [[nodiscard]] bool favourite_may_stay() const;

@@ -148,6 +148,8 @@ void Trials::close_finished(Clock::time_point now) {
 }
 
 Clock::duration Trials::tolerable_delay(Clock::time_point now) const {
+  // The next search may open at any moment, and its first times matter most.
+  if (!needs_timing()) return {};
   Clock::duration least = Clock::duration::max();
   for (const Lesson* lesson : open_) {
     const Study& study = *lesson->study;

@@ -102,8 +102,8 @@ TEST_F(GpuPrograms, ForkedWorkersEachTraceTheirOwnPlugin) {
       folder, {built("example_framework"), built("libexample_sum_tool.so")}, {"LAUNCHFIT_LEARN=1"});
   EXPECT_EQ(outcome.out, "3 of 3 workers succeeded\n");
   // No look-up waits for tracing to start, so it may miss some of a worker's four launches.
-  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("(Sum.0.[^\n]* [0-4]\n.*){3}"));
-  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("Sum.0.[^\n]* [1-4]\n"));
+  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("(Sum.0.[^\n]* - +[0-4] .*){3}"));
+  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("Sum.0.[^\n]* - +[1-4] "));
   EXPECT_THAT(outcome.err, Not(says("cannot trace")));
 }
 

@@ -101,6 +101,28 @@ TEST(Trials, UnderLoadASeldomLaunchedSizeFailsItsCheckWhenItIsSlow) {
   EXPECT_TRUE(rig.lesson.has_been_withdrawn);
 }
 
+TEST(Trials, APreemptedLaunchOfTheBaselineDoesNotSaveASlowSize) {
+  OneLesson rig;
+  rig.open_check();
+  int trials = 0;
+  rig.run(10'000, 20, [&](const auto& sizes) {
+    if (sizes == rig.sizes(0)) return 30;
+    return ++trials % 16 == 3 ? 2000 : 2;
+  });
+  EXPECT_TRUE(rig.lesson.has_been_withdrawn);
+}
+
+TEST(Trials, TimesMayWaitOnlyWhileEverySearchIsSlowOrOld) {
+  using namespace std::chrono_literals;
+  OneLesson rig;
+  const detail::Clock::time_point later{1s};
+  EXPECT_EQ(rig.trials.tolerable_delay(later), 0s);
+  rig.open_search(false);
+  EXPECT_EQ(rig.trials.tolerable_delay({}), 0s);
+  rig.run(9, 1, steady);
+  EXPECT_EQ(rig.trials.tolerable_delay(later), 100ms);
+}
+
 TEST(Trials, UnderLoadASiteThatOftenLaunchesOtherSizesStillLearns) {
   OneLesson rig;
   rig.percent_ignored = 40;
