@@ -94,6 +94,16 @@ void CuptiSession::subscribe() {
   subscriber_ = subscriber;
   process_ = ::getpid();
   listen(true);
+  if (cuda_.has_started()) warm_up();
+}
+
+/// After a late attach, turning kernel records on for the first time under launches has been
+/// followed by a lock of the driver's that is never released. So the first time is now, unless a
+/// profiler has the records.
+void CuptiSession::warm_up() {
+  if (is_recording_ || !owns_records(100ms)) return;
+  cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 void CuptiSession::listen(bool on) {

@@ -46,6 +46,7 @@ class CuptiSession {
 
   // These need `mutex_` held.
   void subscribe();
+  void warm_up();
   void detach();
   void listen(bool on);
   void stop_records();

@@ -84,12 +84,13 @@ TEST_F(Cupti, AttachesBeforeCudaStartsAndAgainOnEachSideOfAFork) {
   });
 }
 
-TEST_F(Cupti, LeavesKernelRecordsOffUntilItTraces) {
+TEST_F(Cupti, AfterALateAttachTurnsRecordsOnForTheFirstTimeWhileTheHostIsQuiet) {
   for (const bool has_started : {false, true}) {
     in_new_process([&] {
       if (has_started) cuInit(0);
       const Service service{options};
-      EXPECT_FALSE(fake::cupti().has_recorded_kernels);
+      EXPECT_EQ(fake::cupti().has_recorded_kernels, has_started);
+      EXPECT_FALSE(fake::cupti().records_kernels);
     });
   }
 }
