@@ -50,10 +50,9 @@ bool CheckSchedule::has_fallen_behind(std::int64_t count) {
 void CheckSchedule::plan(const ContestCost& last, Exposure exposure, Clock::time_point now) {
   const std::int64_t look_ups = std::max<std::int64_t>(1, last.look_ups);
   Clock::duration pace = last.elapsed / look_ups;
-  // A check may have fallen within a burst, so the time since the one before counts too.
-  if (slow_pace_.load() != Clock::duration::zero()) {
-    pace = std::max(pace, (now - planned_at_.load()) / (look_ups_ + look_ups));
-  }
+  // A check may have fallen within a burst or a pause, so the time since the one before counts too.
+  if (slow_pace_.load() != Clock::duration::zero())
+    pace = (now - planned_at_.load()) / (look_ups_ + look_ups);
   // At this spacing, a seventh of the launches are traced, and 2% of their time is lost.
   const auto spacing =
       std::max<std::int64_t>({128, 6 * look_ups, std::llround(50 * last.launches_lost)});

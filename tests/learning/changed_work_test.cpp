@@ -211,6 +211,15 @@ TEST(CheckSchedules, SpaceChecksByTheirCostAndTheSizesExposure) {
   }
 }
 
+TEST(CheckSchedules, APauseDuringACheckDoesNotPassForTheUsualPace) {
+  CheckSchedule schedule;
+  const auto second_ago = detail::Clock::now() - 1s;
+  schedule.plan({8, 0, 1h}, detail::Exposure::Low, second_ago - 50ms);
+  EXPECT_EQ(look_ups_until_due(schedule), 4096);
+  schedule.plan({8, 0, 40ms}, detail::Exposure::Low, second_ago);
+  EXPECT_EQ(look_ups_until_due(schedule), 16);
+}
+
 TEST(CheckSchedules, ACheckComesEarlyWhenLookUpsSlowDownOrOthersAreDue) {
   CheckSchedule schedule;
   schedule.plan({8, 0, 8us}, detail::Exposure::Low, detail::Clock::now() - 1s);
