@@ -98,13 +98,14 @@ TEST(Contest, OneThatIs20PercentFasterWins) {
 double one_wave_or_two(int /*launch*/, std::mt19937& random) { return random() % 5 < 2 ? 2 : 1; }
 
 TEST(Contest, AFewEqualTimesDoNotPassForSteadyWork) {
-  std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
+  const std::vector<CandidateSize> candidates = recorded_kernels().at(0).candidates();
   Contest contest{candidates, budget_in_launches, 1};
   std::mt19937 random{1};
   int launch = 0;
   // The first trial is the first to meet less work.
   play(contest, 12, 0, [&](std::size_t /*candidate*/) {
-    return ++launch < 6 ? (launch < 5 ? 2 : 1) : one_wave_or_two(launch, random);
+    if (++launch > 5) return one_wave_or_two(launch, random);
+    return launch < 5 ? 2.0 : 1.0;
   });
   EXPECT_FALSE(contest.has_result());
 }
@@ -157,8 +158,8 @@ TEST(Contest, ASizeThatOnlyEmptyLaunchesGainFromLoses) {
     std::mt19937 random{seed};
     Contest contest{candidates, budget_in_launches, seed};
     play(contest, 2000, 4, [&](std::size_t i) {
-      const bool has_work = random() % 8 == 0;
-      return i == 1 ? (has_work ? 2000 : 8) : (has_work ? 500 : 10);
+      if (random() % 8 == 0) return i == 1 ? 2000 : 500;
+      return i == 1 ? 8 : 10;
     });
     wins += contest.best() == 1 ? 1 : 0;
   }
