@@ -10,6 +10,7 @@
 #include <string>
 #include <thread>
 
+#include "service/device/cpu_time.hpp"
 #include "service/device/exclusive_call.hpp"
 
 namespace launchfit::detail {
@@ -17,15 +18,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::chrono::nanoseconds processor_time(clockid_t clock) {
-  timespec time{};
-  ::clock_gettime(clock, &time);
-  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
 std::chrono::nanoseconds time_of_other_threads() {
-  const std::chrono::nanoseconds own = processor_time(CLOCK_THREAD_CPUTIME_ID);
-  return processor_time(CLOCK_PROCESS_CPUTIME_ID) - own;
+  const std::chrono::nanoseconds own = cpu_time_of(CLOCK_THREAD_CPUTIME_ID).value_or(0ns);
+  return cpu_time_of(CLOCK_PROCESS_CPUTIME_ID).value_or(0ns) - own;
 }
 
 /// On a crowded machine, a busy thread may get no processor for longer than it is watched.

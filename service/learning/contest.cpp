@@ -154,11 +154,11 @@ bool Contest::lacks_first_samples() const {
 
 /// Work that takes a few distinct values can look steady for several launches. A size that then
 /// meets other work would seem far faster or slower than it is.
-int Contest::repeats_lacking() const {
+bool Contest::has_enough_repeats() const {
   const int enough = std::min(10, budget_.search / 4);
   int repeats = 0;
   for (std::size_t i = 0; i < records_.size(); ++i) repeats += std::max(0, estimates_.count(i) - 1);
-  return is_askable(best_) ? std::max(0, enough - repeats) : 0;
+  return repeats >= enough || !is_askable(best_);
 }
 
 /// A challenger must first meet enough of the rare long launches.
@@ -222,7 +222,7 @@ void Contest::review_search() {
            !has_proved_slower(candidate);
   });
   best_ = has_proved_slower(usual_) ? incumbent : usual_;
-  if (proven != ranked.end() && repeats_lacking() == 0 && !needs_many_samples()) best_ = *proven;
+  if (proven != ranked.end() && has_enough_repeats() && !needs_many_samples()) best_ = *proven;
   if (asked_ + recalled_trials_ >= budget_.search ||
       launches_lost() > thresholds::most_launches_lost) {
     if (awaited_trials() == 0) end_search();
@@ -235,7 +235,7 @@ void Contest::review_search() {
     again.push_back(usual_);
   if (trials.empty() && again.empty() && awaited_trials() == 0) {
     // With nothing in the queue, `next` gives the best known size.
-    if (repeats_lacking() == 0) end_search();
+    if (has_enough_repeats()) end_search();
     return;
   }
   std::ranges::shuffle(again, random_);
@@ -314,10 +314,10 @@ void Contest::review_confirmation(std::span<const Sample> samples) {
   Lead lead;
   lead.add(fresh, leader_, incumbent);
   const bool is_lenient = leader_ == usual_ && candidates_[usual_].has_benefit_of_doubt;
-  if ((pairs + 1 >= fewest || (is_complete && pairs >= 3)) &&
-      (is_clear(lead, is_complete ? thresholds::confirmed : thresholds::beyond_doubt,
-                fresh.noise()) ||
-       (is_complete && is_lenient && lead.at_least(1, fresh.noise()) > 0))) {
+  const bool may_decide = pairs + 1 >= fewest || (is_complete && pairs >= 3);
+  const double errors = is_complete ? thresholds::confirmed : thresholds::beyond_doubt;
+  if (may_decide && (is_clear(lead, errors, fresh.noise()) ||
+                     (is_complete && is_lenient && lead.at_least(1, fresh.noise()) > 0))) {
     confirmed_gain_ = fresh.time(incumbent) / fresh.time(leader_);
     finish(leader_);
     return;

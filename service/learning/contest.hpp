@@ -148,7 +148,7 @@ class Contest {
   void ask_for_first_samples();
   void forget_lost_times();
   [[nodiscard]] bool lacks_first_samples() const;
-  [[nodiscard]] int repeats_lacking() const;
+  [[nodiscard]] bool has_enough_repeats() const;
   [[nodiscard]] bool needs_many_samples() const;
   [[nodiscard]] Lead lead_of(std::size_t challenger) const;
   [[nodiscard]] bool has_proved_slower(std::size_t candidate) const;

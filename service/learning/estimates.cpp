@@ -76,22 +76,19 @@ std::vector<Sample> at_equal_size(std::span<const Sample> samples, std::size_t c
   const auto has_other_size = [&](const Sample& sample) {
     return sample.log_items != samples.front().log_items;
   };
-  if (std::ranges::any_of(samples, has_other_size)) {
-    double mean = 0;
-    for (const Sample& sample : samples) mean += sample.log_items;
-    mean /= static_cast<double>(samples.size());
-    double slope = 0;
-    // Each pass sees the outliers more clearly.
-    for (int pass = 0; pass < 3; ++pass) {
-      const double more = slope_of(without_outliers(adjusted, candidates), candidates);
-      slope = std::clamp(slope + more, 0.0, 3.0);
-      for (std::size_t i = 0; i < samples.size(); ++i) {
-        adjusted[i].cost =
-            static_cast<float>(samples[i].cost - slope * (samples[i].log_items - mean));
-      }
-    }
+  if (std::ranges::none_of(samples, has_other_size)) return adjusted;
+  double mean = 0;
+  for (const Sample& sample : samples) mean += sample.log_items;
+  mean /= static_cast<double>(samples.size());
+  double slope = 0;
+  // Each pass sees the outliers more clearly.
+  for (int pass = 0; pass < 3; ++pass) {
+    const double more = slope_of(without_outliers(adjusted, candidates), candidates);
+    slope = std::clamp(slope + more, 0.0, 3.0);
+    for (std::size_t i = 0; i < samples.size(); ++i)
+      adjusted[i].cost =
+          static_cast<float>(samples[i].cost - slope * (samples[i].log_items - mean));
   }
-  for (Sample& sample : adjusted) sample.log_items = 0;
   return adjusted;
 }
 

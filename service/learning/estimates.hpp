@@ -17,7 +17,7 @@ struct Sample {
   float excess = 0;     ///< The logarithm of the time really taken, over the time that `cost` is.
 };
 
-/// The samples as they would be if all their problems had had the mean size.
+/// The samples with the costs that they would have if all their problems had had the mean size.
 std::vector<Sample> at_equal_size(std::span<const Sample> samples, std::size_t candidates);
 
 /// Each candidate's cost, with slow drift and outliers taken out.

@@ -235,9 +235,9 @@ Worker::Pause Learner::tend_timing() {
   lock.unlock();
 
   if (is_wanted) {
-    if (!was_timing) start_timing();
-    if (!was_timing) return 50us;
-    return fruitless < 50ms ? delay_ : std::max<Worker::Pause>(delay_, 1ms);
+    if (was_timing) return fruitless < 50ms ? delay_ : std::max<Worker::Pause>(delay_, 1ms);
+    start_timing();
+    return 50us;
   }
   if (was_timing) stop_timing();
   if (clock_ == Timer::Events || tracer_->drain()) return Worker::until_woken;

@@ -26,11 +26,10 @@ class TraceTotals {
   /// Timing has stopped, so the pause before the next launch is not of its making.
   void interrupt() { devices_.clear(); }
 
-  [[nodiscard]] double time_us() const { return time_us_; }
   [[nodiscard]] Load load(int device) const;
   [[nodiscard]] std::size_t kernel_count() const { return kernels_.size(); }
 
-  /// The kernel's part of `time_us`, from 0 to 1.
+  /// The kernel's part of all the time that was traced, from 0 to 1.
   [[nodiscard]] double share(KernelId kernel) const;
 
   /// A fixed worth for one launch of the kernel. Any would do where kernels come in fixed

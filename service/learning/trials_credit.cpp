@@ -56,7 +56,7 @@ void Trials::on_records(std::span<const LaunchRecord> records, Clock::time_point
   }
   recent_.erase(recent_.begin(),
                 recent_.end() - std::min<std::ptrdiff_t>(std::ssize(recent_), reach));
-  if (!records.empty()) advance_turns();
+  advance_turns();
   for (Lesson* lesson : open_) {
     if (lesson->study->method == Study::Method::Undecided)
       lesson->study->choose_method(load_for(*lesson));
@@ -71,33 +71,34 @@ void Trials::count_launch() {
 void Trials::credit(const LaunchRecord& record, std::span<const LaunchRecord> nearby,
                     Clock::time_point now) {
   const std::optional<Note> noted = ledger_.take_note(record.id);
-  Note note = noted.value_or(Note{});
+  const Note note = noted.value_or(Note{});
   if (!noted) count_launch();
   const bool is_current =
       note.lesson != nullptr && note.lesson->study && note.lesson->study->serial == note.study;
-  if (!is_current) note.lesson = nullptr;
   const double time_us = duration_us(record);
-  if (note.lesson != nullptr && time_us > 0) {
+  Turns::Role role = Turns::Role::Bystander;
+  if (is_current && time_us > 0) {
     Study& study = *note.lesson->study;
     ++study.timed_launches;
     study.timed_us += time_us;
-    if (!study.is_crowded()) study.contest.spend(note.candidate, time_us);
-    if (study.method == Study::Method::Undecided) gain(study, time_us, now);
-    if (study.method == Study::Method::Batches) credit_in_batch(study, note, time_us, now);
-  }
-
-  Turns::Role role = Turns::Role::Bystander;
-  if (note.lesson != nullptr && note.lesson == on_stage_ && time_us > 0) {
-    const bool has_the_turn = turns_.candidate() == note.candidate;
-    role = has_the_turn ? Turns::Role::Candidate : Turns::Role::OtherCandidate;
-    if (has_the_turn) gain(*note.lesson->study, time_us, now);
+    switch (study.method) {
+      case Study::Method::Alone:
+        study.contest.spend(note.candidate, time_us);
+        if (note.is_first)
+          credit_alone(*note.lesson, note, time_us, shares_the_gpu(record, nearby), now);
+        break;
+      case Study::Method::Undecided: gain(study, time_us, now); break;
+      case Study::Method::Batches: credit_in_batch(study, note, time_us, now); break;
+      case Study::Method::Turns:
+        if (note.lesson != on_stage_) break;
+        role = turns_.candidate() == note.candidate ? Turns::Role::Candidate
+                                                    : Turns::Role::OtherCandidate;
+        if (role == Turns::Role::Candidate) gain(study, time_us, now);
+        break;
+    }
   }
   turns_.add(record, noted ? std::optional{note.epoch} : std::nullopt, role,
              totals_.weight(record.kernel));
-
-  if (note.lesson != nullptr && note.is_first && !note.lesson->study->is_crowded() && time_us > 0) {
-    credit_alone(*note.lesson, note, time_us, shares_the_gpu(record, nearby), now);
-  }
 }
 
 void Trials::credit_alone(Lesson& lesson, const Note& note, double time_us, bool overlapped,

@@ -4,19 +4,11 @@
 
 #include <utility>
 
+#include "service/device/cpu_time.hpp"
+
 namespace launchfit::detail {
-namespace {
 
 using namespace std::chrono_literals;
-
-/// Nothing for a thread that has ended.
-std::optional<std::chrono::nanoseconds> cpu_time_of(clockid_t clock) {
-  timespec time{};
-  if (::clock_gettime(clock, &time) != 0) return std::nullopt;
-  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
-}  // namespace
 
 std::optional<double> RunningThreads::update(std::span<const clockid_t> seen) {
   const Clock::time_point now = Clock::now();

@@ -55,15 +55,13 @@ TEST(Activity, OnlyRunningThreadsCountAsRunning) {
   }
   ::pthread_getcpuclockid(::pthread_self(), &clocks.back());
   detail::RunningThreads running;
-  const auto reads_between = [&](double least, double most) {
-    const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::seconds{20};
-    while (std::chrono::steady_clock::now() < give_up_at) {
-      const double count = running.update(clocks).value_or(-1);
-      if (count >= least && count <= most) return true;
-    }
-    return false;
-  };
-  EXPECT_TRUE(reads_between(0.2, 1.1));
+  // With no pause, so that this thread keeps running.
+  EXPECT_TRUE(eventually(
+      [&] {
+        const double count = running.update(clocks).value_or(-1);
+        return count >= 0.2 && count <= 1.1;
+      },
+      {}));
   done.count_down();
   threads.clear();
   EXPECT_TRUE(eventually([&] { return running.update(clocks).value_or(1) < 0.1; },

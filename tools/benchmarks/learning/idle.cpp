@@ -24,11 +24,6 @@ std::vector<std::vector<Sizes>> learn_repeatedly(Bench& bench, const Job& job) {
   return sizes;
 }
 
-Sweep::Measure alone(Bench& bench, const KernelInfo& kernel, double spread) {
-  return
-      [&, spread](Sizes sizes, int /*effort*/) { return bench.time_alone(kernel, sizes, spread); };
-}
-
 /// Adds a mean and a worst score to the row.
 void add_scores(const std::vector<double>& scores, detail::Row& row) {
   row.insert(row.end(), {text(geometric_mean(scores)), text(std::ranges::min(scores))});

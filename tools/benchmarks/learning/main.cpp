@@ -30,10 +30,9 @@ std::vector<Sizes> score_alone(Bench& bench, const std::string& title, const Job
   for (const KernelInfo& kernel : assorted::kernels()) {
     const Learned& learned = results[best.size()];
     const Sizes occupancy = Bench::occupancy_sizes(kernel, job.most_items(kernel));
-    Sweep sweep{
-        Bench::all_sizes(kernel, job.most_items(kernel)),
-        {learned.sizes, occupancy},
-        [&](Sizes sizes, int /*effort*/) { return bench.time_alone(kernel, sizes, job.spread); }};
+    Sweep sweep{Bench::all_sizes(kernel, job.most_items(kernel)),
+                {learned.sizes, occupancy},
+                alone(bench, kernel, job.spread)};
     // Trials that were faster do not make up for those that were slower.
     double lost = 0;
     for (const Sizes sizes : learned.tried) {

@@ -34,6 +34,11 @@ double Sweep::time(Sizes sizes) {
   return known->second;
 }
 
+Sweep::Measure alone(Bench& bench, const KernelInfo& kernel, double spread) {
+  return
+      [&, spread](Sizes sizes, int /*effort*/) { return bench.time_alone(kernel, sizes, spread); };
+}
+
 std::string text(Sizes sizes) { return fmt::format("{} x {}", sizes.grid, sizes.block); }
 std::string text(double value) { return fmt::format("{:.3f}", value); }
 

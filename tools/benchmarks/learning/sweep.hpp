@@ -29,6 +29,9 @@ class Sweep {
   Sizes best_;
 };
 
+/// Measures with `Bench::time_alone`.
+Sweep::Measure alone(Bench& bench, const KernelInfo& kernel, double spread);
+
 std::string text(Sizes sizes);
 std::string text(double value);
 double geometric_mean(const std::vector<double>& values);

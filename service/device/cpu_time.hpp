@@ -1,0 +1,16 @@
+#pragma once
+
+#include <chrono>
+#include <ctime>
+#include <optional>
+
+namespace launchfit::detail {
+
+/// Reads a thread's or a process's CPU clock. Gives nothing for a thread that has ended.
+inline std::optional<std::chrono::nanoseconds> cpu_time_of(clockid_t clock) {
+  timespec time{};
+  if (::clock_gettime(clock, &time) != 0) return std::nullopt;
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+}  // namespace launchfit::detail
