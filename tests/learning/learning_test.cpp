@@ -201,13 +201,19 @@ TEST_F(Learning, AKernelThatIsNeverLaunchedDoesNotKeepTracingOn) {
 
 TEST_F(Learning, FinalizeKeepsALeadThatIsBeyondDoubt) {
   start();
-  run_until_a_trial();
-  for (int i = 0; i < 30; ++i) {
-    const Launch launch = handle.lookup();
-    gpu.launch(kernel, launch, {launch == linear(1056, 256) ? 5. : 10.});
-  }
+  // A look-up that finds the lock busy gets no trial, so no fixed number of launches is enough.
+  ASSERT_TRUE(eventually(
+      [this] {
+        const Launch launch = handle.lookup();
+        gpu.launch(kernel, launch, {launch == linear(1056, 256) ? 5. : 10.});
+        gpu.wait();
+        return handle.best() == linear(1056, 256);
+      },
+      {}));
   service->finalize();
-  EXPECT_EQ(saved().at(0).kernels.at(0).bands.at(0).sizes, linear(1056, 256));
+  const detail::Band band = saved().at(0).kernels.at(0).bands.at(0);
+  EXPECT_EQ(band.sizes, linear(1056, 256));
+  EXPECT_TRUE(band.provisional);
   EXPECT_THAT(handle.lookup(), is_from(Origin::Learned));
 }
 

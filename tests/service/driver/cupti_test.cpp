@@ -268,7 +268,14 @@ TEST_F(Cupti, IsLeftAloneAtExitByAServiceThatIsStillLearning) {
         service = is_static ? &destroyed_last.emplace(options) : new Service{options};
       }}.join();
       start_tracing(*service);
-      for (; fake::cupti().flushes < 6; std::this_thread::yield()) fake::launch_kernel();
+      ASSERT_TRUE(eventually(
+          [] {
+            // Tracing stops if it gains nothing for long, and a look-up starts it again.
+            if (!fake::cupti().records_kernels) service->get_launch_configuration("Tool");
+            fake::launch_kernel();
+            return fake::cupti().flushes >= 6 && fake::cupti().records_kernels;
+          },
+          {}));
       std::thread{[] {
         while (true) {
           fake::launch_kernel();
