@@ -42,10 +42,22 @@ function(launchfit_export name scope)
   endif()
 endfunction()
 
+# Every .cpp file in or below a folder, but for those whose path from it matches a last argument.
+function(launchfit_sources variable folder)
+  cmake_path(ABSOLUTE_PATH folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.cpp)
+  if(ARGN)
+    list(FILTER sources EXCLUDE REGEX ${ARGN})
+  endif()
+  list(TRANSFORM sources PREPEND ${folder}/)
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 # Static, so that look-ups call within one module, and position-independent, so that a framework's
 # shared library can be that module.
 function(launchfit_library name)
-  add_library(launchfit_${name} STATIC ${ARGN})
+  launchfit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  add_library(launchfit_${name} STATIC ${sources})
   launchfit_internal(launchfit_${name})
   target_compile_options(launchfit_${name} PRIVATE -fno-semantic-interposition)
   launchfit_join_sources(launchfit_${name})

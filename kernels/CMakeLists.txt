@@ -1,17 +1,4 @@
-launchfit_library(kernels
-  helmholtz/family.cpp
-  helmholtz/reference.cpp
-  helmholtz/sample.cpp
-  helmholtz/space.cpp
-  library/shelf.cpp
-  smm/family.cpp
-  smm/reference.cpp
-  smm/sample.cpp
-  smm/space.cpp
-  transpose/family.cpp
-  transpose/reference.cpp
-  transpose/sample.cpp
-  transpose/space.cpp)
+launchfit_library(kernels "^(assorted|clustering|reduction)/")
 foreach(family helmholtz smm transpose)
   launchfit_embed(launchfit_kernels ${family}_source ${CMAKE_CURRENT_SOURCE_DIR}/${family}/kernel.cu)
 endforeach()

@@ -30,7 +30,6 @@ add_library(launchfit_tune STATIC
   campaign/local_runner.cpp
   campaign/planner.cpp
   campaign/problem_subject.cpp
-  campaign/programs.cpp
   campaign/rehearsal.cpp
   campaign/sizes.cpp
   campaign/slurm.cpp
@@ -38,14 +37,12 @@ add_library(launchfit_tune STATIC
   campaign/target_profile.cpp
   campaign/task_journal.cpp
   campaign/task_runner.cpp
-  command/interrupt.cpp
   command/output.cpp
   report/inputs.cpp
   report/page.cpp
   tune/builder.cpp
   tune/compile_only.cpp
   tune/gpu/gpu_arrays.cpp
-  tune/gpu/gpu_queue.cpp
   tune/gpu/heats.cpp
   tune/gpu/inspector.cpp
   tune/journal.cpp

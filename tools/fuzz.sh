@@ -8,7 +8,7 @@ need_packages clang-22 libclang-rt-22-dev libspdlog-dev
 mkdir -p build/fuzz/corpus
 clang++-22 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -DSPDLOG_FMT_EXTERNAL -DFMT_HEADER_ONLY -I. -Iinterfaces/include -o build/fuzz/expression_fuzzer \
-  tests/fuzz/expression_fuzzer.cpp tuning/expression/*.cpp config/src/text.cpp
+  tests/fuzz/expression_fuzzer.cpp tuning/expression/*.cpp support/text.cpp
 
 cd build/fuzz
 echo '[2**i for i in range(n) if i % 3 != 1] + list(range(1, 9, 2))' > corpus/lists

@@ -7,7 +7,7 @@
 
 #include <launchfit/errors.hpp>
 #include "config/src/option_sources.hpp"
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -10,7 +10,7 @@
 #include <set>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

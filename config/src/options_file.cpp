@@ -6,8 +6,9 @@
 #include <launchfit/errors.hpp>
 #include "config/src/limits_option.hpp"
 #include "config/src/option_sources.hpp"
-#include "config/src/text.hpp"
-#include "config/src/yaml_document.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+#include "support/yaml_document.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -7,11 +7,11 @@
 #include <tuple>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
 #include "profiles/src/check.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

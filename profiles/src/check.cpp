@@ -5,9 +5,9 @@
 #include <map>
 #include <tuple>
 
-#include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 

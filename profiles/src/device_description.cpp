@@ -3,11 +3,12 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "embedded/a100_description.hpp"
 #include "embedded/h100_description.hpp"
 #include "embedded/v100_description.hpp"
 #include "profiles/src/json_input.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

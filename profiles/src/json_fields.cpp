@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

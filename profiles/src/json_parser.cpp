@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
 #include "profiles/src/profile.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

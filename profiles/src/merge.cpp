@@ -6,9 +6,9 @@
 #include <tuple>
 #include <utility>
 
-#include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 
@@ -69,12 +69,6 @@ std::string band_path(const Entry& entry, std::size_t kernel, std::size_t band) 
 std::string describe(const Entry& entry, std::size_t position) {
   return fmt::format("entry {} ({} on {})", position + 1, in_quotes(entry.tool),
                      in_quotes(entry.device.name));
-}
-
-std::string stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;  // 64-bit FNV-1a
-  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
 }
 
 std::uint32_t hash_of(const LaunchConfiguration& sizes) {

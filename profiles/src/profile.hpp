@@ -145,9 +145,6 @@ std::string band_path(const Entry& entry, std::size_t kernel, std::size_t band);
 /// As `entry 2 ("Clustering" on "Tesla T4")`. `position` counts from 0, the text from 1.
 std::string describe(const Entry& entry, std::size_t position);
 
-/// 16 hexadecimal digits that are the same on every machine and in every release.
-std::string stable_hash(std::string_view text);
-
 /// The same on every machine and in every release.
 std::uint32_t hash_of(const LaunchConfiguration& sizes);
 

@@ -3,11 +3,12 @@
 #include <charconv>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variant_reader.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -5,10 +5,11 @@
 #include <system_error>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
-#include "profiles/src/file_lock.hpp"
 #include "profiles/src/json_input.hpp"
 #include "profiles/src/save.hpp"
+#include "support/file_lock.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -7,10 +7,11 @@
 #include <system_error>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
-#include "profiles/src/file_lock.hpp"
 #include "profiles/src/merge.hpp"
 #include "profiles/src/profile_format.hpp"
+#include "support/file_lock.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/text.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

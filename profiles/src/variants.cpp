@@ -6,9 +6,9 @@
 #include <limits>
 #include <map>
 
-#include "config/src/table.hpp"
-#include "config/src/text.hpp"
 #include "profiles/src/profile_format.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

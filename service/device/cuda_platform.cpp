@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
 #include "service/device/cuda_kernel.hpp"
 #include "service/device/platform.hpp"
 

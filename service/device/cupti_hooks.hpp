@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "service/device/cupti_library.hpp"
+#include "gpu/cupti_library.hpp"
 #include "service/device/timing.hpp"
 
 namespace launchfit::detail {

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
 #include "service/device/cupti_hooks.hpp"
 
 namespace launchfit::detail {
@@ -61,7 +61,7 @@ class CuptiSession {
   std::timed_mutex mutex_;
   std::atomic<pid_t> process_{0};  ///< The one that CUPTI is attached in, if any.
   const CudaProbe cuda_;
-  const CuptiLibrary cupti_ = CuptiLibrary::load();
+  const CuptiLibrary cupti_{};
   CuptiHooks hooks_{cupti_};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   int members_ = 0;

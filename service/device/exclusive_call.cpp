@@ -3,9 +3,9 @@
 #include <atomic>
 #include <utility>
 
-#include "service/device/background_thread.hpp"
 #include "service/device/exit_guard.hpp"
 #include "service/device/fork_guard.hpp"
+#include "support/background_thread.hpp"
 
 namespace launchfit::detail {
 namespace {

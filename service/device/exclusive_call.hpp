@@ -4,7 +4,8 @@
 #include <functional>
 #include <future>
 
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
+#include "support/clock.hpp"
 
 // Each launch holds its context's lock for reading, and that lock prefers readers. A call that
 // needs it for writing waits for as long as other threads keep launching. Loading a kernel, setting

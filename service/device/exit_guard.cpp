@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-#include "service/device/shared_library.hpp"
+#include "gpu/shared_library.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include <launchfit/detail/kernel_lookup.hpp>
+#include "gpu/fork_state.hpp"
 
 namespace launchfit::detail {
 
@@ -17,12 +17,6 @@ std::mutex& table_mutex();
 /// Serialises log sinks, which may call back into a service. A child gets a fresh one.
 std::recursive_mutex& log_mutex();
 
-/// From now on, children of this process cannot use CUDA.
-void note_cuda_started();
-
-/// True in a child that was forked after `note_cuda_started`.
-extern std::atomic<bool> forked_too_late;
-
 void clear(UsageSlots& slots);
 
 /// Sends every thread's next look-up the long way, in every service.
@@ -32,7 +26,5 @@ void clear_all_slots();
 /// can miss `forked_too_late`.
 void clear_after_fork(UsageSlots& slots);
 void leave_after_fork(UsageSlots& slots);
-
-[[noreturn]] void throw_fork_error();
 
 }  // namespace launchfit::detail

@@ -10,8 +10,8 @@
 #include <string>
 #include <thread>
 
-#include "service/device/cpu_time.hpp"
 #include "service/device/exclusive_call.hpp"
+#include "support/clock.hpp"
 
 namespace launchfit::detail {
 namespace {

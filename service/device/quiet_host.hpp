@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
 
 // Whether the host is leaving CUDA alone, as it must while CUPTI attaches or lets go.
 

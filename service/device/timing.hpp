@@ -8,13 +8,11 @@
 #include <vector>
 
 #include <launchfit/detail/kernel_lookup.hpp>
+#include "support/clock.hpp"
 
 // The two ways of timing launches that the client makes.
 
 namespace launchfit::detail {
-
-using Deadline = std::chrono::steady_clock::time_point;
-inline constexpr Deadline never = Deadline::max();
 
 /// A hash of a kernel's mangled name.
 using KernelId = std::uint64_t;

@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "config/src/table.hpp"
+#include "support/table.hpp"
 
 namespace launchfit::detail {
 namespace {

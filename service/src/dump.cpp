@@ -6,6 +6,7 @@
 #include <map>
 
 #include "profiles/src/bands.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

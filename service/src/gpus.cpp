@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

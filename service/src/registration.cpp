@@ -6,9 +6,9 @@
 #include <numeric>
 #include <tuple>
 
-#include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
 #include "service/src/launch_rules.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "config/src/text.hpp"
-#include "service/device/shared_library.hpp"
+#include "gpu/shared_library.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -11,6 +11,7 @@
 #include "service/src/dump.hpp"
 #include "service/src/registry.hpp"
 #include "service/variants/store.hpp"
+#include "support/text.hpp"
 
 namespace launchfit {
 

@@ -10,8 +10,8 @@
 #include <thread>
 #include <tuple>
 
-#include "service/device/background_thread.hpp"
 #include "service/device/exit_guard.hpp"
+#include "support/background_thread.hpp"
 
 namespace launchfit::detail {
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "service/device/cpu_time.hpp"
+#include "support/clock.hpp"
 
 namespace launchfit::detail {
 

@@ -6,6 +6,8 @@
 #include <span>
 #include <unordered_map>
 
+#include "support/process.hpp"
+
 namespace launchfit::detail {
 
 /// How many of the threads that look up are running at once, going by their CPU time.

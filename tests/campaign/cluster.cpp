@@ -11,7 +11,7 @@
 #include <csignal>
 #include <random>
 
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 #include "tests/support/waiting.hpp"
 
 namespace launchfit::test {

@@ -19,7 +19,7 @@ target_link_libraries(launchfit_header_check PRIVATE launchfit::kernels)
 # A name with two definitions links without complaint, and then one stands in for the other. So this
 # program includes every header in one unit, and links every library whole. Types in source files
 # have internal linkage, which clang-tidy checks.
-set(header_patterns config profiles service tuning kernels tools)
+set(header_patterns support gpu config profiles service tuning kernels tools)
 list(TRANSFORM header_patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.hpp")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${header_patterns})
 list(FILTER headers EXCLUDE REGEX "/include/|^tools/benchmarks/")
@@ -35,7 +35,7 @@ set_target_properties(launchfit_one_definition_check PROPERTIES UNITY_BUILD OFF)
 target_compile_options(launchfit_one_definition_check PRIVATE -O0 -Wno-shadow)
 target_include_directories(launchfit_one_definition_check SYSTEM PRIVATE
   $<$<BOOL:${LAUNCHFIT_CUPTI_INCLUDE_DIR}>:${LAUNCHFIT_CUPTI_INCLUDE_DIR}>)
-foreach(library config profiles service tuning kernels tune demo)
+foreach(library support gpu config profiles service tuning kernels tune demo)
   target_link_libraries(launchfit_one_definition_check PRIVATE
     -Wl,--whole-archive $<TARGET_FILE:launchfit_${library}> -Wl,--no-whole-archive)
 endforeach()

@@ -19,7 +19,7 @@ else
   # It has no tuning/ and is denied Eigen, which a user of the service alone need not have.
   set -- "$@" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON
   git init --quiet repository
-  cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,interfaces,config,profiles,service} repository
+  cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,interfaces,support,gpu,config,profiles,service} repository
   git -C repository add .
   git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
     commit --quiet --message Snapshot

@@ -3,7 +3,7 @@
 set(interfaces "launchfit/(detail/.*|atlas_interface|errors|kernel_.*|launch_configuration|optimizer|parameters|problem_size|variant)\\.hpp")
 set(standard "[a-z_]+")
 set(system "${standard}|${standard}\\.h|sys/.*")
-set(config "${interfaces}|launchfit/options.hpp|config/.*|spdlog/.*")
+set(config "${interfaces}|launchfit/options.hpp|(support|gpu|config)/.*|spdlog/.*")
 set(profiles "${config}|profiles/.*|embedded/.*")
 set(service "${profiles}|launchfit/service.hpp|service/.*")
 set(tuner "launchfit/(checks|model|search|source_kernel|space|tuner)\\.hpp")

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "profiles/src/file_lock.hpp"
+#include "support/file_lock.hpp"
 #include "tests/profiles/file_systems.hpp"
 #include "tests/support/matchers.hpp"
 #include "tests/support/process.hpp"

@@ -9,7 +9,7 @@
 #include <set>
 #include <thread>
 
-#include "profiles/src/file_lock.hpp"
+#include "support/file_lock.hpp"
 #include "tests/profiles/file_systems.hpp"
 #include "tests/support/atlas_reader.hpp"
 #include "tests/support/matchers.hpp"

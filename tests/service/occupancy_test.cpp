@@ -1,7 +1,7 @@
 #include <sstream>
 
-#include "config/src/text.hpp"
 #include "service/device/described_platform.hpp"
+#include "support/text.hpp"
 #include "tests/support/rig.hpp"
 
 namespace launchfit::test {

@@ -4,7 +4,8 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "config/src/text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::test {
 

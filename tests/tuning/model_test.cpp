@@ -2,7 +2,7 @@
 #include <random>
 
 #include <launchfit/model.hpp>
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tests/support/rig.hpp"
 
 namespace launchfit::test {

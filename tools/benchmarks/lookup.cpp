@@ -7,7 +7,7 @@
 
 #include "kernels/clustering/kernels.hpp"
 #include "profiles/src/profile_format.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 #include "tools/benchmarks/benchmarks.hpp"
 
 namespace launchfit::benchmarks {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <span>
 
-#include "config/src/table.hpp"
 #include "kernels/reduction/weighted_sum.hpp"
+#include "support/table.hpp"
 
 namespace launchfit::reduction {
 namespace {

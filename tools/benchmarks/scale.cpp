@@ -7,11 +7,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "config/src/text.hpp"
 #include "kernels/clustering/kernels.hpp"
 #include "profiles/src/profile_format.hpp"
-#include "profiles/src/shared_file.hpp"
 #include "service/device/platform.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 #include "tools/benchmarks/benchmarks.hpp"
 
 namespace launchfit::benchmarks {

@@ -10,7 +10,8 @@
 #include <numeric>
 #include <set>
 
-#include "config/src/table.hpp"
+#include "support/clock.hpp"
+#include "support/table.hpp"
 #include "tuning/search/replay.hpp"
 
 namespace launchfit::detail {

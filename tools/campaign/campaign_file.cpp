@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "support/files.hpp"
 #include "tuning/problem/building.hpp"
 #include "tuning/problem/yaml_mapping.hpp"
 

@@ -6,9 +6,10 @@
 
 #include <thread>
 
-#include "config/src/text.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variant_reader.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/digest.hpp"
 #include "tuning/problem/building.hpp"
 

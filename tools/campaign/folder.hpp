@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiles/src/file_lock.hpp"
+#include "support/file_lock.hpp"
 #include "tools/campaign/plan.hpp"
 #include "tools/campaign/task_state.hpp"
 

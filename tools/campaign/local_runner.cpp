@@ -12,8 +12,9 @@
 #include <thread>
 
 #include "service/device/platform.hpp"
-#include "tools/campaign/programs.hpp"
-#include "tools/command/interrupt.hpp"
+#include "support/interrupt.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "tools/command/output.hpp"
 #include "tools/tune/journal.hpp"
 #include "tools/tune/progress.hpp"
@@ -37,7 +38,8 @@ class LocalRun {
   std::size_t run() {
     bool has_passed_on_interrupt = false;
     for (bool is_busy = true; is_busy;) {
-      const bool passes_on = is_interrupted() && !std::exchange(has_passed_on_interrupt, true);
+      const bool passes_on =
+          detail::is_interrupted() && !std::exchange(has_passed_on_interrupt, true);
       is_busy = false;
       for (std::size_t i = 0; i < workers_.size(); ++i) {
         Worker& worker = workers_[i];
@@ -47,7 +49,7 @@ class LocalRun {
           worker.process = 0;
           settle(batch_.tasks[worker.index], status);
         }
-        if (worker.process == 0 && !is_interrupted()) start_next(i);
+        if (worker.process == 0 && !detail::is_interrupted()) start_next(i);
         is_busy = is_busy || worker.process != 0;
       }
       std::this_thread::sleep_for(std::chrono::milliseconds{5});
@@ -86,25 +88,25 @@ class LocalRun {
     if (log.get() < 0)
       throw SaveError(path.string() + ": cannot be written; check the folder's permissions");
     workers_[worker].index = index;
-    workers_[worker].process =
-        start_program({"/proc/self/exe", "campaign", "run", folder_.root().string(),
-                       std::to_string(batch_.number), std::to_string(index), "--worker",
-                       std::to_string(worker), "--workers", std::to_string(workers_.size())},
-                      log.get(), log.get());
+    workers_[worker].process = detail::start_program(
+        {"/proc/self/exe", "campaign", "run", folder_.root().string(),
+         std::to_string(batch_.number), std::to_string(index), "--worker", std::to_string(worker),
+         "--workers", std::to_string(workers_.size())},
+        {{{log.get(), STDOUT_FILENO}, {log.get(), STDERR_FILENO}}});
   }
 
   void settle(const std::string& task, int wait_status) {
     TaskState state = folder_.read_state(task).value_or(TaskState{});
     const bool has_last_word = state.batch == batch_.number && state.stage != Stage::Running;
     if (wait_status != 0 && !has_last_word) {
-      state = {Stage::Failed, batch_.work_digest, batch_.number, failure_in(wait_status),
-               is_interrupted()};
+      state = {Stage::Failed, batch_.work_digest, batch_.number, detail::failure_in(wait_status),
+               detail::is_interrupted()};
       if (!Claim::is_held(folder_.journal(task))) folder_.write_state(task, state);
     }
     std::string outcome = "failed: " + state.reason;
     if (const std::optional<Winner>& winner = state.winner) {
       ++done_;
-      outcome = fmt::format("{} on {}", time_text(winner->variant.time_us.value_or(0)),
+      outcome = fmt::format("{} on {}", detail::time_text(winner->variant.time_us.value_or(0)),
                             winner->device.name);
     }
     print_message("progress",

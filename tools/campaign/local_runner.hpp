@@ -8,7 +8,7 @@ namespace launchfit::tools {
 std::vector<std::string> gpu_names();
 
 /// Runs each task of a recorded batch in a process of its own, until all have ended or
-/// `is_interrupted()`. Returns how many are done.
+/// `detail::is_interrupted()`. Returns how many are done.
 std::size_t run_locally(const CampaignFolder& folder, const Batch& batch,
                         const std::vector<std::string>& gpus);
 

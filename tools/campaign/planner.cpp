@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tools/campaign/local_runner.hpp"
 #include "tools/campaign/rehearsal.hpp"
 #include "tools/campaign/target_profile.hpp"

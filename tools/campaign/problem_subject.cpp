@@ -1,7 +1,8 @@
 #include <spdlog/fmt/fmt.h>
 
+#include "support/interrupt.hpp"
+#include "support/process.hpp"
 #include "tools/campaign/subject.hpp"
-#include "tools/command/interrupt.hpp"
 #include "tools/tune/results.hpp"
 #include "tuning/jit/digest.hpp"
 

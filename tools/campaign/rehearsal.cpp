@@ -4,8 +4,9 @@
 
 #include <thread>
 
+#include "support/clock.hpp"
+#include "support/interrupt.hpp"
 #include "tools/campaign/task_journal.hpp"
-#include "tools/command/interrupt.hpp"
 #include "tuning/jit/digest.hpp"
 #include "tuning/search/experience.hpp"
 #include "tuning/search/search_run.hpp"
@@ -30,7 +31,7 @@ Record replayed_record(const detail::ResultsFile& recorded, std::size_t position
 
 void take_time(double seconds) {
   const double until = detail::steady_seconds() + seconds;
-  while (!is_interrupted() && detail::steady_seconds() < until)
+  while (!detail::is_interrupted() && detail::steady_seconds() < until)
     std::this_thread::sleep_for(std::chrono::milliseconds{5});
 }
 
@@ -108,7 +109,7 @@ Tuned rehearse(const Work& work, const Outline& outline, const Assignment& assig
     take_time(work.replay_seconds);
   }
   tuned.configurations = journal.results().size();
-  tuned.was_interrupted = is_interrupted();
+  tuned.was_interrupted = detail::is_interrupted();
 
   const Record* const best = fastest_of(journal.results());
   if (best == nullptr) tuned.fault = "none of the configurations tried has a recorded time";

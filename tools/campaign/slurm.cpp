@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::tools {
 namespace {
@@ -34,16 +34,16 @@ bool SlurmJob::has_ended() const {
 SlurmJobs ask_for_jobs(const Plan& plan, const std::vector<int>& batches) {
   constexpr std::size_t most_names = 2000;  // One word of a command may take 128 KiB.
   std::map<std::string, int> by_name;
-  Words names;
+  detail::Words names;
   for (const int batch : batches) by_name[names.emplace_back(job_name(plan, batch))] = batch;
-  Words words{"squeue",  "--noheader",   "--all",
-              "--array", "--states=all", "--format=%j|%F|%K|%T|%r"};
+  detail::Words words{"squeue",  "--noheader",   "--all",
+                      "--array", "--states=all", "--format=%j|%F|%K|%T|%r"};
   if (names.size() <= most_names) words.push_back(fmt::format("--name={}", fmt::join(names, ",")));
 
   SlurmJobs jobs;
   // A user's SQUEUE_PARTITION or the like would hide jobs, which would then be submitted again.
-  for (const std::string& line : detail::split(output_of(words, "SQUEUE_"), '\n')) {
-    const Words fields = detail::split(line, '|');
+  for (const std::string& line : detail::split(detail::output_of(words, "SQUEUE_"), '\n')) {
+    const detail::Words fields = detail::split(line, '|');
     if (fields.size() < 4 || !by_name.contains(fields[0])) continue;
     const SlurmJob job{fields[1] + "_" + fields[2], fields[3], fields.size() > 4 ? fields[4] : ""};
     // Elements that ended without ever starting may share one line, which has no index.
@@ -56,7 +56,7 @@ SlurmJobs ask_for_jobs(const Plan& plan, const std::vector<int>& batches) {
 }
 
 std::size_t ask_for_array_size() {
-  std::string settings = output_of({"scontrol", "show", "config"});
+  std::string settings = detail::output_of({"scontrol", "show", "config"});
   std::erase(settings, ' ');
   std::size_t most = max_tasks;
   for (const std::string_view key : {"MaxArraySize=", "max_array_tasks="}) {
@@ -74,12 +74,12 @@ std::string job_script(const Site& site, const CampaignFolder& folder, int batch
   std::string script = "#!/bin/bash -l\nset -e\n";
   for (const std::string& line : site.setup) script += line + "\n";
   return script + fmt::format("exec {} campaign run {} {} \"$SLURM_ARRAY_TASK_ID\"\n",
-                              shell_word(own_executable()), shell_word(folder.root().string()),
-                              batch);
+                              detail::shell_word(detail::own_executable()),
+                              detail::shell_word(folder.root().string()), batch);
 }
 
-Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& plan,
-                   const Batch& batch) {
+detail::Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& plan,
+                           const Batch& batch) {
   // In the log's path Slurm takes % for a pattern, and a backslash to mean that there are none.
   std::string root;
   for (const char letter : folder.root().string()) root.append(letter == '%' ? 2 : 1, letter);
@@ -91,7 +91,7 @@ Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& p
   if (std::getenv("SBATCH_CLUSTERS") != nullptr)
     throw InputError(
         "SBATCH_CLUSTERS would send jobs where squeue does not look; set SLURM_CLUSTERS instead");
-  Words words{"sbatch", "--parsable", "--nodes=1", "--ntasks=1"};
+  detail::Words words{"sbatch", "--parsable", "--nodes=1", "--ntasks=1"};
   words.insert(words.end(), site.options.begin(), site.options.end());
   words.insert(
       words.end(),
@@ -102,8 +102,8 @@ Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& p
   return words;
 }
 
-std::string run_sbatch(const Words& words) {
-  const Words lines = detail::split(output_of(words, "SBATCH_WAIT="), '\n');
+std::string run_sbatch(const detail::Words& words) {
+  const detail::Words lines = detail::split(detail::output_of(words, "SBATCH_WAIT="), '\n');
   const std::optional<std::size_t> id = leading_number(lines.empty() ? "" : lines.back());
   if (!id) throw Error("sbatch gave no job id");
   return std::to_string(*id);

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "support/process.hpp"
 #include "tools/campaign/campaign_file.hpp"
-#include "tools/campaign/programs.hpp"
 
 // All that a campaign says to Slurm. None of it needs accounting. Failures throw Error.
 
@@ -29,10 +29,10 @@ std::size_t ask_for_array_size();
 
 std::string job_script(const Site& site, const CampaignFolder& folder, int batch);
 
-Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& plan,
-                   const Batch& batch);
+detail::Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& plan,
+                           const Batch& batch);
 
 /// Returns the array's id.
-std::string run_sbatch(const Words& words);
+std::string run_sbatch(const detail::Words& words);
 
 }  // namespace launchfit::tools

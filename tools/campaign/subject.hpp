@@ -52,7 +52,7 @@ class ISubject {
 
   [[nodiscard]] virtual Rate rate(const detail::TunedVariant& winner) const = 0;
 
-  /// On the GPU, from where the journal left off, until done or `is_interrupted()`.
+  /// On the GPU, from where the journal left off, until done or `detail::is_interrupted()`.
   [[nodiscard]] virtual Tuned tune(const Assignment& assignment) const = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <unordered_map>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tools/campaign/slurm.hpp"
 
 namespace launchfit::tools {
@@ -49,7 +49,7 @@ std::string why_it_ended(const TaskStatus& status, const std::string& slurm_stat
   }
   if (has_started)
     return status.state && status.state->was_interrupted ? "was interrupted" : "was killed";
-  const Words lines = detail::split(tail, '\n');
+  const detail::Words lines = detail::split(tail, '\n');
   return lines.empty() ? "was cancelled or lost before it started"
                        : "did not start: " + lines.back();
 }
@@ -183,7 +183,7 @@ std::size_t Survey::count(Stage stage) const {
 }
 
 std::string Survey::summary() const {
-  Words counts;
+  detail::Words counts;
   for (const Stage stage : {Stage::Done, Stage::Running, Stage::Queued, Stage::Planned,
                             Stage::Failed, Stage::Unknown, Stage::Skipped}) {
     if (count(stage) > 0) counts.push_back(fmt::format("{} {}", count(stage), name_of(stage)));

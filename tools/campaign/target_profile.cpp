@@ -1,8 +1,8 @@
 #include "tools/campaign/target_profile.hpp"
 
-#include "config/src/text.hpp"
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/profile_format.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::tools {
 

@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "support/clock.hpp"
 #include "tuning/search/search_run.hpp"
 
 namespace launchfit::tools {

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "support/interrupt.hpp"
 #include "tools/campaign/rehearsal.hpp"
 #include "tools/campaign/target_profile.hpp"
 #include "tools/campaign/task_journal.hpp"
-#include "tools/command/interrupt.hpp"
 #include "tools/command/output.hpp"
 #include "tools/tune/tuning_plan.hpp"
 
@@ -93,7 +93,7 @@ SearchOptions search_for(const Work& work, const Outline& outline, const Assignm
                             detail::trials_in_fraction(*rules.fraction, *count));
     rules.fraction.reset();
   }
-  rules.interrupted = is_interrupted;
+  rules.interrupted = detail::is_interrupted;
   return {searcher_for(kind), static_cast<std::uint64_t>(work.seed), assignment.history, rules};
 }
 
@@ -110,7 +110,7 @@ bool run_task(const CampaignFolder& folder, int batch, std::size_t index, int de
       earlier && earlier->winner && earlier->work_digest == plan.work_digest)
     return true;
 
-  catch_first_interrupt();
+  detail::catch_first_interrupt();
   TaskState state{.work_digest = plan.work_digest, .batch = batch};
   folder.write_state(name, state);
   print_message("note", fmt::format("task {} of {}", name, plan.title));
@@ -118,7 +118,7 @@ bool run_task(const CampaignFolder& folder, int batch, std::size_t index, int de
     carry_out(folder, plan, *task, device, state);
   } catch (const std::exception& error) {
     state.reason = error.what();
-    state.was_interrupted = is_interrupted();
+    state.was_interrupted = detail::is_interrupted();
   }
   if (state.was_interrupted) state.reason = "interrupted";
   state.stage = state.winner ? Stage::Done : Stage::Failed;

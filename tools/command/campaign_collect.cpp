@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/text.hpp"
 #include "tools/campaign/campaign_file.hpp"
 #include "tools/campaign/collector.hpp"
 #include "tools/command/commands.hpp"
@@ -58,10 +59,10 @@ void print_collection(const std::vector<Finding>& findings, std::vector<Row> inc
     std::vector<Row>& rows = tables[describe(winner.device)];
     if (rows.empty()) rows.push_back({"size", "time", winner.rate.unit, "gain", "profile", "best"});
     const detail::TunedVariant& best = winner.variant;
-    rows.push_back({size + (is_whole ? "" : " (in part)"), time_text(best.time_us.value_or(0)),
-                    fmt::format("{:.5g}", winner.rate.value),
-                    best.gain > 0 ? fmt::format("{:.2f}x", best.gain) : "-", action,
-                    best.parameters.text()});
+    rows.push_back(
+        {size + (is_whole ? "" : " (in part)"), detail::time_text(best.time_us.value_or(0)),
+         fmt::format("{:.5g}", winner.rate.value),
+         best.gain > 0 ? fmt::format("{:.2f}x", best.gain) : "-", action, best.parameters.text()});
     files.insert(file.string());
   }
   for (const auto& [gpu, rows] : tables) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/text.hpp"
 #include "tools/campaign/campaign_file.hpp"
 #include "tools/campaign/survey.hpp"
 #include "tools/command/commands.hpp"
@@ -60,7 +61,7 @@ Row status_row(const TaskStatus& status, const SoFar& known, const CampaignFolde
           status.job,
           known.gpu,
           status.state ? std::to_string(known.configurations) : "",
-          known.best ? time_text(known.best->time_us.value_or(0)) : "",
+          known.best ? detail::time_text(known.best->time_us.value_or(0)) : "",
           remark};
 }
 

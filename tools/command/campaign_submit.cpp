@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/interrupt.hpp"
 #include "tools/campaign/local_runner.hpp"
 #include "tools/campaign/planner.hpp"
 #include "tools/campaign/slurm.hpp"
 #include "tools/campaign/survey.hpp"
 #include "tools/campaign/task_runner.hpp"
 #include "tools/command/commands.hpp"
-#include "tools/command/interrupt.hpp"
 #include "tools/command/output.hpp"
 
 namespace launchfit::tools {
@@ -97,7 +97,8 @@ class Submission {
   }
 
   ExitStatus start_here() {
-    const Words gpus = arguments_.yes && !plan_.work.is_rehearsal() ? gpu_names() : Words(1);
+    const detail::Words gpus =
+        arguments_.yes && !plan_.work.is_rehearsal() ? gpu_names() : detail::Words(1);
     const Batch batch = next_batch(max_tasks);
     started_ = batch.tasks;
     if (!arguments_.yes) return Done;
@@ -106,10 +107,11 @@ class Submission {
     turn_.reset();
     say("Running {} here, {} at a time.\n", tasks_text(due_.size()),
         std::min(gpus.size(), due_.size()));
-    catch_first_interrupt();
+    detail::catch_first_interrupt();
     const std::size_t done = run_locally(folder_, batch, gpus);
     say("Finished {} of {}.\n", done, tasks_text(due_.size()));
-    if (is_interrupted()) print_message("warning", "interrupted; run the same command to go on");
+    if (detail::is_interrupted())
+      print_message("warning", "interrupted; run the same command to go on");
     return done == due_.size() ? Done : No;
   }
 
@@ -131,9 +133,9 @@ class Submission {
       say("\nThe job script:\n{}\n", job_script(campaign_.site, folder_, found_.last_batch + 1));
     while (started_.size() < due_.size()) {
       Batch batch = next_batch(most);
-      Words words = sbatch_words(campaign_.site, folder_, plan_, batch);
+      detail::Words words = sbatch_words(campaign_.site, folder_, plan_, batch);
       if (!arguments_.yes) {
-        std::ranges::transform(words, words.begin(), shell_word);
+        std::ranges::transform(words, words.begin(), detail::shell_word);
         say("{}\n", fmt::format("{}", fmt::join(words, " ")));
       } else if (!hand_over(batch, words)) {
         return No;
@@ -143,7 +145,7 @@ class Submission {
     return Done;
   }
 
-  bool hand_over(Batch& batch, const Words& words) {
+  bool hand_over(Batch& batch, const detail::Words& words) {
     record(batch);
     CampaignFolder::write(folder_.script(batch.number),
                           job_script(campaign_.site, folder_, batch.number));
@@ -171,8 +173,8 @@ class Submission {
   Survey found_;
   std::vector<const TaskStatus*> due_;
   std::size_t held_back_ = 0;
-  Words started_;
-  Words jobs_;
+  detail::Words started_;
+  detail::Words jobs_;
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 

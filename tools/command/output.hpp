@@ -7,7 +7,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <launchfit/variant.hpp>
-#include "config/src/table.hpp"
+#include "support/table.hpp"
 
 namespace launchfit::tools {
 

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/check.hpp"
 #include "profiles/src/diff.hpp"
@@ -11,6 +10,7 @@
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/save.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 

@@ -1,6 +1,6 @@
 #include <spdlog/fmt/fmt.h>
 
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 #include "tools/report/contents.hpp"

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/clock.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 #include "tuning/problem/instance.hpp"

@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include "profiles/src/profile_format.hpp"
+#include "support/clock.hpp"
+#include "support/interrupt.hpp"
+#include "support/process.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/histories.hpp"
-#include "tools/command/interrupt.hpp"
 #include "tools/command/output.hpp"
 #include "tools/command/tune_report.hpp"
 #include "tools/tune/compile_only.hpp"
@@ -26,7 +28,7 @@ StopRules stop_rules(const TuneArguments& arguments, const detail::Problem& prob
   StopRules rules = arguments.budget > 0 || arguments.seconds > 0 ? StopRules{} : problem.budget;
   if (arguments.budget > 0) rules.trials = arguments.budget;
   if (arguments.seconds > 0) rules.time = std::chrono::duration<double>{arguments.seconds};
-  rules.interrupted = is_interrupted;
+  rules.interrupted = detail::is_interrupted;
   return with_default_budget(rules, search);
 }
 
@@ -105,7 +107,7 @@ ExitStatus tune(const TuneArguments& arguments) {
   const TuningPlan plan = plan_for(arguments, workload);
   Progress progress;
   for (const std::string& notice : workload.problem().notices) progress.warn(notice);
-  catch_first_interrupt();
+  detail::catch_first_interrupt();
   if (arguments.compile_only) {
     const std::string architecture = architecture_for(arguments, plan);
     const CompileReport report = compile_only(workload, plan, architecture, progress);

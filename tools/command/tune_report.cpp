@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 #include "tools/command/output.hpp"
 
 namespace launchfit::tools {
@@ -50,8 +51,8 @@ void print_comparison(const Workload& workload, const Record& best) {
   rows.insert(rows.end(), {{},
                            blocks,
                            grids,
-                           {"time", has_default ? time_text(best.default_us) : "failed",
-                            time_text(best.time_us)}});
+                           {"time", has_default ? detail::time_text(best.default_us) : "failed",
+                            detail::time_text(best.time_us)}});
   if (has_default)
     rows.push_back({"speed-up", "", fmt::format("{:.2f}x", best.default_us / best.time_us)});
   print_table(rows);

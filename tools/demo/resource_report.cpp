@@ -1,6 +1,6 @@
 #include "tools/demo/resource_report.hpp"
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::tools {
 namespace {

@@ -1,9 +1,10 @@
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/table.hpp"
-#include "config/src/text.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/files.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
 #include "tools/campaign/campaign_file.hpp"
 #include "tools/campaign/survey.hpp"
 #include "tools/report/contents.hpp"

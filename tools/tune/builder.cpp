@@ -1,6 +1,6 @@
 #include "tools/tune/builder.hpp"
 
-#include "config/src/table.hpp"
+#include "support/table.hpp"
 
 namespace launchfit::tools {
 

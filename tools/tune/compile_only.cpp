@@ -1,5 +1,6 @@
 #include "tools/tune/compile_only.hpp"
 
+#include "support/clock.hpp"
 #include "tuning/search/search_run.hpp"
 
 namespace launchfit::tools {

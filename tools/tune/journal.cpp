@@ -8,9 +8,9 @@
 #include <fstream>
 #include <map>
 
-#include "config/src/text.hpp"
-#include "profiles/src/file_lock.hpp"
 #include "profiles/src/json_input.hpp"
+#include "support/file_lock.hpp"
+#include "support/text.hpp"
 #include "tools/command/output.hpp"
 #include "tuning/jit/digest.hpp"
 

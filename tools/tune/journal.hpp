@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "profiles/src/profile.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 #include "tools/tune/record.hpp"
 
 namespace launchfit::tools {

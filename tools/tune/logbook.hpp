@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/clock.hpp"
 #include "tools/tune/journal.hpp"
 #include "tools/tune/progress.hpp"
 #include "tools/tune/standings.hpp"

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "support/clock.hpp"
+#include "support/text.hpp"
 #include "tools/command/output.hpp"
 #include "tuning/search/search_run.hpp"
 
@@ -36,12 +38,6 @@ std::string clock_text(double seconds) {
 
 }  // namespace
 
-std::string time_text(double microseconds) {
-  if (microseconds < 1e3) return fmt::format("{:.4g} us", microseconds);
-  return microseconds < 1e6 ? fmt::format("{:.4g} ms", microseconds / 1e3)
-                            : fmt::format("{:.4g} s", microseconds / 1e6);
-}
-
 void Progress::start(const Goal& goal) {
   goal_ = goal;
   started_ = shown_at_ = detail::steady_seconds();
@@ -69,7 +65,7 @@ void Progress::show(std::size_t done, std::optional<double> best_us) {
   const std::optional<double> left = seconds_left(done, spent);
   std::string line =
       goal_.total ? fmt::format("{}/{}", done, std::max(done, *goal_.total)) : std::to_string(done);
-  if (best_us) line += ", best " + time_text(*best_us);
+  if (best_us) line += ", best " + detail::time_text(*best_us);
   line += fmt::format(", {} spent", clock_text(spent));
   if (left) line += fmt::format(", {} left", clock_text(*left));
   if (columns == 0) {

@@ -47,7 +47,4 @@ class Progress {
   std::multiset<Fate> reported_;
 };
 
-/// As `87.3 us` or `1.52 ms`.
-std::string time_text(double microseconds);
-
 }  // namespace launchfit::tools

@@ -1,5 +1,6 @@
 #include "tools/tune/tuning_run.hpp"
 
+#include "support/clock.hpp"
 #include "tools/tune/gpu/inspector.hpp"
 #include "tuning/measure/race.hpp"
 

@@ -2,8 +2,9 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/text.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/digest.hpp"
 #include "tuning/jit/signature.hpp"
 #include "tuning/problem/fills.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <compare>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

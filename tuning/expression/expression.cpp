@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tuning/expression/parser.hpp"
 #include "tuning/expression/tokens.hpp"
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <charconv>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

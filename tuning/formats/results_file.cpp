@@ -8,8 +8,9 @@
 #include <memory>
 #include <system_error>
 
-#include "config/src/text.hpp"
 #include "profiles/src/json_input.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 #include "tuning/formats/result_records.hpp"
 
 namespace launchfit {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "config/src/text.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/compile_job_json.hpp"
 #include "tuning/jit/digest.hpp"
 #include "tuning/space/pins.hpp"

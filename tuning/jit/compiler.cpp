@@ -1,9 +1,6 @@
 #include "tuning/jit/compiler.hpp"
 
-#include <sched.h>
 #include <spdlog/fmt/fmt.h>
-
-#include <thread>
 
 #include <launchfit/errors.hpp>
 #include "tuning/jit/digest.hpp"
@@ -54,12 +51,6 @@ Compilation compile_once(const CompileJob& job, const Nvrtc& nvrtc, const Kernel
                     cache.folder().string(), error.code().message());
   }
   return made;
-}
-
-int usable_cores() {
-  cpu_set_t allowed{};
-  if (::sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
 }  // namespace launchfit::detail

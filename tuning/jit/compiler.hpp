@@ -18,7 +18,4 @@ std::string cache_key(const CompileJob& job, const std::string& nvrtc_version);
 /// made.
 Compilation compile_once(const CompileJob& job, const Nvrtc& nvrtc, const KernelCache& cache);
 
-/// Those that this process may run on.
-int usable_cores();
-
 }  // namespace launchfit::detail

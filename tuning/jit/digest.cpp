@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "profiles/src/profile.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 

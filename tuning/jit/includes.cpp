@@ -5,7 +5,8 @@
 #include <set>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/digest.hpp"
 
 namespace launchfit::detail {

@@ -3,8 +3,9 @@
 #include <atomic>
 #include <thread>
 
-#include "config/src/text.hpp"
 #include "profiles/src/bands.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/includes.hpp"
 #include "tuning/jit/kernel_source.hpp"
 #include "tuning/jit/module_table.hpp"

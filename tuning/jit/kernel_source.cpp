@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
 #include "tuning/jit/digest.hpp"
 

@@ -2,45 +2,27 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/text.hpp"
-#include "tuning/measure/work_calls.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 
-struct LoadedModule::Calls : WorkCalls {
-  Calls() {
-    library.need(load, "cuLibraryLoadData");
-    library.need(unload, "cuLibraryUnload");
-    library.need(find_kernel, "cuLibraryGetKernel");
-    library.need(find_variable, "cuLibraryGetGlobal");
-    library.need(launch, "cuLaunchKernel");
-  }
-
-  decltype(&cuLibraryLoadData) load = nullptr;
-  decltype(&cuLibraryUnload) unload = nullptr;
-  decltype(&cuLibraryGetKernel) find_kernel = nullptr;
-  decltype(&cuLibraryGetGlobal) find_variable = nullptr;
-  decltype(&cuLaunchKernel) launch = nullptr;
-};
-
-LoadedModule::LoadedModule(const CompiledKernel& compiled)
-    : calls_(std::make_unique<const Calls>()) {
-  driver_.check(
-      calls_->load(&library_, compiled.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-      "loading the compiled kernel");
+LoadedModule::LoadedModule(const CompiledKernel& compiled) {
+  driver_.check(driver_.load_library(&library_, compiled.cubin.data(), nullptr, nullptr, 0, nullptr,
+                                     nullptr, 0),
+                "loading the compiled kernel");
   try {
     kernel_ = kernel_named(compiled.symbol.c_str());
   } catch (const DeviceError&) {
-    calls_->unload(library_);
+    driver_.unload_library(library_);
     throw;
   }
 }
 
-LoadedModule::~LoadedModule() { calls_->unload(library_); }
+LoadedModule::~LoadedModule() { driver_.unload_library(library_); }
 
 CUkernel LoadedModule::kernel_named(const char* symbol) const {
   CUkernel kernel = nullptr;
-  driver_.check(calls_->find_kernel(&kernel, library_, symbol), "loading the compiled kernel");
+  driver_.check(driver_.find_kernel(&kernel, library_, symbol), "loading the compiled kernel");
   return kernel;
 }
 
@@ -59,19 +41,19 @@ FittedGeometry LoadedModule::fit(Geometry geometry, const ProblemSize& size, Tar
 void LoadedModule::launch(const Launch& launch, CUstream stream, void** arguments,
                           const char* other) const {
   const auto count = [](int number) { return static_cast<unsigned>(number); };
-  driver_.check(
-      calls_->launch(reinterpret_cast<CUfunction>(other == nullptr ? kernel_ : kernel_named(other)),
-                     count(launch.grid_x), count(launch.grid_y), count(launch.grid_z),
-                     count(launch.block_x), count(launch.block_y), count(launch.block_z),
-                     count(launch.shared_bytes), stream, arguments, nullptr),
-      "launching the kernel");
+  driver_.check(driver_.launch_kernel(
+                    reinterpret_cast<CUfunction>(other == nullptr ? kernel_ : kernel_named(other)),
+                    count(launch.grid_x), count(launch.grid_y), count(launch.grid_z),
+                    count(launch.block_x), count(launch.block_y), count(launch.block_z),
+                    count(launch.shared_bytes), stream, arguments, nullptr),
+                "launching the kernel");
 }
 
 bool LoadedModule::set_variable(const std::string& name, CUdeviceptr from, std::size_t bytes,
                                 CUstream stream) const {
   CUdeviceptr variable = 0;
   std::size_t room = 0;
-  const CUresult found = calls_->find_variable(&variable, &room, library_, name.c_str());
+  const CUresult found = driver_.find_variable(&variable, &room, library_, name.c_str());
   if (found == CUDA_ERROR_NOT_FOUND) return false;
   driver_.check(found, "finding a variable of the kernel");
   if (bytes > room) {
@@ -79,7 +61,7 @@ bool LoadedModule::set_variable(const std::string& name, CUdeviceptr from, std::
         fmt::format("the kernel's variable {} has {} bytes and is given {}; make them agree",
                     in_quotes(name), room, bytes));
   }
-  driver_.check(calls_->copy(variable, from, bytes, stream), "setting a variable of the kernel");
+  driver_.check(driver_.copy(variable, from, bytes, stream), "setting a variable of the kernel");
   return true;
 }
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
 #include "service/variants/fitting.hpp"
 #include "tuning/jit/compile_job.hpp"
 
@@ -30,12 +27,9 @@ class LoadedModule {
                     CUstream stream) const;
 
  private:
-  struct Calls;
-
   [[nodiscard]] CUkernel kernel_named(const char* symbol) const;
 
   const CudaDriver& driver_ = CudaDriver::get();
-  std::unique_ptr<const Calls> calls_;
   CUlibrary library_ = nullptr;
   CUkernel kernel_ = nullptr;
 };

@@ -2,10 +2,9 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/loaded_module.hpp"
 #include "tuning/jit/signature.hpp"
-#include "tuning/measure/work_calls.hpp"
 
 namespace launchfit {
 

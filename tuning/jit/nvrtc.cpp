@@ -1,42 +1,20 @@
 #include "tuning/jit/nvrtc.hpp"
 
-#include <cuda.h>
 #include <dlfcn.h>
-#include <nvrtc.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include <launchfit/errors.hpp>
-#include "config/src/text.hpp"
-#include "service/device/shared_library.hpp"
+#include "gpu/nvrtc_library.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/host_headers.hpp"
 #include "tuning/jit/signature.hpp"
 
 namespace launchfit::detail {
 
-struct Nvrtc::Calls {
-  Calls() {
-    const std::string file = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-    const SharedLibrary library{"NVRTC",
-                                {file, LAUNCHFIT_NVRTC_FOLDER "/" + file},
-                                "put the CUDA Toolkit's library folder on LD_LIBRARY_PATH"};
-    library.need(version, "nvrtcVersion");
-    library.need(error_text, "nvrtcGetErrorString");
-    library.need(create, "nvrtcCreateProgram");
-    library.need(destroy, "nvrtcDestroyProgram");
-    library.need(add_name, "nvrtcAddNameExpression");
-    library.need(compile, "nvrtcCompileProgram");
-    library.need(lowered_name, "nvrtcGetLoweredName");
-    library.need(log_size, "nvrtcGetProgramLogSize");
-    library.need(log, "nvrtcGetProgramLog");
-    library.need(ptx_size, "nvrtcGetPTXSize");
-    library.need(ptx, "nvrtcGetPTX");
-    library.need(cubin_size, "nvrtcGetCUBINSize");
-    library.need(cubin, "nvrtcGetCUBIN");
-  }
-
+struct Nvrtc::Calls : NvrtcLibrary {
   void check(nvrtcResult result) const {
     if (result != NVRTC_SUCCESS) throw CompileFailure(error_text(result));
   }
@@ -50,20 +28,6 @@ struct Nvrtc::Calls {
     if (size > 0) check(copy(program, reinterpret_cast<char*>(bytes.data())));
     return bytes;
   }
-
-  decltype(&nvrtcVersion) version = nullptr;
-  decltype(&nvrtcGetErrorString) error_text = nullptr;
-  decltype(&nvrtcCreateProgram) create = nullptr;
-  decltype(&nvrtcDestroyProgram) destroy = nullptr;
-  decltype(&nvrtcAddNameExpression) add_name = nullptr;
-  decltype(&nvrtcCompileProgram) compile = nullptr;
-  decltype(&nvrtcGetLoweredName) lowered_name = nullptr;
-  decltype(&nvrtcGetProgramLogSize) log_size = nullptr;
-  decltype(&nvrtcGetProgramLog) log = nullptr;
-  decltype(&nvrtcGetPTXSize) ptx_size = nullptr;
-  decltype(&nvrtcGetPTX) ptx = nullptr;
-  decltype(&nvrtcGetCUBINSize) cubin_size = nullptr;
-  decltype(&nvrtcGetCUBIN) cubin = nullptr;
 };
 
 namespace {
@@ -108,8 +72,10 @@ Nvrtc::Nvrtc() : calls_(std::make_shared<const Calls>()) {
   ::dlopen((folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)).c_str(),
            RTLD_NOW | RTLD_LOCAL);
 
-  for (const std::filesystem::path& headers :
-       {folder / "../include", std::filesystem::path{LAUNCHFIT_CUDA_HEADERS}}) {
+  std::vector<std::filesystem::path> header_folders = toolkit_folders({"include"});
+  // The second is where a distribution's packages keep them.
+  header_folders.insert(header_folders.begin(), {folder / "../include", folder / "../../include"});
+  for (const std::filesystem::path& headers : header_folders) {
     if (std::error_code unknown; !std::filesystem::exists(headers / "cuda_fp16.h", unknown))
       continue;
     toolkit_headers_ = headers.lexically_normal().string();

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -13,9 +13,6 @@ namespace launchfit::detail {
 /// Starting and stopping the clock costs about 5 microseconds.
 inline constexpr double batch_us = 1000;
 
-/// Events tick in steps of this, so an empty batch can read as 0.
-inline constexpr double shortest_batch_us = 0.032;
-
 /// One call of a candidate, on the stream that it is given.
 using Call = std::function<void(CUstream_st*)>;
 

@@ -4,7 +4,8 @@
 
 #include <bit>
 
-#include "config/src/text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

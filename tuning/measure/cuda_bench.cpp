@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
+#include "support/clock.hpp"
 #include "tuning/measure/bench.hpp"
-#include "tuning/measure/work_calls.hpp"
 #include "tuning/search/search_run.hpp"
 
 namespace launchfit::detail {
@@ -29,7 +29,7 @@ class CudaBench final : public IBench {
       streams_.push_back(problem.stream);
     } else {
       // What a null stream means under nvcc's --default-stream per-thread.
-      check(calls_.wait_for_stream(per_thread_stream()));
+      check(driver_.wait_for_stream(per_thread_stream()));
     }
     while (std::ssize(streams_) < timing.streams) streams_.push_back(make_stream());
     joiner_ = make_event();
@@ -52,7 +52,7 @@ class CudaBench final : public IBench {
       copy(address_of(to.data), address_of(from), to.bytes);
       return;
     }
-    check_buffer(calls_.fill(address_of(to.data), 0xff, to.bytes, streams_.front()));
+    check_buffer(driver_.fill(address_of(to.data), 0xff, to.bytes, streams_.front()));
   }
 
   void restore_in_place() override {
@@ -71,7 +71,7 @@ class CudaBench final : public IBench {
     while (spans_.size() < spans) spans_.push_back({make_event(), make_event()});
     complete([&] {
       for (const Span& span : std::span{spans_}.first(spans)) {
-        if (flushes) check(calls_.fill(flush_buffer_, 0, flush_bytes_, streams_.front()));
+        if (flushes) check(driver_.fill(flush_buffer_, 0, flush_bytes_, streams_.front()));
         enqueue(span, call, flushes ? 1 : iterations);
       }
     });
@@ -102,11 +102,11 @@ class CudaBench final : public IBench {
     }
     constexpr const char* action = "copying the problem's buffers";
     driver_.check(result, action);
-    driver_.check(calls_.wait_for_stream(streams_.front()), action);
+    driver_.check(driver_.wait_for_stream(streams_.front()), action);
   }
 
   void copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) const {
-    check_buffer(calls_.copy(to, from, bytes, streams_.front()));
+    check_buffer(driver_.copy(to, from, bytes, streams_.front()));
   }
 
   template <typename Handle, typename Release>
@@ -118,37 +118,37 @@ class CudaBench final : public IBench {
   /// It waits for the default stream, so a launch that ignores it is still timed.
   CUstream make_stream() {
     CUstream stream = nullptr;
-    check(calls_.create_stream(&stream, CU_STREAM_DEFAULT));
-    return own(stream, calls_.destroy_stream);
+    check(driver_.create_stream(&stream, CU_STREAM_DEFAULT));
+    return own(stream, driver_.destroy_stream);
   }
 
   CUevent make_event() {
     CUevent event = nullptr;
     check(driver_.create_event(&event, CU_EVENT_DEFAULT));
-    return own(event, calls_.destroy_event);
+    return own(event, driver_.destroy_event);
   }
 
   CUdeviceptr allocate(std::size_t bytes, std::string_view purpose) {
     CUdeviceptr memory = 0;
-    const CUresult result = calls_.allocate(&memory, std::max<std::size_t>(bytes, 1));
+    const CUresult result = driver_.allocate(&memory, std::max<std::size_t>(bytes, 1));
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
       throw NoRoomToTune(fmt::format(
           "the GPU has no room for the {} bytes that {} takes; free some, or tune a smaller size",
           bytes, purpose));
     }
     check(result);
-    return own(memory, calls_.free);
+    return own(memory, driver_.free);
   }
 
   /// The other streams start with the span, and it ends when they all have.
   void enqueue(const Span& span, const Call& call, int iterations) {
     const auto others = std::span{streams_}.subspan(1);
     check(driver_.record_event(span.start, streams_.front()));
-    for (CUstream stream : others) check(calls_.make_stream_wait(stream, span.start, 0));
+    for (CUstream stream : others) check(driver_.make_stream_wait(stream, span.start, 0));
     for (int i = 0; i < iterations; ++i) std::ranges::for_each(streams_, std::cref(call));
     for (CUstream stream : others) {
       check(driver_.record_event(joiner_, stream));
-      check(calls_.make_stream_wait(streams_.front(), joiner_, 0));
+      check(driver_.make_stream_wait(streams_.front(), joiner_, 0));
     }
     check(driver_.record_event(span.end, streams_.front()));
   }
@@ -169,9 +169,9 @@ class CudaBench final : public IBench {
   int drain() {
     int error = runtime_.get_last_error == nullptr ? 0 : runtime_.get_last_error();
     for (CUstream stream : streams_) {
-      const CUresult result = calls_.wait_for_stream(stream);
+      const CUresult result = driver_.wait_for_stream(stream);
       if (result == CUDA_SUCCESS) continue;
-      if (calls_.wait_for_stream(stream) != CUDA_SUCCESS) throw DeviceLost(describe_error(result));
+      if (driver_.wait_for_stream(stream) != CUDA_SUCCESS) throw DeviceLost(describe_error(result));
       error = result;
     }
     return error;
@@ -187,7 +187,6 @@ class CudaBench final : public IBench {
   }
 
   const CudaDriver& driver_ = CudaDriver::get();
-  const WorkCalls calls_;
   const CallerRuntime runtime_;
   const CaptureRelaxed relaxed_{driver_};
   const DeviceScope scope_;

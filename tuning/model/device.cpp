@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include <launchfit/model.hpp>
-#include "config/src/text.hpp"
 #include "service/device/described_platform.hpp"
 #include "service/variants/store.hpp"
+#include "support/text.hpp"
 #include "tuning/model/arguments.hpp"
 #include "tuning/src/with_service.hpp"
 

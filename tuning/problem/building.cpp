@@ -7,6 +7,7 @@
 #include <set>
 
 #include "profiles/src/profile.hpp"
+#include "support/files.hpp"
 #include "tuning/expression/tokens.hpp"
 
 namespace launchfit::detail {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tuning/problem/problem.hpp"
 
 // What the readers of both formats share. Everything here throws InputError.

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "config/src/text.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 #include "tuning/space/model.hpp"
 
 namespace launchfit::detail {

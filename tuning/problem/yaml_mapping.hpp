@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "config/src/yaml_document.hpp"
+#include "support/yaml_document.hpp"
 #include "tuning/expression/expression.hpp"
 
 namespace launchfit::detail {

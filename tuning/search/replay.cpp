@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/clock.hpp"
+
 namespace launchfit {
 namespace detail {
 

@@ -28,10 +28,6 @@ void check_rules(const StopRules& rules) {
 
 }  // namespace
 
-double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 std::size_t trials_in_fraction(double fraction, std::uint64_t count) {
   // 0.07 of 100 is a little over 7 in binary.
   return static_cast<std::size_t>(std::ceil(fraction * static_cast<double>(count) * (1 - 1e-12)));

@@ -15,8 +15,6 @@ namespace launchfit::detail {
 /// Seconds from any fixed moment.
 using ReadSeconds = std::function<double()>;
 
-double steady_seconds();
-
 inline constexpr std::size_t default_trials = 200;
 
 std::size_t trials_in_fraction(double fraction, std::uint64_t count);

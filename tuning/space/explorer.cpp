@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 

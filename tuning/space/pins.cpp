@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "config/src/text.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::detail {
 namespace {

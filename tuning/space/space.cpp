@@ -5,8 +5,8 @@
 #include <set>
 
 #include <launchfit/space.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/profile.hpp"
+#include "support/text.hpp"
 #include "tuning/space/explorer.hpp"
 
 namespace launchfit {

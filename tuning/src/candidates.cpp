@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gpu/cuda_driver.hpp"
+
 namespace launchfit::detail {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 
+#include "support/clock.hpp"
 #include "tuning/measure/race.hpp"
 #include "tuning/search/search_run.hpp"
 #include "tuning/src/candidates.hpp"

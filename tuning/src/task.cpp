@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "config/src/text.hpp"
 #include "profiles/src/profile.hpp"
+#include "support/text.hpp"
 #include "tuning/space/pins.hpp"
 
 namespace launchfit::detail {

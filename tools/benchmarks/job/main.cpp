@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <launchfit/errors.hpp>
-#include "config/src/table.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
+#include "support/table.hpp"
 #include "tools/benchmarks/job/runs.hpp"
 
 namespace launchfit::job {

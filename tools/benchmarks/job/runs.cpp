@@ -12,7 +12,7 @@
 #include <span>
 
 #include "profiles/src/save.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 #include "tools/benchmarks/job/job.hpp"
 
 namespace launchfit::job {

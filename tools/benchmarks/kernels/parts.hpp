@@ -7,9 +7,9 @@
 
 #include <launchfit/kernels.hpp>
 #include <launchfit/service.hpp>
-#include "config/src/table.hpp"
 #include "kernels/gpu_resources.hpp"
 #include "kernels/library/shelf.hpp"
+#include "support/table.hpp"
 
 namespace launchfit::benchmarks {
 

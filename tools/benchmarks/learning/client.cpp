@@ -10,9 +10,9 @@
 #include <thread>
 
 #include <launchfit/atlas.hpp>
-#include "config/src/text.hpp"
 #include "profiles/src/progress_file.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace launchfit::benchmarks {
 namespace {

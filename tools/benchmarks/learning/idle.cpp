@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "config/src/table.hpp"
+#include "support/table.hpp"
 #include "tools/benchmarks/learning/client.hpp"
 #include "tools/benchmarks/learning/sweep.hpp"
 

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <string_view>
 
-#include "config/src/table.hpp"
+#include "support/table.hpp"
 #include "tools/benchmarks/learning/client.hpp"
 #include "tools/benchmarks/learning/idle.hpp"
 #include "tools/benchmarks/learning/sweep.hpp"

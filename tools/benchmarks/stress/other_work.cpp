@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-#include "config/src/table.hpp"
 #include "profiles/src/progress_file.hpp"
 #include "profiles/src/save.hpp"
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
+#include "support/table.hpp"
 #include "tools/benchmarks/learning/bench.hpp"
 #include "tools/benchmarks/stress/cases.hpp"
 #include "tools/benchmarks/stress/client.hpp"

@@ -6,7 +6,7 @@
 #include <deque>
 #include <future>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tuning/problem/fills.hpp"
 
 namespace launchfit::tools {
@@ -33,7 +33,8 @@ double default_tolerance(const detail::ElementType& type) {
 
 }  // namespace
 
-GpuArrays::GpuArrays(const GpuQueue& queue, const detail::Instance& instance, bool checks_outputs)
+GpuArrays::GpuArrays(const detail::GpuQueue& queue, const detail::Instance& instance,
+                     bool checks_outputs)
     : queue_(queue), instance_(instance), checks_outputs_(checks_outputs) {
   for (const Argument& argument : instance.problem().arguments) {
     Array& array = arrays_.emplace_back(

@@ -16,7 +16,7 @@ struct OutputVerdict {
 /// two margins, and whatever a kernel must not write has a checksum.
 class GpuArrays {
  public:
-  GpuArrays(const GpuQueue& queue, const detail::Instance& instance, bool checks_outputs);
+  GpuArrays(const detail::GpuQueue& queue, const detail::Instance& instance, bool checks_outputs);
 
   /// Comes before all that follows.
   void start_inspecting(const detail::CompiledKernel& code);
@@ -69,7 +69,7 @@ class GpuArrays {
   [[nodiscard]] bool is_all_finite(const Array& array) const;
   [[nodiscard]] OutputVerdict compare(const Array& array) const;
 
-  const GpuQueue& queue_;
+  const detail::GpuQueue& queue_;
   const detail::Instance& instance_;
   bool checks_outputs_;
   std::vector<Array> arrays_;

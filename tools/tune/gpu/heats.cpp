@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 #include "tuning/jit/kernel_source.hpp"
 #include "tuning/measure/bench.hpp"
 #include "tuning/measure/race.hpp"

@@ -26,7 +26,7 @@ class Heats {
     std::unique_ptr<detail::LoadedModule> module{};
     Launch launch{};
     std::vector<std::vector<std::byte>> arguments{};
-    GpuQueue::Graph batch{};
+    detail::GpuQueue::Graph batch{};
     int launches_per_batch = 1;
     int batches_per_round = 1;
     double first_us = 0;
@@ -46,7 +46,7 @@ class Heats {
   const detail::DeviceScope scope_;
   const std::unique_ptr<detail::IPlatform> platform_ = detail::make_cuda_platform();
   const detail::DeviceDescription device_ = platform_->describe(ordinal_);
-  const GpuQueue queue_;
+  const detail::GpuQueue queue_;
   GpuArrays arrays_;
   std::map<detail::Point, Runner> runners_;  ///< Of the last heat, whose best is in the next.
   detail::Random random_;

@@ -25,7 +25,7 @@ inspection::Elements elements_at(const void* data, const detail::ElementType& ty
 
 }  // namespace
 
-Inspector::Inspector(const GpuQueue& queue, const detail::CompiledKernel& code,
+Inspector::Inspector(const detail::GpuQueue& queue, const detail::CompiledKernel& code,
                      std::size_t most_regions)
     : queue_(queue),
       module_(code),

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "tools/tune/gpu/gpu_queue.hpp"
+#include "gpu/gpu_queue.hpp"
 #include "tools/tune/gpu/inspection.hpp"
 #include "tuning/jit/loaded_module.hpp"
 #include "tuning/problem/problem.hpp"
@@ -17,7 +17,8 @@ struct Region {
 /// Runs the kernels of inspection.hpp.
 class Inspector {
  public:
-  Inspector(const GpuQueue& queue, const detail::CompiledKernel& code, std::size_t most_regions);
+  Inspector(const detail::GpuQueue& queue, const detail::CompiledKernel& code,
+            std::size_t most_regions);
 
   static detail::CompileJob job_for(const std::string& architecture);
 
@@ -31,7 +32,7 @@ class Inspector {
                                          std::size_t index) const;
 
  private:
-  const GpuQueue& queue_;
+  const detail::GpuQueue& queue_;
   detail::LoadedModule module_;
   CUdeviceptr results_;
 };

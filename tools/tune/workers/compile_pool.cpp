@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "support/clock.hpp"
 #include "tools/tune/workers/worker_main.hpp"
 #include "tuning/search/search_run.hpp"
 

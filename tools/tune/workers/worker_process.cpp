@@ -1,17 +1,16 @@
 #include "tools/tune/workers/worker_process.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <spdlog/fmt/fmt.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 #include <system_error>
 
+#include "support/clock.hpp"
+#include "support/process.hpp"
 #include "tools/tune/workers/worker_main.hpp"
 #include "tuning/search/search_run.hpp"
 
@@ -29,37 +28,6 @@ constexpr timeval transfer_patience{.tv_sec = 60, .tv_usec = 0};
                   std::generic_category().message(error)));
 }
 
-pid_t spawn_worker(const char* role, int socket) {
-  std::array<std::string, 4> words{"launchfit", std::string{worker_flag}, role,
-                                   std::to_string(::getpid())};
-  std::array<char*, words.size() + 1> arguments{};
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-
-  posix_spawn_file_actions_t files{};
-  ::posix_spawn_file_actions_init(&files);
-  ::posix_spawn_file_actions_adddup2(&files, socket, worker_socket);
-  // A kernel's printf must not end up in the results.
-  ::posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-
-  // Ctrl-C and a batch system signal every process, and that is no candidate's fault.
-  sigset_t ignored{};
-  ::sigemptyset(&ignored);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2})
-    ::sigaddset(&ignored, signal);
-  posix_spawnattr_t attributes{};
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigmask(&attributes, &ignored);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  pid_t process = 0;
-  const int error =
-      ::posix_spawn(&process, "/proc/self/exe", &files, &attributes, arguments.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&files);
-  if (error != 0) refuse_to_start(error);
-  return process;
-}
-
 }  // namespace
 
 WorkerProcess::WorkerProcess(const char* role) {
@@ -71,18 +39,19 @@ WorkerProcess::WorkerProcess(const char* role) {
   for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO})
     ::setsockopt(socket_.get(), SOL_SOCKET, direction, &transfer_patience,
                  sizeof(transfer_patience));
-  process_ = spawn_worker(role, theirs.get());
+  // Ctrl-C and a batch system signal every process, and that is no candidate's fault.
+  process_ = detail::start_program(
+      {"/proc/self/exe", std::string{worker_flag}, role, std::to_string(::getpid())},
+      {.descriptors = {{theirs.get(), worker_socket}},
+       .blocked_signals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}});
 }
 
 WorkerProcess::~WorkerProcess() { end(); }
 
 int WorkerProcess::end() {
-  int status = 0;
-  if (process_ == 0) return status;
+  if (process_ == 0) return 0;
   ::kill(process_, SIGKILL);
-  TEMP_FAILURE_RETRY(::waitpid(process_, &status, 0));
-  process_ = 0;
-  return status;
+  return detail::wait_for_program(std::exchange(process_, 0));
 }
 
 void WorkerProcess::send(const Message& message, double deadline_seconds) {
@@ -97,11 +66,8 @@ std::variant<std::monostate, Message, Loss> WorkerProcess::news() {
   }
   if (std::optional<Message> message = receive_message(socket_.get())) return *std::move(message);
   const int status = end();
-  if (!WIFSIGNALED(status))
-    return Loss{.cause = fmt::format("exited with status {}", WEXITSTATUS(status))};
-  const int signal = WTERMSIG(status);
-  return Loss{.cause = fmt::format("was ended by signal {} ({})", signal, ::strsignal(signal)),
-              .was_killed = signal == SIGKILL};
+  return Loss{.cause = status == 0 ? "ended" : detail::failure_in(status),
+              .was_killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL};
 }
 
 void wait_for_news(std::span<WorkerProcess* const> workers) {

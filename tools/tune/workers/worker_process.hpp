@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 #include "tools/tune/workers/messages.hpp"
 
 namespace launchfit::tools {

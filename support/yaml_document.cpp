@@ -1,4 +1,4 @@
-#include "config/src/yaml_document.hpp"
+#include "support/yaml_document.hpp"
 
 #include <spdlog/fmt/fmt.h>
 

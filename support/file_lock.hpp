@@ -3,7 +3,7 @@
 #include <chrono>
 #include <filesystem>
 
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 
 // Locks between processes, which may be on different nodes. Failures throw std::system_error.
 

@@ -1,4 +1,4 @@
-#include "config/src/table.hpp"
+#include "support/table.hpp"
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,4 +1,4 @@
-#include "profiles/src/file_lock.hpp"
+#include "support/file_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,16 +1,11 @@
-#include "config/src/text.hpp"
+#include "support/text.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
+#include <cstdint>
 #include <numeric>
-#include <system_error>
 #include <utility>
-
-#include <launchfit/errors.hpp>
 
 namespace launchfit::detail {
 namespace {
@@ -30,10 +25,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-struct CloseFile {
-  void operator()(std::FILE* stream) const { std::fclose(stream); }
-};
 
 }  // namespace
 
@@ -90,35 +81,16 @@ NearestMatch nearest_match(std::string_view text, std::span<const std::string> w
   return best;
 }
 
-void check_file_size(const std::filesystem::path& file, std::uintmax_t bytes,
-                     std::size_t max_mebibytes) {
-  if (bytes <= max_mebibytes << 20U) return;
-  throw InputError(fmt::format("{}: is over the limit of {} MiB; split it or name another file",
-                               file.string(), max_mebibytes));
+std::string time_text(double microseconds) {
+  if (microseconds < 1e3) return fmt::format("{:.4g} us", microseconds);
+  return microseconds < 1e6 ? fmt::format("{:.4g} ms", microseconds / 1e3)
+                            : fmt::format("{:.4g} s", microseconds / 1e6);
 }
 
-std::string read_file(const std::filesystem::path& file, std::size_t max_mebibytes) {
-  const auto unreadable = [&] {
-    const std::string cause = std::generic_category().message(errno);
-    return InputError(fmt::format("{}: cannot be read ({}); check the path and its permissions",
-                                  file.string(), cause));
-  };
-  const std::unique_ptr<std::FILE, CloseFile> stream{std::fopen(file.c_str(), "rbe")};
-  if (!stream) throw unreadable();
-
-  std::string bytes;
-  std::error_code not_regular;
-  if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular) {
-    check_file_size(file, size, max_mebibytes);
-    bytes.reserve(size);
-  }
-  std::vector<char> chunk(std::size_t{1} << 16U);
-  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get())) {
-    check_file_size(file, bytes.size() + count, max_mebibytes);
-    bytes.append(chunk.data(), count);
-  }
-  if (std::ferror(stream.get()) != 0) throw unreadable();
-  return bytes;
+std::string stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;  // 64-bit FNV-1a
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
 }
 
 }  // namespace launchfit::detail

@@ -3,10 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include "service/device/cuda_driver.hpp"
-#include "tuning/measure/work_calls.hpp"
+#include "gpu/cuda_driver.hpp"
 
-namespace launchfit::tools {
+namespace launchfit::detail {
 
 /// A worker's stream on the current context. What it makes lasts until the process ends, but for
 /// graphs. Failures throw DeviceError.
@@ -36,25 +35,12 @@ class GpuQueue {
   [[nodiscard]] double time_us(const Graph& graph) const;
 
  private:
-  struct Calls : detail::WorkCalls {
-    Calls();
-
-    decltype(&cuStreamBeginCapture) begin_capture = nullptr;
-    decltype(&cuStreamEndCapture) end_capture = nullptr;
-    decltype(&cuEventRecordWithFlags) record_event = nullptr;
-    decltype(&cuGraphInstantiateWithFlags) instantiate = nullptr;
-    decltype(&cuGraphLaunch) launch_graph = nullptr;
-    decltype(&cuGraphDestroy) destroy_draft = nullptr;
-    decltype(&cuGraphExecDestroy) destroy_graph = nullptr;
-  };
-
   void check(CUresult result) const { driver_.check(result, "running the kernel"); }
 
-  const detail::CudaDriver& driver_ = detail::CudaDriver::get();
-  const Calls calls_;
+  const CudaDriver& driver_ = CudaDriver::get();
   CUstream stream_ = nullptr;
   CUevent start_ = nullptr;
   CUevent stop_ = nullptr;
 };
 
-}  // namespace launchfit::tools
+}  // namespace launchfit::detail

@@ -1,4 +1,4 @@
-#include "profiles/src/shared_file.hpp"
+#include "support/files.hpp"
 
 #include <fcntl.h>
 #include <spdlog/fmt/fmt.h>
@@ -7,9 +7,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <memory>
 #include <random>
 #include <system_error>
 #include <tuple>
+#include <vector>
+
+#include <launchfit/errors.hpp>
 
 namespace launchfit::detail {
 namespace {
@@ -36,7 +41,42 @@ void sync(const Descriptor& file) {
   require(file.get() >= 0 && ::fsync(file.get()) == 0, "writing");
 }
 
+struct CloseFile {
+  void operator()(std::FILE* stream) const { std::fclose(stream); }
+};
+
 }  // namespace
+
+void check_file_size(const std::filesystem::path& file, std::uintmax_t bytes,
+                     std::size_t max_mebibytes) {
+  if (bytes <= max_mebibytes << 20U) return;
+  throw InputError(fmt::format("{}: is over the limit of {} MiB; split it or name another file",
+                               file.string(), max_mebibytes));
+}
+
+std::string read_file(const std::filesystem::path& file, std::size_t max_mebibytes) {
+  const auto unreadable = [&] {
+    const std::string cause = std::generic_category().message(errno);
+    return InputError(fmt::format("{}: cannot be read ({}); check the path and its permissions",
+                                  file.string(), cause));
+  };
+  const std::unique_ptr<std::FILE, CloseFile> stream{std::fopen(file.c_str(), "rbe")};
+  if (!stream) throw unreadable();
+
+  std::string bytes;
+  std::error_code not_regular;
+  if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular) {
+    check_file_size(file, size, max_mebibytes);
+    bytes.reserve(size);
+  }
+  std::vector<char> chunk(std::size_t{1} << 16U);
+  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get())) {
+    check_file_size(file, bytes.size() + count, max_mebibytes);
+    bytes.append(chunk.data(), count);
+  }
+  if (std::ferror(stream.get()) != 0) throw unreadable();
+  return bytes;
+}
 
 void write_all(const Descriptor& file, std::string_view bytes) {
   while (!bytes.empty()) {

@@ -1,14 +1,22 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 
-// Writing a file that other processes, on other hosts too, read and write. Failures throw
+// Files that other processes, on other hosts too, read and write. A failure to write throws
 // std::system_error.
 
 namespace launchfit::detail {
+
+/// Throws InputError if a file of `bytes` is over the limit.
+void check_file_size(const std::filesystem::path& file, std::uintmax_t bytes,
+                     std::size_t max_mebibytes);
+
+/// The bytes of a file or pipe. Throws InputError if it is unreadable or over `max_mebibytes`.
+std::string read_file(const std::filesystem::path& file, std::size_t max_mebibytes);
 
 /// Closes a file descriptor.
 class Descriptor {

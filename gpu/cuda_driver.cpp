@@ -1,63 +1,20 @@
-#include "service/device/cuda_driver.hpp"
+#include "gpu/cuda_driver.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
 #include <memory>
 
 #include <launchfit/errors.hpp>
-#include "service/device/fork_guard.hpp"
-#include "service/device/shared_library.hpp"
+#include "gpu/fork_state.hpp"
 
 namespace launchfit::detail {
 namespace {
 
-CudaDriver bind(const SharedLibrary& library) {
-  CudaDriver driver;
-  library.need(driver.error_name, "cuGetErrorName");
-  library.need(driver.device_name, "cuDeviceGetName");
-  library.need(driver.device_attribute, "cuDeviceGetAttribute");
-  library.need(driver.device_memory, "cuDeviceTotalMem_v2");
-  library.need(driver.retain_primary_context, "cuDevicePrimaryCtxRetain");
-  library.need(driver.current_context, "cuCtxGetCurrent");
-  library.need(driver.primary_context_state, "cuDevicePrimaryCtxGetState");
-  library.need(driver.context_id, "cuCtxGetId");
-  library.need(driver.synchronize_context, "cuCtxSynchronize");
-  library.find(driver.record_context_event, "cuCtxRecordEvent");
-  library.need(driver.context_device, "cuCtxGetDevice");
-  library.need(driver.push_context, "cuCtxPushCurrent_v2");
-  library.need(driver.pop_context, "cuCtxPopCurrent_v2");
-  library.need(driver.kernel_function, "cuKernelGetFunction");
-  library.need(driver.kernel_attribute, "cuKernelGetAttribute");
-  library.need(driver.set_kernel_attribute, "cuKernelSetAttribute");
-  library.need(driver.function_attribute, "cuFuncGetAttribute");
-  library.need(driver.set_function_attribute, "cuFuncSetAttribute");
-  library.find(driver.kernel_name, "cuKernelGetName");
-  library.need(driver.blocks_per_sm, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
-  library.need(driver.resident_clusters, "cuOccupancyMaxActiveClusters");
-  library.need(driver.device_uuid, "cuDeviceGetUuid_v2");
-  library.need(driver.stream_is_capturing, "cuStreamIsCapturing");
-  library.need(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
-  library.need(driver.create_event, "cuEventCreate");
-  library.need(driver.destroy_event, "cuEventDestroy_v2");
-  library.need(driver.record_event, "cuEventRecord");
-  library.need(driver.query_event, "cuEventQuery");
-  library.need(driver.elapsed_time, "cuEventElapsedTime");
-  return driver;
-}
-
-SharedLibrary driver_library() {
-  return {"CUDA driver", {"libcuda.so.1"}, "run on a machine with an NVIDIA GPU and its driver"};
-}
-
 CudaDriver start() {
-  const SharedLibrary library = driver_library();
-  CudaDriver driver = bind(library);
-  decltype(&cuInit) init = nullptr;
-  decltype(&cuDeviceGetCount) device_count = nullptr;
-  decltype(&cuDeviceGet) device_at = nullptr;
-  library.need(init, "cuInit");
-  library.need(device_count, "cuDeviceGetCount");
-  library.need(device_at, "cuDeviceGet");
+  CudaDriver driver;
+  const decltype(&cuInit) init = driver.library.need("cuInit");
+  const decltype(&cuDeviceGetCount) device_count = driver.library.need("cuDeviceGetCount");
+  const decltype(&cuDeviceGet) device_at = driver.library.need("cuDeviceGet");
 
   const CUresult started = init(0);
   // This is how the driver answers a child whose parent had started it.
@@ -76,6 +33,10 @@ CudaDriver start() {
 
 }  // namespace
 
+SharedLibrary driver_library() {
+  return {"CUDA driver", "libcuda.so.1", "run on a machine with an NVIDIA GPU and its driver"};
+}
+
 const CudaDriver& CudaDriver::get() {
   if (forked_too_late.load(std::memory_order_relaxed)) throw_fork_error();
   // No guarded static: a fork could leave its guard held. Threads that race here all start the
@@ -84,7 +45,7 @@ const CudaDriver& CudaDriver::get() {
   const CudaDriver* driver = started.load(std::memory_order_acquire);
   if (driver != nullptr) return *driver;
 
-  watch_for_forks();
+  watch_for_late_forks();
   auto fresh = std::make_unique<const CudaDriver>(start());
   note_cuda_started();
   return started.compare_exchange_strong(driver, fresh.get()) ? *fresh.release() : *driver;
@@ -114,8 +75,6 @@ CUcontext CudaDriver::live_context() const {
   check(current_context(&context), "finding the current GPU");
   return context != nullptr && context_id(context, &id) == CUDA_SUCCESS ? context : nullptr;
 }
-
-CudaProbe::CudaProbe() { driver_library().need(device_count_, "cuDeviceGetCount"); }
 
 bool CudaProbe::has_started() const {
   int count = 0;

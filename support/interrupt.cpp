@@ -1,9 +1,9 @@
-#include "tools/command/interrupt.hpp"
+#include "support/interrupt.hpp"
 
 #include <csignal>
 #include <initializer_list>
 
-namespace launchfit::tools {
+namespace launchfit::detail {
 namespace {
 
 volatile std::sig_atomic_t has_had_signal = 0;
@@ -19,4 +19,4 @@ void catch_first_interrupt() {
 
 bool is_interrupted() { return has_had_signal != 0; }
 
-}  // namespace launchfit::tools
+}  // namespace launchfit::detail

@@ -1,4 +1,4 @@
-#include "service/device/background_thread.hpp"
+#include "support/background_thread.hpp"
 
 #include <pthread.h>
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,11 +30,11 @@ struct NearestMatch {
 /// The word that is fewest edits from `text`, ignoring case. `words` must not be empty.
 NearestMatch nearest_match(std::string_view text, std::span<const std::string> words);
 
-/// Throws InputError if a file of `bytes` is over the limit.
-void check_file_size(const std::filesystem::path& file, std::uintmax_t bytes,
-                     std::size_t max_mebibytes);
+/// As `87.3 us` or `1.52 ms`.
+std::string time_text(double microseconds);
 
-/// The bytes of a file or pipe. Throws InputError if it is unreadable or over `max_mebibytes`.
-std::string read_file(const std::filesystem::path& file, std::size_t max_mebibytes);
+/// 16 hexadecimal digits that are the same on every machine and in every release. Stored files
+/// depend on them.
+std::string stable_hash(std::string_view text);
 
 }  // namespace launchfit::detail

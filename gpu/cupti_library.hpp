@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <launchfit/errors.hpp>
+#include "gpu/shared_library.hpp"
+
+namespace launchfit::detail {
+
+/// CUPTI, loaded at run time. Loading it does not attach it to the driver; its first call does.
+/// Making one throws DeviceError if there is none.
+struct CuptiLibrary {
+  /// Throws DeviceError naming `action` and the error, unless `result` is success.
+  void check(CUptiResult result, const char* action) const {
+    if (result == CUPTI_SUCCESS) return;
+    const char* name = "an error";
+    result_text(result, &name);
+    throw DeviceError(std::string{"CUPTI answered "} + name + " when " + action);
+  }
+
+  SharedLibrary library{"CUPTI library", "libcupti.so." + std::to_string(CUDA_VERSION / 1000),
+                        "add its folder in the CUDA Toolkit to LD_LIBRARY_PATH",
+                        toolkit_folders({"lib64", "lib", "extras/CUPTI/lib64"})};
+  decltype(&cuptiGetResultString) result_text = library.need("cuptiGetResultString");
+  decltype(&cuptiSubscribe) subscribe = library.need("cuptiSubscribe");
+  decltype(&cuptiUnsubscribe) unsubscribe = library.need("cuptiUnsubscribe");
+  decltype(&cuptiGetCallbackName) callback_name = library.need("cuptiGetCallbackName");
+  decltype(&cuptiEnableCallback) enable_callback = library.need("cuptiEnableCallback");
+  decltype(&cuptiActivitySetAttribute) set_attribute = library.need("cuptiActivitySetAttribute");
+  decltype(&cuptiActivityRegisterCallbacks) register_buffers =
+      library.need("cuptiActivityRegisterCallbacks");
+  decltype(&cuptiActivityEnable) enable = library.need("cuptiActivityEnable");
+  decltype(&cuptiActivityEnableAndDump) enable_and_dump =
+      library.need("cuptiActivityEnableAndDump");
+  decltype(&cuptiActivityDisable) disable = library.need("cuptiActivityDisable");
+  decltype(&cuptiActivityFlushAll) flush = library.need("cuptiActivityFlushAll");
+  decltype(&cuptiActivityGetNextRecord) next_record = library.need("cuptiActivityGetNextRecord");
+  decltype(&cuptiActivityGetNumDroppedRecords) dropped_records =
+      library.need("cuptiActivityGetNumDroppedRecords");
+  decltype(&cuptiFinalize) finalize = library.need("cuptiFinalize");
+};
+
+}  // namespace launchfit::detail
