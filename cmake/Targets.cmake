@@ -31,7 +31,12 @@ endfunction()
 
 # Publishes launchfit_<name> as launchfit::<name>, with the headers in include/ if there are any.
 function(launchfit_export name scope)
-  add_library(launchfit::${name} ALIAS launchfit_${name})
+  get_target_property(type launchfit_${name} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(launchfit::${name} ALIAS launchfit_${name})
+  else()
+    add_library(launchfit::${name} ALIAS launchfit_${name})
+  endif()
   set_target_properties(launchfit_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS launchfit_${name} EXPORT launchfit)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
@@ -63,6 +68,23 @@ function(launchfit_library name)
   launchfit_join_sources(launchfit_${name})
   launchfit_export(${name} PUBLIC)
 endfunction()
+
+# A library that only the command uses, and that is not installed.
+function(launchfit_tool_library name)
+  launchfit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+  add_library(launchfit_${name} STATIC ${sources})
+  launchfit_internal(launchfit_${name})
+  launchfit_join_sources(launchfit_${name})
+  target_include_directories(launchfit_${name} SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(launchfit_${name} PUBLIC launchfit::kernels launchfit_internals)
+  # The GPU and the compiler set the pace, and these sources are slow to optimise.
+  target_compile_options(launchfit_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# For this project's programs, which call what the libraries keep to themselves.
+add_library(launchfit_internals INTERFACE)
+target_link_libraries(launchfit_internals INTERFACE
+  launchfit::profiles launchfit::gpu launchfit::support nlohmann_json::nlohmann_json spdlog::spdlog)
 
 # Gives the target "embedded/<name>.hpp", which holds the file's text as launchfit::embedded::<name>.
 function(launchfit_embed target name file)

@@ -15,7 +15,7 @@ target_compile_definitions(launchfit_test_support
   INTERFACE LAUNCHFIT_COMMAND="$<TARGET_FILE:launchfit_command>"
             LAUNCHFIT_STAND_IN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/fake_driver")
 target_link_libraries(launchfit_test_support
-  PUBLIC launchfit::service GTest::gmock_main nlohmann_json::nlohmann_json)
+  PUBLIC launchfit::service launchfit_internals GTest::gmock_main)
 
 # Each program is compiled as one unit, unoptimised: most of the time goes on GoogleTest's headers.
 function(launchfit_test_program name)
@@ -88,7 +88,7 @@ launchfit_test_program(launchfit_tuning_tests
   tuning/results_file_test.cpp
   tuning/search_test.cpp
   tuning/serving_test.cpp
-  tuning/simulated_lab.cpp
+  tuning/simulated_backend.cpp
   tuning/space_test.cpp
   tuning/timing_test.cpp)
 target_link_libraries(launchfit_tuning_tests PRIVATE launchfit::tuning ZLIB::ZLIB)
@@ -130,14 +130,14 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     campaign/gpu_campaign_test.cpp
     campaign/local_test.cpp
     campaign/plan_test.cpp
-    campaign/session_test.cpp
+    campaign/in_process_test.cpp
     campaign/slurm_test.cpp
     report/report_test.cpp
     tune/gpu_tune_test.cpp
     tune/isolation_test.cpp
     tune/tune_test.cpp
-    tuning/simulated_lab.cpp)
-  target_link_libraries(launchfit_tool_tests PRIVATE launchfit_tune)
+    tuning/simulated_backend.cpp)
+  target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign)
   add_dependencies(launchfit_tool_tests launchfit_fake_driver)
 endif()
 

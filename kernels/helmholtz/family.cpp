@@ -53,14 +53,14 @@ void make_sample(std::optional<HelmholtzSample>& sample, const HelmholtzShape& s
 
 /// It tunes on sample inputs, since a solver's first fields are often zeros, which would pass any
 /// check. They are made when the tuner asks for the reference: only then is there tuning to do.
-const ReadyKernel& choose_for(KernelShelf& shelf, const KernelShelf::Shape& key,
+const ReadyKernel& choose_for(VariantCache& cache, const VariantCache::Shape& key,
                               const HelmholtzShape& shape, const HelmholtzFields& fields,
                               CUstream_st* stream) {
-  const HelmholtzShape stand_in = stand_in_for(shelf.device(), shape);
+  const HelmholtzShape stand_in = stand_in_for(cache.device(), shape);
   const RelaxedCapture relaxed;
   std::optional<HelmholtzSample> sample;
   HelmholtzFields tuned_on;
-  FamilyJob job = helmholtz_job(shelf, stand_in, fields, [&] {
+  FamilyJob job = helmholtz_job(cache, stand_in, fields, [&] {
     make_sample(sample, stand_in);
     tuned_on = sample->on_gpu;
     tuned_on.w = fields.w;
@@ -69,15 +69,15 @@ const ReadyKernel& choose_for(KernelShelf& shelf, const KernelShelf::Shape& key,
   job.launch = [&](const CompiledVariant& code, CUstream_st* on) {
     launch_elements(code, stand_in, tuned_on, on);
   };
-  return shelf.stock(Family::Helmholtz, key, job.family, shelf.serve_or_tune(job, stream));
+  return cache.add(Family::Helmholtz, key, job.family, cache.serve_or_tune(job, stream));
 }
 
 }  // namespace
 
-FamilyJob detail::helmholtz_job(const KernelShelf& shelf, const HelmholtzShape& shape,
+FamilyJob detail::helmholtz_job(const VariantCache& cache, const HelmholtzShape& shape,
                                 const HelmholtzFields& fields,
                                 std::function<std::vector<double>()> expected) {
-  FamilyJob job{helmholtz_space(shelf.device(), shape), shelf.options().helmholtz};
+  FamilyJob job{helmholtz_space(cache.device(), shape), cache.options().helmholtz};
   stop_by_default(job.options, 48);
   job.checks = {Check::cpu(fields.w, static_cast<std::size_t>(points_of(shape)),
                            std::move(expected), {.norm = 1e-13})};
@@ -96,22 +96,22 @@ const KernelChoice& helmholtz(const KernelLibrary& library, const HelmholtzShape
   // A capture cannot wait for tuning, so what it gets must not settle the matter for later calls.
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   gpu::check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
-  const KernelShelf::Shape key{shape.lx, shape.elements, capture};
-  KernelShelf& shelf = library.shelf();
-  const ReadyKernel* ready = shelf.find(Family::Helmholtz, {shape.lx, shape.elements});
-  if (ready == nullptr) ready = shelf.find(Family::Helmholtz, key);
-  if (ready == nullptr) ready = &choose_for(shelf, key, shape, fields, stream);
+  const VariantCache::Shape key{shape.lx, shape.elements, capture};
+  VariantCache& cache = library.cache();
+  const ReadyKernel* ready = cache.find(Family::Helmholtz, {shape.lx, shape.elements});
+  if (ready == nullptr) ready = cache.find(Family::Helmholtz, key);
+  if (ready == nullptr) ready = &choose_for(cache, key, shape, fields, stream);
   launch_elements(ready->code, shape, fields, stream);
   return ready->choice;
 }
 
 TuningResult tune(const KernelLibrary& library, const HelmholtzShape& shape) {
   check_shape(shape, 1);
-  KernelShelf& shelf = library.shelf();
-  const HelmholtzSample sample{stand_in_for(shelf.device(), shape)};
+  VariantCache& cache = library.cache();
+  const HelmholtzSample sample{stand_in_for(cache.device(), shape)};
   const FamilyJob job =
-      helmholtz_job(shelf, sample.shape, sample.on_gpu, [&] { return sample.expected(); });
-  return shelf.tune(Family::Helmholtz, job, sample.memory.stream());
+      helmholtz_job(cache, sample.shape, sample.on_gpu, [&] { return sample.expected(); });
+  return cache.tune(Family::Helmholtz, job, sample.memory.stream());
 }
 
 }  // namespace launchfit

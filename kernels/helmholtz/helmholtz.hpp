@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/library/sample_memory.hpp"
-#include "kernels/library/shelf.hpp"
+#include "kernels/library/variant_cache.hpp"
 
 namespace launchfit::detail {
 
@@ -34,7 +34,7 @@ struct HelmholtzSample {
 };
 
 /// `expected` is called only if the job is tuned.
-FamilyJob helmholtz_job(const KernelShelf& shelf, const HelmholtzShape& shape,
+FamilyJob helmholtz_job(const VariantCache& cache, const HelmholtzShape& shape,
                         const HelmholtzFields& fields,
                         std::function<std::vector<double>()> expected = {});
 

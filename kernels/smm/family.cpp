@@ -20,9 +20,9 @@ void launch_stack(const CompiledVariant& code, const SmmStack& stack, CUstream_s
 
 }  // namespace
 
-FamilyJob detail::smm_job(const KernelShelf& shelf, const SmmShape& shape, const SmmStack& stack,
+FamilyJob detail::smm_job(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack,
                           std::size_t c_count, std::function<std::vector<double>()> expected) {
-  FamilyJob job{smm_space(shelf.device(), shape), shelf.options().smm};
+  FamilyJob job{smm_space(cache.device(), shape), cache.options().smm};
   // A winner from further away is no better a guess than the untimed first choice.
   job.options.borrow_within = 3;
   job.checks = {Check::cpu(stack.c, c_count, std::move(expected), {.norm = 1e-13})};
@@ -43,12 +43,12 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
   require_array("smm: b", stack.b, sizeof(double));
   require_array("smm: c", stack.c, sizeof(double));
 
-  KernelShelf& shelf = library.shelf();
-  const KernelShelf::Shape key{shape.m, shape.n, shape.k};
-  const ReadyKernel* ready = shelf.find(Family::Smm, key);
+  VariantCache& cache = library.cache();
+  const VariantCache::Shape key{shape.m, shape.n, shape.k};
+  const ReadyKernel* ready = cache.find(Family::Smm, key);
   if (ready == nullptr) {
-    const FamilyJob job = smm_job(shelf, shape, stack);
-    ready = &shelf.stock(Family::Smm, key, job.family, shelf.serve_or_predict(job));
+    const FamilyJob job = smm_job(cache, shape, stack);
+    ready = &cache.add(Family::Smm, key, job.family, cache.serve_or_predict(job));
   }
   launch_stack(ready->code, stack, stream);
   return ready->choice;
@@ -57,9 +57,9 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
 TuningResult tune(const KernelLibrary& library, const SmmShape& shape) {
   check_shape(shape);
   const SmmSample sample{shape};
-  const FamilyJob job = smm_job(library.shelf(), shape, sample.on_gpu, sample.c.size(),
+  const FamilyJob job = smm_job(library.cache(), shape, sample.on_gpu, sample.c.size(),
                                 [&] { return sample.expected(); });
-  return library.shelf().tune(Family::Smm, job, sample.memory.stream());
+  return library.cache().tune(Family::Smm, job, sample.memory.stream());
 }
 
 }  // namespace launchfit

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/library/sample_memory.hpp"
-#include "kernels/library/shelf.hpp"
+#include "kernels/library/variant_cache.hpp"
 
 namespace launchfit::detail {
 
@@ -38,7 +38,7 @@ struct SmmSample {
 };
 
 /// `c_count` and `expected` matter only if the job is tuned.
-FamilyJob smm_job(const KernelShelf& shelf, const SmmShape& shape, const SmmStack& stack,
+FamilyJob smm_job(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack,
                   std::size_t c_count = 1, std::function<std::vector<double>()> expected = {});
 
 }  // namespace launchfit::detail

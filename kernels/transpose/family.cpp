@@ -35,10 +35,10 @@ void detail::check_shape(const TransposeShape& shape, std::int64_t least) {
   }
 }
 
-FamilyJob detail::transpose_job(const KernelShelf& shelf, const TransposeShape& shape,
+FamilyJob detail::transpose_job(const VariantCache& cache, const TransposeShape& shape,
                                 const void* input, void* output,
                                 std::function<std::vector<std::uint32_t>()> expected) {
-  FamilyJob job{transpose_space(shelf.device(), shape), shelf.options().transpose};
+  FamilyJob job{transpose_space(cache.device(), shape), cache.options().transpose};
   // The model knows more about a shape than its neighbours do.
   job.options.borrow_within = 1;
   stop_by_default(job.options, 5);
@@ -58,13 +58,13 @@ const KernelChoice& transpose(const KernelLibrary& library, const TransposeShape
   require_array("transpose: the output", output, shape.element_bytes);
   require_apart("transpose: the input", output, input, bytes_of(shape));
 
-  KernelShelf& shelf = library.shelf();
-  const KernelShelf::Shape key{shape.size.x, shape.size.y, shape.size.z, shape.element_bytes,
-                               static_cast<int>(shape.permutation)};
-  const ReadyKernel* ready = shelf.find(Family::Transpose, key);
+  VariantCache& cache = library.cache();
+  const VariantCache::Shape key{shape.size.x, shape.size.y, shape.size.z, shape.element_bytes,
+                                static_cast<int>(shape.permutation)};
+  const ReadyKernel* ready = cache.find(Family::Transpose, key);
   if (ready == nullptr) {
-    const FamilyJob job = transpose_job(shelf, shape, input, output);
-    ready = &shelf.stock(Family::Transpose, key, job.family, shelf.serve_or_predict(job));
+    const FamilyJob job = transpose_job(cache, shape, input, output);
+    ready = &cache.add(Family::Transpose, key, job.family, cache.serve_or_predict(job));
   }
   launch_tiles(ready->code, shape, input, output, stream);
   return ready->choice;
@@ -73,9 +73,9 @@ const KernelChoice& transpose(const KernelLibrary& library, const TransposeShape
 TuningResult tune(const KernelLibrary& library, const TransposeShape& shape) {
   detail::check_shape(shape, 1);
   const TransposeSample sample{shape};
-  const FamilyJob job = transpose_job(library.shelf(), shape, sample.input, sample.output,
+  const FamilyJob job = transpose_job(library.cache(), shape, sample.input, sample.output,
                                       [&] { return sample.expected(); });
-  return library.shelf().tune(Family::Transpose, job, sample.memory.stream());
+  return library.cache().tune(Family::Transpose, job, sample.memory.stream());
 }
 
 }  // namespace launchfit

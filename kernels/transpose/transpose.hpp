@@ -3,7 +3,7 @@
 #include <span>
 
 #include "kernels/library/sample_memory.hpp"
-#include "kernels/library/shelf.hpp"
+#include "kernels/library/variant_cache.hpp"
 
 namespace launchfit::detail {
 
@@ -35,7 +35,7 @@ struct TransposeSample {
 };
 
 /// `expected` is called only if the job is tuned.
-FamilyJob transpose_job(const KernelShelf& shelf, const TransposeShape& shape, const void* input,
+FamilyJob transpose_job(const VariantCache& cache, const TransposeShape& shape, const void* input,
                         void* output, std::function<std::vector<std::uint32_t>()> expected = {});
 
 inline std::int64_t bytes_of(const TransposeShape& shape) {

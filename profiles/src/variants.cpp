@@ -24,16 +24,18 @@ std::optional<std::string> geometry_fault(const Geometry& geometry) {
 }
 
 bool replaces(const TunedVariant& incoming, const TunedVariant& held) {
-  if (incoming.supersedes && held.origin != Origin::Pinned) return true;
-  if (rank(incoming.origin) != rank(held.origin)) return rank(incoming.origin) > rank(held.origin);
-  const bool rebuilt =
+  if (!incoming.supersedes && rank(incoming.origin) != rank(held.origin))
+    return rank(incoming.origin) > rank(held.origin);
+  const bool is_rebuilt =
       incoming.parameters == held.parameters && incoming.resources != held.resources;
-  if (rebuilt || incoming.fingerprint != held.fingerprint) return true;
-  if (incoming.cut_short.empty() != held.cut_short.empty()) return incoming.cut_short.empty();
-  if (incoming.time_us == held.time_us && stamp_of(incoming) == stamp_of(held))
-    return held.unknown.empty();
-  constexpr double untimed = std::numeric_limits<double>::infinity();
-  return incoming.time_us.value_or(untimed) <= held.time_us.value_or(untimed);
+  const bool is_unusable = incoming.supersedes || is_rebuilt ||
+                           incoming.fingerprint != held.fingerprint ||
+                           (incoming.cut_short.empty() && !held.cut_short.empty());
+  const bool says_the_same =
+      incoming.time_us == held.time_us && stamp_of(incoming) == stamp_of(held);
+  if (!is_unusable && says_the_same && !held.unknown.empty()) return false;
+  return decide_replacement(held, is_unusable ? StoredWinner::Unusable : StoredWinner::Comparable,
+                            incoming) == Replacement::Replace;
 }
 
 }  // namespace
@@ -142,6 +144,19 @@ std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants) 
     }
   }
   return findings;
+}
+
+Replacement decide_replacement(const TunedVariant& stored, StoredWinner known,
+                               const TunedVariant& fresh) {
+  if (stored.origin == Origin::Pinned && fresh.origin != Origin::Pinned)
+    return Replacement::KeepPinned;
+  if (known == StoredWinner::Unusable) return Replacement::Replace;
+  constexpr double untimed = std::numeric_limits<double>::infinity();
+  if (known == StoredWinner::Comparable &&
+      stored.time_us.value_or(untimed) < fresh.time_us.value_or(untimed))
+    return Replacement::KeepFaster;
+  return stored.cut_short.empty() && !fresh.cut_short.empty() ? Replacement::KeepFinished
+                                                              : Replacement::Replace;
 }
 
 void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVariant> incoming) {

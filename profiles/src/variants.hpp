@@ -56,6 +56,19 @@ std::optional<std::string> variant_fault(const TunedVariant& variant);
 /// Each variant that is faulty or repeats an earlier one's slot.
 std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants);
 
+/// What is known of a stored winner, besides what its profile says.
+enum class StoredWinner {
+  Comparable,  ///< Its stored time can be compared with the new one's.
+  Retimed,     ///< The new search has tried it, which says more than its stored time does.
+  Unusable,    ///< It is stale, has failed, or is no longer allowed.
+};
+
+enum class Replacement { Replace, KeepPinned, KeepFaster, KeepFinished };
+
+/// The one rule for whether a new winner takes a stored one's slot.
+Replacement decide_replacement(const TunedVariant& stored, StoredWinner known,
+                               const TunedVariant& fresh);
+
 /// In each slot the higher origin wins, and then the finished or else the faster of two results for
 /// the same problem and build. Otherwise the incoming one does.
 void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVariant> incoming);

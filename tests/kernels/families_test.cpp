@@ -155,19 +155,19 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
   options.kernel_size_input = {project_file("profiles/data")};
   options.strict = true;
   const KernelLibrary library{service()};
-  const detail::KernelShelf& shelf = library.shelf();
+  const detail::VariantCache& cache = library.cache();
   const auto origin_of = [&](const detail::FamilyJob& job) {
-    return shelf.serve_or_predict(job).launch.origin;
+    return cache.serve_or_predict(job).launch.origin;
   };
   for (int code = 0; code < 12; ++code) {
     const TransposeShape shape{{512, 512, 256}, 4 << code % 3, static_cast<Permutation>(code / 3)};
-    EXPECT_EQ(origin_of(transpose_job(shelf, shape, first, second)), Origin::Tuned);
+    EXPECT_EQ(origin_of(transpose_job(cache, shape, first, second)), Origin::Tuned);
   }
   for (int lx = 2; lx <= 12; ++lx)
-    EXPECT_EQ(origin_of(helmholtz_job(shelf, {lx, 1'000'000}, {first})), Origin::Tuned);
+    EXPECT_EQ(origin_of(helmholtz_job(cache, {lx, 1'000'000}, {first})), Origin::Tuned);
   for (const int side : {4, 5, 8, 13, 16, 23, 32})
-    EXPECT_EQ(origin_of(smm_job(shelf, {side, side, side}, {.c = first})), Origin::Tuned);
-  EXPECT_EQ(origin_of(smm_job(shelf, {3, 64, 9}, {.c = first})), Origin::Borrowed);
+    EXPECT_EQ(origin_of(smm_job(cache, {side, side, side}, {.c = first})), Origin::Tuned);
+  EXPECT_EQ(origin_of(smm_job(cache, {3, 64, 9}, {.c = first})), Origin::Borrowed);
 }
 
 // On an H100, tiles of 3 by 2 run these shapes at 0.53 to 0.66 of the best rate.
@@ -177,7 +177,7 @@ TEST_F(Families, AWideCIsPredictedInLargeTiles) {
   for (const SmmShape& shape :
        std::vector<SmmShape>{{50, 25, 20}, {52, 18, 8}, {49, 47, 22}, {63, 63, 36}}) {
     const Variant predicted =
-        library.shelf().serve_or_predict(smm_job(library.shelf(), shape, {.c = first}));
+        library.cache().serve_or_predict(smm_job(library.cache(), shape, {.c = first}));
     EXPECT_EQ(predicted.launch.origin, Origin::Borrowed);
     EXPECT_EQ(predicted.parameters.get("tile_m"), 4) << predicted.parameters.text();
   }

@@ -32,7 +32,7 @@ class Isolation : public WithTuning, public ::testing::WithParamInterface<bool> 
   }
 
   /// The living processes that work in this test's folder, and have `role` in their command line.
-  std::vector<pid_t> workers(const std::string& role = "--internal-worker") {
+  std::vector<pid_t> workers(const std::string& role = "launchfit-worker") {
     std::vector<pid_t> found;
     for (const auto& process : fs::directory_iterator{"/proc"}) {
       std::string command;

@@ -1,6 +1,6 @@
 #include "tests/tune/with_tuning.hpp"
-#include "tools/tune/gpu/inspection.hpp"
-#include "tuning/jit/digest.hpp"
+#include "tuning/check/inspection.hpp"
+#include "tuning/formats/digest.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -243,8 +243,7 @@ inspection::Tally tally(const std::vector<T>& output, const std::vector<T>& expe
   return inspection::tally_of({{output.data(), sizeof(T), is_real, std::is_signed_v<T>},
                                expected.data(),
                                output.size(),
-                               absolute,
-                               relative},
+                               {absolute, relative}},
                               0, 1);
 }
 

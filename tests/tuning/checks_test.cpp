@@ -3,20 +3,20 @@
 #include <limits>
 #include <numeric>
 
-#include "tests/tuning/simulated_lab.hpp"
-#include "tuning/measure/comparison.hpp"
+#include "tests/tuning/simulated_backend.hpp"
+#include "tuning/check/comparison.hpp"
 
 namespace launchfit::test {
 namespace {
 
 /// Each way is a piece of host code that stands for a kernel. Later ones are faster.
-class Checks : public WithLab {
+class Checks : public WithSimulatedBackend {
  protected:
   std::vector<std::string> statuses(const std::vector<std::function<void()>>& ways) {
     problem.space = Space{}.add_range("way", 0, std::ssize(ways) - 1);
     problem.launch = [&](const Variant& variant, CUstream_st* /*stream*/) {
       const auto way = variant.parameters.get<std::size_t>("way");
-      lab.spend(1000 - 20.0 * static_cast<double>(way));
+      backends.spend(1000 - 20.0 * static_cast<double>(way));
       ways.at(way)();
     };
     tuning.search.searcher = exhaustive_search;

@@ -3,8 +3,8 @@
 #include "tests/support/matchers.hpp"
 #include "tests/support/process.hpp"
 #include "tests/tuning/problem_samples.hpp"
+#include "tuning/jit/compile_inputs.hpp"
 #include "tuning/jit/compiler.hpp"
-#include "tuning/jit/kernel_source.hpp"
 #include "tuning/jit/signature.hpp"
 
 namespace launchfit::test {
@@ -20,7 +20,7 @@ class Compiling : public ::testing::Test {
     const detail::Instance instance = instance_of(problem, folder / file);
     Variant variant{instance.space().list(1).front(), {{7, 5, 1, 48, 1, 1}}};
     for (const auto& [name, value] : changes) variant.parameters.set(name, value);
-    return detail::KernelSource{instance.problem()}.job_for(variant, architecture);
+    return detail::CompileInputs{instance.problem()}.job_for(variant, architecture);
   }
 
   CompileJob yaml_job(const std::string& options = "[]", const Parameters& changes = {}) {
@@ -133,11 +133,11 @@ TEST_F(Compiling, TheDigestThatJournalsAndProfilesStoreNeverChanges) {
   folder.write("a.h", "// A header.");
   folder.write("scale.cu", "#include \"a.h\"");
   folder.write("sum.cu", "");
-  EXPECT_EQ(detail::KernelSource{instance_of(ktt_problem, folder / "p.json").problem()}.digest(),
+  EXPECT_EQ(detail::CompileInputs{instance_of(ktt_problem, folder / "p.json").problem()}.digest(),
             "7e9e067d226845ed60ec1edc");
-  EXPECT_EQ(
-      detail::KernelSource{instance_of(kernel_tuner_problem, folder / "p.json").problem()}.digest(),
-      "fff01d79f892b47be9e624b9");
+  EXPECT_EQ(detail::CompileInputs{instance_of(kernel_tuner_problem, folder / "p.json").problem()}
+                .digest(),
+            "fff01d79f892b47be9e624b9");
 }
 
 TEST_F(Compiling, MacrosThatHideNamesAreHandled) {

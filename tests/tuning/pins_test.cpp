@@ -1,12 +1,12 @@
 #include <set>
 
 #include "tests/support/process.hpp"
-#include "tests/tuning/simulated_lab.hpp"
+#include "tests/tuning/simulated_backend.hpp"
 
 namespace launchfit::test {
 namespace {
 
-class Pins : public WithLab {
+class Pins : public WithSimulatedBackend {
  protected:
   Pins() {
     problem.space = Space{}

@@ -1,16 +1,16 @@
 // Starting from a ranking, and choosing with no timing.
 
-#include "tests/tuning/simulated_lab.hpp"
+#include "tests/tuning/simulated_backend.hpp"
 
 namespace launchfit::test {
 namespace {
 
-class Predicting : public WithLab {
+class Predicting : public WithSimulatedBackend {
  protected:
   Variant predicted_for(const ProblemSize& size) {
     problem.size = size;
     calls = 0;
-    const Variant variant = detail::serve_or_predict_in(lab, service(), problem, tuning, {});
+    const Variant variant = detail::serve_or_predict_in(backends, service(), problem, tuning, {});
     EXPECT_EQ(calls, 0);
     return variant;
   }
@@ -76,7 +76,7 @@ TEST_F(Predicting, NeighboursOutvoteAnOddWinnerButNotItsOwnSize) {
 
 TEST_F(Predicting, AnInterruptedSearchIsBetterThanNone) {
   tuning.search.ranking = {{{"block", 512}}};
-  tuning.search.stop.interrupted = [this] { return lab.timed_batches > 3; };
+  tuning.search.stop.interrupted = [this] { return backends.timed_batches > 3; };
   let_win(512, 100);
   tuning.search.ranking.clear();
   EXPECT_EQ(gist(predicted_for(100)), std::pair(512, Origin::Tuned));

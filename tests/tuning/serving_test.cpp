@@ -1,12 +1,12 @@
 #include <thread>
 
 #include "tests/support/atlas_reader.hpp"
-#include "tests/tuning/simulated_lab.hpp"
+#include "tests/tuning/simulated_backend.hpp"
 
 namespace launchfit::test {
 namespace {
 
-class TunedServing : public WithLab {
+class TunedServing : public WithSimulatedBackend {
  protected:
   TunedServing() {
     options.output_sizes = true;
@@ -280,14 +280,14 @@ TEST_F(TunedServing, WhereItMayNotTuneItGivesTheNearestOrTheDefault) {
     EXPECT_FALSE(fs::exists(options.output_file));
   };
   for (const auto& [flag, cause] : {std::pair{&options.frozen, "Frozen"},
-                                    {&lab.capturing, "capturing"},
-                                    {&lab.is_full, "no room"}}) {
+                                    {&backends.capturing, "capturing"},
+                                    {&backends.is_full, "no room"}}) {
     *flag = true;
     expect_default_since(cause);
     *flag = false;
   }
   serve();
-  lab.capturing = true;
+  backends.capturing = true;
   problem.size = 10;
   EXPECT_FALSE(tunes());
   EXPECT_EQ(served.launch, linear(1, 128));

@@ -3,31 +3,31 @@
 #include <set>
 
 #include "tests/support/process.hpp"
-#include "tests/tuning/simulated_lab.hpp"
-#include "tuning/measure/race.hpp"
+#include "tests/tuning/simulated_backend.hpp"
+#include "tuning/engine/race.hpp"
 
 namespace launchfit::test {
 namespace {
 
-using Timing = WithLab;
+using Timing = WithSimulatedBackend;
 
 TEST_F(Timing, UnderClockDriftOneAfterAnotherPicksWrongAndOursPicksRight) {
   problem.space = Space{}.add_range("i", 0, 23);
   costs([](const Parameters& p) { return p.get("i") == 20 ? 970 : 1000; });
-  lab.slowdown = [](double now_us) { return 1 + now_us / 1e6; };
+  backends.slowdown = [](double now_us) { return 1 + now_us / 1e6; };
 
   std::vector<double> one_after_another;
   for (const Parameters& parameters : problem.space.list(24)) {
-    const double started = lab.now_us;
+    const double started = backends.now_us;
     for (int i = 0; i < 10; ++i) problem.launch({parameters}, nullptr);
-    one_after_another.push_back(lab.now_us - started);
+    one_after_another.push_back(backends.now_us - started);
   }
   EXPECT_EQ(std::ranges::min_element(one_after_another) - one_after_another.begin(), 0);
 
   tuning.search.searcher = exhaustive_search;
   for (const Statistic statistic : {Statistic::Median, Statistic::Minimum}) {
     for (tuning.search.seed = 0; tuning.search.seed < 5; ++tuning.search.seed) {
-      lab.now_us = 0;
+      backends.now_us = 0;
       tuning.timing.statistic = statistic;
       EXPECT_EQ(run().best().variant.parameters.get("i"), 20);
     }
@@ -37,13 +37,13 @@ TEST_F(Timing, UnderClockDriftOneAfterAnotherPicksWrongAndOursPicksRight) {
 TEST_F(Timing, AmongEqualsTheDefaultStaysAndAFifthFasterWins) {
   problem.space = Space{}.add_range("i", 0, 5);
   tuning.search.searcher = random_search;
-  lab.noise = 0.05;
-  lab.slowdown = [](double now_us) { return 1 + now_us / 2e6; };
+  backends.noise = 0.05;
+  backends.slowdown = [](double now_us) { return 1 + now_us / 2e6; };
   const auto wins_of = [&](int candidate, double cost_us) {
     costs([=](const Parameters& p) { return p.get("i") == candidate ? cost_us : 2000; });
     int wins = 0;
     for (tuning.search.seed = 0; tuning.search.seed < 100; ++tuning.search.seed) {
-      lab.now_us = 0;
+      backends.now_us = 0;
       wins += run().best().variant.parameters.get("i") == candidate ? 1 : 0;
     }
     return wins;
@@ -56,7 +56,7 @@ TEST_F(Timing, UnderNoiseTheFinalsGoOnUntilTheBestOfAPlateauShows) {
   problem.space = Space{}.add_range("i", 0, 19);
   costs([](const Parameters& p) { return 2200 - 10 * p.get("i"); });
   tuning.search.searcher = random_search;
-  lab.noise = 0.04;
+  backends.noise = 0.04;
   for (tuning.search.seed = 0; tuning.search.seed < 15; ++tuning.search.seed) {
     EXPECT_GE(run().best().variant.parameters.get("i"), 16);
   }
@@ -99,7 +99,7 @@ TEST(Race, ReducesByMedianOrMinimumAndGivesTheSpread) {
 }
 
 TEST_F(Timing, ShortKernelsAreBatchedSoThatTheClockDoesNotDominate) {
-  lab.clock_cost_us = 8;
+  backends.clock_cost_us = 8;
   costs([](const Parameters& /*parameters*/) { return 2; });
   EXPECT_NEAR(run().best().time_us.value_or(0), 2, 0.05);
   tuning.timing.iterations = 1;
@@ -109,7 +109,7 @@ TEST_F(Timing, ShortKernelsAreBatchedSoThatTheClockDoesNotDominate) {
 TEST_F(Timing, ClearLosersAreDroppedEarlyAndFinalistsMeasuredAgain) {
   const std::map<int, double> cost{{256, 1000}, {64, 1050}, {128, 1500}, {512, 9000}};
   costs([&](const Parameters& p) { return cost.at(p.get("block")); });
-  lab.noise = 0.002;
+  backends.noise = 0.002;
   tuning.search.searcher = exhaustive_search;
   tuning.timing.rounds = 5;
   std::vector<std::string> outcomes;
@@ -127,11 +127,11 @@ TEST_F(Timing, ATimeBudgetIsKeptToWithinOneTrial) {
   for (const double call_us : {3e3, 2e4, 1e5, 3e5}) {
     SCOPED_TRACE(call_us);
     costs([=](const Parameters& p) { return call_us * (1 - p.get("i") / 5000.0); });
-    lab.now_us = 0;
+    backends.now_us = 0;
     const TuningResult result = run();
     EXPECT_EQ(result.stop_reason, StopReason::Time);
-    EXPECT_LE(lab.now_us, 2e6 + call_us);
-    EXPECT_GE(lab.now_us, 1.6e6);
+    EXPECT_LE(backends.now_us, 2e6 + call_us);
+    EXPECT_GE(backends.now_us, 1.6e6);
     for (const Trial& trial : result.trials) {
       EXPECT_GE(result.best().variant.parameters.get("i"), trial.variant.parameters.get("i"));
     }
@@ -158,9 +158,9 @@ TEST_F(Timing, EveryCandidateCanBeLoggedInMicrosecondsPerCall) {
   const Variable rounds{"LAUNCHFIT_TUNE_ROUNDS", "3"};
   const Variable iterations{"LAUNCHFIT_TUNE_ITERATIONS", " 7"};
   tuning.use_environment = true;
-  calls = lab.timed_batches = 0;
+  calls = backends.timed_batches = 0;
   const std::size_t checks = run().trials.size() + 3;
-  EXPECT_EQ(calls, 7 * lab.timed_batches + static_cast<int>(checks));
+  EXPECT_EQ(calls, 7 * backends.timed_batches + static_cast<int>(checks));
   EXPECT_THAT(log.front(),
               says("\"Tool\": trial block=256: 1128.000 us per call, spread 0.0% over 3 rounds"));
   EXPECT_THAT(log.back(), says("block=128: 1000.000 us", "12 rounds", "best of 4", "NOT checked"));

@@ -12,7 +12,7 @@
 
 #include "support/clock.hpp"
 #include "support/table.hpp"
-#include "tuning/search/replay.hpp"
+#include "tuning/evaluate/recorded.hpp"
 
 namespace launchfit::detail {
 namespace {

@@ -1,19 +1,18 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
+#include "campaign/campaign_file.hpp"
+#include "campaign/collector.hpp"
 #include "support/text.hpp"
-#include "tools/campaign/campaign_file.hpp"
-#include "tools/campaign/collector.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
-#include "tools/tune/progress.hpp"
+#include "tools/command/progress.hpp"
 
 namespace launchfit::tools {
 namespace {
 
 /// Each a task or size, and what it lacks.
-std::vector<Row> what_is_incomplete(const Survey& found, const std::vector<Finding>& findings) {
+std::vector<Row> what_is_incomplete(const CampaignStatus& found,
+                                    const std::vector<SizeWinner>& winners) {
   std::vector<Row> rows;
   std::set<std::string> sizes;
   for (const TaskStatus& status : found.tasks) {
@@ -23,19 +22,19 @@ std::vector<Row> what_is_incomplete(const Survey& found, const std::vector<Findi
     rows.push_back(
         {status.task->name(), stage + (status.reason.empty() ? "" : ": " + status.reason)});
   }
-  for (const Finding& finding : findings) {
-    if (!finding.is_whole && sizes.insert(finding.size).second)
-      rows.push_back({finding.size, fmt::format("its parts ran on different GPUs; ask for one "
-                                                "model, delete tasks/{}.*.json and submit again",
-                                                finding.size)});
+  for (const SizeWinner& each : winners) {
+    if (!each.is_whole && sizes.insert(each.size).second)
+      rows.push_back({each.size, fmt::format("its parts ran on different GPUs; ask for one "
+                                             "model, delete tasks/{}.*.json and submit again",
+                                             each.size)});
   }
   return rows;
 }
 
-void print_collection_json(const Plan& plan, const std::vector<Finding>& findings,
+void print_collection_json(const Plan& plan, const std::vector<SizeWinner>& winners,
                            const std::vector<Row>& incomplete) {
   Json results = Json::array();
-  for (const auto& [size, winner, is_whole, file, action] : findings) {
+  for (const auto& [size, winner, is_whole, file, action] : winners) {
     results.push_back({{"size", size},
                        {"device", winner.device.name},
                        {"parameters", to_json(winner.variant.parameters)},
@@ -52,17 +51,17 @@ void print_collection_json(const Plan& plan, const std::vector<Finding>& finding
       {{"rehearsal", plan.work.is_rehearsal()}, {"results", results}, {"incomplete", missing}});
 }
 
-void print_collection(const std::vector<Finding>& findings, std::vector<Row> incomplete) {
+void print_collection(const std::vector<SizeWinner>& winners, std::vector<Row> incomplete) {
   std::map<std::string, std::vector<Row>> tables;
   std::set<std::string> files;
-  for (const auto& [size, winner, is_whole, file, action] : findings) {
+  for (const auto& [size, winner, is_whole, file, action] : winners) {
     std::vector<Row>& rows = tables[describe(winner.device)];
     if (rows.empty()) rows.push_back({"size", "time", winner.rate.unit, "gain", "profile", "best"});
-    const detail::TunedVariant& best = winner.variant;
-    rows.push_back(
-        {size + (is_whole ? "" : " (in part)"), detail::time_text(best.time_us.value_or(0)),
-         fmt::format("{:.5g}", winner.rate.value),
-         best.gain > 0 ? fmt::format("{:.2f}x", best.gain) : "-", action, best.parameters.text()});
+    const TunedVariant& best = winner.variant;
+    rows.push_back({size + (is_whole ? "" : " (in part)"), time_text(best.time_us.value_or(0)),
+                    fmt::format("{:.5g}", winner.rate.value),
+                    best.gain > 0 ? fmt::format("{:.2f}x", best.gain) : "-", action,
+                    best.parameters.text()});
     files.insert(file.string());
   }
   for (const auto& [gpu, rows] : tables) {
@@ -81,16 +80,16 @@ void print_collection(const std::vector<Finding>& findings, std::vector<Row> inc
 ExitStatus campaign_collect(const CampaignArguments& arguments) {
   const CampaignFolder folder = folder_of(arguments.campaign);
   const Plan plan = folder.read_plan();
-  const Survey found = survey(folder, plan, AskSlurm::Yes);
-  std::vector<Finding> findings = findings_of(found);
-  save_findings(plan, findings);
-  const std::vector<Row> incomplete = what_is_incomplete(found, findings);
+  const CampaignStatus found = read_status(folder, plan, AskSlurm::Yes);
+  std::vector<SizeWinner> winners = size_winners(found);
+  save_winners(plan, winners);
+  const std::vector<Row> incomplete = what_is_incomplete(found, winners);
   if (arguments.json) {
-    print_collection_json(plan, findings, incomplete);
-  } else if (findings.empty() && incomplete.empty()) {
+    print_collection_json(plan, winners, incomplete);
+  } else if (winners.empty() && incomplete.empty()) {
     fmt::print("Nothing to collect: {}.\n", found.summary());
   } else {
-    print_collection(findings, incomplete);
+    print_collection(winners, incomplete);
   }
   if (plan.work.is_rehearsal())
     print_message("note",

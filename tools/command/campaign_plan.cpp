@@ -1,9 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
-#include "tools/campaign/planner.hpp"
-#include "tools/campaign/survey.hpp"
+#include "campaign/planner.hpp"
+#include "campaign/status.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 
@@ -20,7 +18,7 @@ ExitStatus campaign_plan(const CampaignArguments& arguments) {
   Json tasks = Json::array();
   std::size_t done = 0;
   std::size_t skipped = 0;
-  for (const TaskStatus& status : survey(folder, plan, AskSlurm::No).tasks) {
+  for (const TaskStatus& status : read_status(folder, plan, AskSlurm::No).tasks) {
     const PlannedTask& task = *status.task;
     const bool is_done = status.stage == Stage::Done;
     std::string remark = is_done ? "done" : "";

@@ -1,14 +1,12 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
+#include "campaign/campaign_file.hpp"
+#include "campaign/status.hpp"
 #include "support/text.hpp"
-#include "tools/campaign/campaign_file.hpp"
-#include "tools/campaign/survey.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
-#include "tools/tune/journal.hpp"
-#include "tools/tune/progress.hpp"
+#include "tools/command/progress.hpp"
+#include "tuning/formats/journal.hpp"
 
 namespace launchfit::tools {
 namespace {
@@ -28,8 +26,8 @@ SoFar so_far(const CampaignFolder& folder, const TaskStatus& status) {
   const std::vector<JournalRun> runs = read_journal(folder.journal(status.task->name()));
   if (runs.empty()) return {};
   SoFar known{runs.back().results.size(), gpu_name_in(runs.back().gpu)};
-  if (const Record* const best = fastest_of(runs.back().results))
-    known.best = {best->parameters, best->time_us};
+  if (const TrialRecord* const best = best_of(runs.back().results))
+    known.best = {best->parameters, best->time_us()};
   return known;
 }
 
@@ -61,7 +59,7 @@ Row status_row(const TaskStatus& status, const SoFar& known, const CampaignFolde
           status.job,
           known.gpu,
           status.state ? std::to_string(known.configurations) : "",
-          known.best ? detail::time_text(known.best->time_us.value_or(0)) : "",
+          known.best ? time_text(known.best->time_us.value_or(0)) : "",
           remark};
 }
 
@@ -70,7 +68,7 @@ Row status_row(const TaskStatus& status, const SoFar& known, const CampaignFolde
 ExitStatus campaign_status(const CampaignArguments& arguments) {
   const CampaignFolder folder = folder_of(arguments.campaign);
   const Plan plan = folder.read_plan();
-  const Survey found = survey(folder, plan, AskSlurm::Yes);
+  const CampaignStatus found = read_status(folder, plan, AskSlurm::Yes);
   if (!found.slurm_fault.empty())
     print_message("warning", found.slurm_fault + ". What Slurm may still have shows as unknown");
 

@@ -1,15 +1,14 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
+#include "campaign/local_runner.hpp"
+#include "campaign/planner.hpp"
+#include "campaign/slurm.hpp"
+#include "campaign/status.hpp"
+#include "campaign/task_runner.hpp"
 #include "support/interrupt.hpp"
-#include "tools/campaign/local_runner.hpp"
-#include "tools/campaign/planner.hpp"
-#include "tools/campaign/slurm.hpp"
-#include "tools/campaign/survey.hpp"
-#include "tools/campaign/task_runner.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
+#include "tools/command/progress.hpp"
 
 namespace launchfit::tools {
 namespace {
@@ -27,7 +26,7 @@ class Submission {
     check_plan_is_current(campaign_, plan_);
     // Two at once would each find the same tasks to start.
     if (arguments.yes) turn_.emplace(folder_.root() / "submit.lock");
-    found_ = survey(folder_, plan_, AskSlurm::Yes);
+    found_ = read_status(folder_, plan_, AskSlurm::Yes);
     if (!found_.slurm_fault.empty()) {
       throw Error(
           fmt::format("nothing is submitted, since Slurm did not say which tasks it still has: {}. "
@@ -97,8 +96,7 @@ class Submission {
   }
 
   ExitStatus start_here() {
-    const detail::Words gpus =
-        arguments_.yes && !plan_.work.is_rehearsal() ? gpu_names() : detail::Words(1);
+    const Words gpus = arguments_.yes && !plan_.work.is_rehearsal() ? gpu_names() : Words(1);
     const Batch batch = next_batch(max_tasks);
     started_ = batch.tasks;
     if (!arguments_.yes) return Done;
@@ -107,11 +105,11 @@ class Submission {
     turn_.reset();
     say("Running {} here, {} at a time.\n", tasks_text(due_.size()),
         std::min(gpus.size(), due_.size()));
-    detail::catch_first_interrupt();
-    const std::size_t done = run_locally(folder_, batch, gpus);
+    catch_first_interrupt();
+    const std::size_t done = run_locally(
+        folder_, batch, gpus, [](const std::string& line) { print_message("progress", line); });
     say("Finished {} of {}.\n", done, tasks_text(due_.size()));
-    if (detail::is_interrupted())
-      print_message("warning", "interrupted; run the same command to go on");
+    if (is_interrupted()) print_message("warning", "interrupted; run the same command to go on");
     return done == due_.size() ? Done : No;
   }
 
@@ -133,9 +131,9 @@ class Submission {
       say("\nThe job script:\n{}\n", job_script(campaign_.site, folder_, found_.last_batch + 1));
     while (started_.size() < due_.size()) {
       Batch batch = next_batch(most);
-      detail::Words words = sbatch_words(campaign_.site, folder_, plan_, batch);
+      Words words = sbatch_words(campaign_.site, folder_, plan_, batch);
       if (!arguments_.yes) {
-        std::ranges::transform(words, words.begin(), detail::shell_word);
+        std::ranges::transform(words, words.begin(), shell_word);
         say("{}\n", fmt::format("{}", fmt::join(words, " ")));
       } else if (!hand_over(batch, words)) {
         return No;
@@ -145,7 +143,7 @@ class Submission {
     return Done;
   }
 
-  bool hand_over(Batch& batch, const detail::Words& words) {
+  bool hand_over(Batch& batch, const Words& words) {
     record(batch);
     CampaignFolder::write(folder_.script(batch.number),
                           job_script(campaign_.site, folder_, batch.number));
@@ -170,11 +168,11 @@ class Submission {
   const CampaignFolder folder_{campaign_.folder};
   const Plan plan_ = folder_.read_plan();
   std::optional<Claim> turn_;
-  Survey found_;
+  CampaignStatus found_;
   std::vector<const TaskStatus*> due_;
   std::size_t held_back_ = 0;
-  detail::Words started_;
-  detail::Words jobs_;
+  Words started_;
+  Words jobs_;
 };
 
 }  // namespace
@@ -186,10 +184,13 @@ ExitStatus campaign_submit(const CampaignArguments& arguments) {
 ExitStatus campaign_run(const TaskArguments& arguments) {
   if (arguments.workers > 0) become_local_worker(arguments.worker, arguments.workers);
   const CampaignFolder folder{arguments.folder};
-  return run_task(folder, arguments.batch, static_cast<std::size_t>(arguments.index),
-                  arguments.worker)
-             ? Done
-             : No;
+  Progress progress;
+  const TaskState state =
+      run_task(folder, arguments.batch, static_cast<std::size_t>(arguments.index), arguments.worker,
+               progress);
+  progress.erase();
+  if (!state.winner) print_message("error", state.reason);
+  return state.winner ? Done : No;
 }
 
 }  // namespace launchfit::tools

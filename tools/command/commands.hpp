@@ -11,6 +11,8 @@
 
 namespace launchfit::tools {
 
+using namespace detail;
+
 enum ExitStatus : int { Done = 0, No = 1, BadInput = 2 };
 
 struct CampaignArguments {

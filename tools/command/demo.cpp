@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include <nlohmann/json.hpp>
-
 #include <launchfit/service.hpp>
 #include "profiles/src/profile.hpp"
 #include "tools/command/commands.hpp"
@@ -14,21 +12,21 @@ namespace launchfit::tools {
 namespace {
 
 struct Target {
-  std::unique_ptr<detail::IPlatform> platform;
+  std::unique_ptr<IPlatform> platform;
   std::optional<std::string> why_not_launching;
 };
 
 Target choose_target(const DemoArguments& arguments) {
   if (!arguments.description.empty()) {
-    return {plan_clustering_on(detail::read_device_description(arguments.description)),
+    return {plan_clustering_on(read_device_description(arguments.description)),
             "a device description was given"};
   }
   try {
-    auto cuda = detail::make_cuda_platform();
+    auto cuda = make_cuda_platform();
     cuda->device_count();
     return {std::move(cuda), std::nullopt};
   } catch (const DeviceError& error) {
-    return {plan_clustering_on(detail::described_h100()), error.what()};
+    return {plan_clustering_on(described_h100()), error.what()};
   }
 }
 
@@ -44,7 +42,7 @@ Options demo_options(const DemoArguments& arguments) {
 }
 
 bool serves_an_edit(Service& service) {
-  for (int usage = 0; usage <= detail::max_usage; ++usage) {
+  for (int usage = 0; usage <= max_usage; ++usage) {
     service.set_usage(usage);
     for (const clustering::KernelInfo& kernel : clustering::kernels()) {
       if (service.find_kernel(kernel.tool, kernel.index).best().origin == Origin::File) return true;
@@ -59,7 +57,7 @@ class Demo {
       : arguments_(arguments), options_(demo_options(arguments)) {}
 
   /// Sizes the kernels for a device that is only described.
-  void plan(std::unique_ptr<detail::IPlatform> platform) {
+  void plan(std::unique_ptr<IPlatform> platform) {
     Options serving = options_;
     serving.learn = false;
     const std::unique_ptr<Service> service = start(serving, std::move(platform));
@@ -95,8 +93,7 @@ class Demo {
 
  private:
   [[nodiscard]] std::unique_ptr<Service> start(
-      const Options& options,
-      std::unique_ptr<detail::IPlatform> platform = detail::make_cuda_platform()) const {
+      const Options& options, std::unique_ptr<IPlatform> platform = make_cuda_platform()) const {
     auto service = std::make_unique<Service>(options, std::move(platform));
     clustering::register_kernels(*service, calorimeter_);
     service->initialize_CUDA();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 #include "tools/demo/demo.hpp"
 

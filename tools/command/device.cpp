@@ -8,14 +8,14 @@
 namespace launchfit::tools {
 
 ExitStatus device(const DeviceArguments& arguments) {
-  const auto cuda = detail::make_cuda_platform();
+  const auto cuda = make_cuda_platform();
   if (arguments.index >= cuda->device_count()) {
     throw InputError(fmt::format("--index is {}, but the visible GPUs are 0 to {}", arguments.index,
                                  cuda->device_count() - 1));
   }
-  const detail::DeviceDescription gpu = cuda->describe(arguments.index);
+  const DeviceDescription gpu = cuda->describe(arguments.index);
   if (arguments.json) {
-    fmt::print("{}", detail::format_device_description(gpu));
+    fmt::print("{}", format_device_description(gpu));
     return Done;
   }
   print_table({

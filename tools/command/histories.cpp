@@ -6,11 +6,9 @@
 
 #include "tools/command/output.hpp"
 #include "tuning/formats/results_file.hpp"
-#include "tuning/search/experience.hpp"
+#include "tuning/search/transfer_prior.hpp"
 
 namespace launchfit::tools {
-
-using namespace detail;
 
 History read_and_warn(const std::string& file) {
   ResultsFile read = read_results(file);

@@ -1,7 +1,5 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
 #include <launchfit/errors.hpp>
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/variants.hpp"
@@ -13,12 +11,12 @@ namespace launchfit::tools {
 namespace {
 
 ExitStatus lookup_variant(const LookupArguments& arguments, const ProblemSize& size,
-                          std::vector<detail::VariantOffer> offers) {
+                          std::vector<VariantOffer> offers) {
   rank_variants(offers, size, arguments.usage);
-  for (const detail::VariantOffer& offer : offers) {
-    const detail::TunedVariant& variant = *offer.variant;
+  for (const VariantOffer& offer : offers) {
+    const TunedVariant& variant = *offer.variant;
     const auto [sizes, fault] =
-        variant.geometry ? detail::sizes_for(*variant.geometry, size) : detail::SizedGeometry{};
+        variant.geometry ? sizes_for(*variant.geometry, size) : SizedGeometry{};
     if (fault || !variant.pins.empty()) continue;
     const Origin origin = offer.origin_for(size, arguments.usage);
     if (arguments.json) {
@@ -28,54 +26,53 @@ ExitStatus lookup_variant(const LookupArguments& arguments, const ProblemSize& s
       print_json(answer);
     } else {
       print_table({{variant.parameters.text(),
-                    fmt::format("{} ({})", variant.geometry ? detail::describe(sizes) : "no sizes",
+                    fmt::format("{} ({})", variant.geometry ? describe(sizes) : "no sizes",
                                 to_string(origin))}});
     }
     return Done;
   }
   throw Error(fmt::format(
       "index {} of {} has no tuned variant that fits size {}; `launchfit profile show` lists them",
-      arguments.index, detail::in_quotes(arguments.tool), detail::size_text(size)));
+      arguments.index, in_quotes(arguments.tool), size_text(size)));
 }
 
 }  // namespace
 
 ExitStatus lookup(const LookupArguments& arguments) {
-  detail::Catalog catalog;
+  Catalog catalog;
   for (const std::string& input : arguments.profiles) {
     catalog.read(
         input, [](const std::string& problem) { throw InputError(problem); },
         [](const std::string& finding) { print_message("warning", finding); });
   }
-  const detail::DeviceKey device{.name = arguments.device, .sm_count = arguments.sm_count};
+  const DeviceKey device{.name = arguments.device, .sm_count = arguments.sm_count};
   if (!catalog.covers(device)) {
     throw Error(fmt::format("no entry is for {}, so it gets occupancy sizes; the profiles cover {}",
                             describe(device), catalog.describe_devices()));
   }
-  const detail::OfferQuery query{device, {}, arguments.tool, arguments.index};
+  const OfferQuery query{device, {}, arguments.tool, arguments.index};
   if (!arguments.size.empty()) {
     return lookup_variant(arguments, problem_size(arguments.size), catalog.variants(query));
   }
-  const detail::Offers offers = catalog.offers(query);
-  const detail::SizeClass size_class =
-      arguments.items < 0 ? detail::any_size : detail::size_class_of(arguments.items);
-  const detail::Band* const band = offers.best_at(arguments.usage, size_class);
+  const Offers offers = catalog.offers(query);
+  const SizeClass size_class = arguments.items < 0 ? any_size : size_class_of(arguments.items);
+  const Band* const band = offers.best_at(arguments.usage, size_class);
   if (band == nullptr) {
     if (const std::vector variants = catalog.variants(query); !variants.empty()) {
       return lookup_variant(arguments,
                             arguments.items < 0 ? variants.front().variant->size : arguments.items,
                             variants);
     }
-    throw Error(fmt::format(
-        "kernel {} of {} has no band for usage {} on {}, so it gets the occupancy "
-        "size; `launchfit profile show` lists the bands",
-        arguments.index, detail::in_quotes(arguments.tool), arguments.usage, describe(device)));
+    throw Error(
+        fmt::format("kernel {} of {} has no band for usage {} on {}, so it gets the occupancy "
+                    "size; `launchfit profile show` lists the bands",
+                    arguments.index, in_quotes(arguments.tool), arguments.usage, describe(device)));
   }
   const Origin origin = origin_for(*band, band->origin, arguments.usage, size_class);
   if (arguments.json) {
     print_json(to_json(band->sizes, origin));
   } else {
-    fmt::print("{} ({})\n", detail::describe(band->sizes), to_string(origin));
+    fmt::print("{} ({})\n", describe(band->sizes), to_string(origin));
   }
   return Done;
 }

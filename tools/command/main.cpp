@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 
 #include <launchfit/errors.hpp>
+#include <launchfit/version.hpp>
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
-#include "tools/tune/workers/worker_main.hpp"
 
 // The one file that includes the argument parser, which is slow to compile.
 
@@ -18,7 +18,7 @@ namespace {
 class CommandLine {
  public:
   CommandLine() {
-    app_.set_version_flag("--version", "launchfit " LAUNCHFIT_VERSION);
+    app_.set_version_flag("--version", "launchfit " LAUNCHFIT_VERSION_STRING);
     app_.footer(
         "Exit status: 0 done; 1 the answer is no, or the work failed; 2 bad input or usage.");
     app_.require_subcommand(0, 1);
@@ -308,7 +308,6 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using namespace launchfit::tools;
-  if (argc == 4 && argv[1] == worker_flag) work_as(argv[2], argv[3]);
   try {
     const int status = CommandLine{}.run(argc, argv);
     if (std::fflush(stdout) != 0) throw launchfit::Error("the results could not be written");

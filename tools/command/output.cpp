@@ -2,11 +2,9 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
 namespace launchfit::tools {
 
-void print_table(const std::vector<Row>& rows) { fmt::print("{}\n", detail::format_table(rows)); }
+void print_table(const std::vector<Row>& rows) { fmt::print("{}\n", format_table(rows)); }
 
 void print_json(const Json& value) {
   fmt::print("{}\n", value.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -20,14 +18,6 @@ Json to_json(const LaunchConfiguration& sizes, Origin origin) {
   return {{"grid_x", sizes.grid_x},     {"grid_y", sizes.grid_y},   {"grid_z", sizes.grid_z},
           {"block_x", sizes.block_x},   {"block_y", sizes.block_y}, {"block_z", sizes.block_z},
           {"origin", to_string(origin)}};
-}
-
-Json to_json(const Parameters& parameters) {
-  Json object = Json::object();
-  for (const Parameters::Item& item : parameters) {
-    std::visit([&](const auto& value) { object[item.first] = value; }, item.second.held());
-  }
-  return object;
 }
 
 }  // namespace launchfit::tools

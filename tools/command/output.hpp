@@ -4,15 +4,14 @@
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <launchfit/variant.hpp>
 #include "support/table.hpp"
+#include "tools/command/commands.hpp"
+#include "tuning/formats/json_output.hpp"
 
 namespace launchfit::tools {
 
-using Json = nlohmann::ordered_json;
-using detail::Row;
+using detail::to_json;
 
 /// To standard output, in aligned columns, with control characters made harmless.
 void print_table(const std::vector<Row>& rows);
@@ -24,7 +23,5 @@ void print_message(std::string_view kind, std::string_view message);
 
 /// The six sizes and the origin.
 Json to_json(const LaunchConfiguration& sizes, Origin origin);
-
-Json to_json(const Parameters& parameters);
 
 }  // namespace launchfit::tools

@@ -1,7 +1,5 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
 #include <launchfit/errors.hpp>
 #include "profiles/src/catalog.hpp"
 #include "profiles/src/check.hpp"
@@ -16,8 +14,6 @@
 
 namespace launchfit::tools {
 namespace {
-
-using namespace detail;
 
 std::vector<std::filesystem::path> files_of(const ProfileArguments& arguments) {
   std::vector<std::filesystem::path> files;

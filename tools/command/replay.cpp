@@ -4,18 +4,14 @@
 #include <map>
 #include <numeric>
 
-#include <nlohmann/json.hpp>
-
 #include "support/interrupt.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/histories.hpp"
 #include "tools/command/output.hpp"
-#include "tuning/search/replay.hpp"
+#include "tuning/evaluate/recorded.hpp"
 
 namespace launchfit::tools {
 namespace {
-
-using namespace detail;
 
 struct Tally {
   std::vector<double> fractions{};
@@ -52,7 +48,7 @@ void print(const ReplayArguments& arguments, const Recording& recording, const T
                 {"configurations", count},
                 {"optimum_us", recording.optimum_us()},
                 {"best", best},
-                {"interrupted", detail::is_interrupted()}});
+                {"interrupted", is_interrupted()}});
     return;
   }
   const auto [worst, best] = std::ranges::minmax(tally.fractions);
@@ -78,16 +74,16 @@ ExitStatus replay(const ReplayArguments& arguments) {
       .history = read_histories(arguments.history, arguments.space, model,
                                 model.table->rows.front(), arguments.search == "model"),
       .stop = {.trials = static_cast<std::size_t>(arguments.budget),
-               .interrupted = detail::is_interrupted}};
-  detail::catch_first_interrupt();
+               .interrupted = is_interrupted}};
+  catch_first_interrupt();
   Tally tally;
   do {
     const Replay run = recording.replay(options, static_cast<std::size_t>(arguments.group));
     if (!run.asked.empty() || tally.fractions.empty()) tally.add(run);
     ++options.seed;
-  } while (!detail::is_interrupted() && std::ssize(tally.fractions) < arguments.seeds);
+  } while (!is_interrupted() && std::ssize(tally.fractions) < arguments.seeds);
   print(arguments, recording, tally);
-  if (!detail::is_interrupted()) return Done;
+  if (!is_interrupted()) return Done;
   print_message("warning", "interrupted; these are the results so far");
   return No;
 }

@@ -1,9 +1,9 @@
 #include <spdlog/fmt/fmt.h>
 
+#include "report/contents.hpp"
 #include "support/files.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
-#include "tools/report/contents.hpp"
 
 namespace launchfit::tools {
 
@@ -23,7 +23,7 @@ ExitStatus report(const ReportArguments& arguments) {
     return No;
   }
   try {
-    detail::replace_file(detail::link_target(output), report_page(contents));
+    replace_file(link_target(output), report_page(contents));
   } catch (const std::system_error& error) {
     throw SaveError(fmt::format("{}: cannot be written ({}); name another file with -o",
                                 arguments.output, error.code().message()));

@@ -1,7 +1,5 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <nlohmann/json.hpp>
-
 #include "support/clock.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
@@ -13,17 +11,16 @@ namespace launchfit::tools {
 
 ExitStatus space(const SpaceArguments& arguments) {
   constexpr double most_seconds = 10;
-  const detail::Instance instance{std::make_shared<const detail::Problem>(
-                                      read_problem(arguments.problem, detail::Reading::SpaceOnly)),
-                                  problem_size(arguments.size)};
+  const Instance instance{
+      std::make_shared<const Problem>(read_problem(arguments.problem, Reading::SpaceOnly)),
+      problem_size(arguments.size)};
   const Space configurations = instance.space();
-  const double until = detail::steady_seconds() + most_seconds;
-  const auto count = detail::count_points(configurations.model(),
-                                          [&] { return detail::steady_seconds() > until; });
+  const double until = steady_seconds() + most_seconds;
+  const auto count = count_points(configurations.model(), [&] { return steady_seconds() > until; });
 
   std::vector<Row> rows{{"parameter", "count", "values"}};
   Json parameters = Json::object();
-  for (const detail::Axis& axis : configurations.model().axes) {
+  for (const Axis& axis : configurations.model().axes) {
     rows.push_back({axis.name, std::to_string(axis.count), axis.describe_values()});
     parameters[axis.name] = axis.count;
   }

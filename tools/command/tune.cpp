@@ -2,66 +2,63 @@
 #include <unistd.h>
 
 #include "profiles/src/profile_format.hpp"
+#include "profiles/src/variants.hpp"
 #include "support/clock.hpp"
 #include "support/interrupt.hpp"
 #include "support/process.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/histories.hpp"
 #include "tools/command/output.hpp"
+#include "tools/command/progress.hpp"
 #include "tools/command/tune_report.hpp"
-#include "tools/tune/compile_only.hpp"
-#include "tools/tune/gpu/heats.hpp"
-#include "tools/tune/results.hpp"
+#include "tuning/evaluate/workers/compile_only.hpp"
+#include "tuning/evaluate/workers/gpu_executor.hpp"
+#include "tuning/formats/t4_writer.hpp"
 #include "tuning/problem/building.hpp"
 #include "tuning/space/explorer.hpp"
 
 namespace launchfit::tools {
 namespace {
 
-using detail::SearchKind;
-
 /// Only the progress bar needs the count, so it is not worth a wait.
 constexpr double seconds_for_counting = 0.3;
 
-StopRules stop_rules(const TuneArguments& arguments, const detail::Problem& problem,
-                     SearchKind search) {
+StopRules stop_rules(const TuneArguments& arguments, const Problem& problem, SearchKind search) {
   StopRules rules = arguments.budget > 0 || arguments.seconds > 0 ? StopRules{} : problem.budget;
   if (arguments.budget > 0) rules.trials = arguments.budget;
   if (arguments.seconds > 0) rules.time = std::chrono::duration<double>{arguments.seconds};
-  rules.interrupted = detail::is_interrupted;
+  rules.interrupted = is_interrupted;
   return with_default_budget(rules, search);
 }
 
 std::optional<std::size_t> expected_trials(const Space& space, const StopRules& rules) {
-  const double until = detail::steady_seconds() + seconds_for_counting;
+  const double until = steady_seconds() + seconds_for_counting;
   std::optional<std::size_t> count =
-      detail::count_points(space.model(), [&] { return detail::steady_seconds() > until; });
-  if (count && rules.fraction) count = detail::trials_in_fraction(*rules.fraction, *count);
+      count_points(space.model(), [&] { return steady_seconds() > until; });
+  if (count && rules.fraction) count = trials_in_fraction(*rules.fraction, *count);
   const std::size_t most = std::min(count.value_or(SIZE_MAX), rules.trials.value_or(SIZE_MAX));
   return most == SIZE_MAX ? std::nullopt : std::optional{most};
 }
 
 TuningPlan plan_for(const TuneArguments& arguments, const Workload& workload) {
-  const detail::Problem& problem = workload.problem();
-  const SearchKind search = arguments.search.empty()
-                                ? problem.search
-                                : detail::search_named({arguments.search, "--search"});
+  const Problem& problem = workload.problem();
+  const SearchKind search =
+      arguments.search.empty() ? problem.search : search_named({arguments.search, "--search"});
   const bool learns = search == SearchKind::Model && !arguments.compile_only;
   const MakeSearcher searcher =
       searcher_for(search == SearchKind::Model && !learns ? SearchKind::Sampling : search);
   const StopRules rules = stop_rules(arguments, problem, search);
-  const detail::Point first =
-      workload.space().model().point_of(workload.default_configuration()).value_or(detail::Point{});
+  const Point first =
+      workload.space().model().point_of(workload.default_configuration()).value_or(Point{});
   return {.search = {searcher, static_cast<std::uint64_t>(arguments.seed),
                      read_histories(arguments.history, arguments.problem, workload.space().model(),
                                     first, learns),
                      rules},
           .search_learns = learns,
           .expected_trials = expected_trials(workload.space(), rules),
-          .device = arguments.device < 0 ? problem.device : arguments.device,
-          .jobs = arguments.jobs > 0 ? arguments.jobs : detail::usable_cores(),
-          .deadline_s = arguments.deadline,
-          .compile_deadline_s = arguments.compile_deadline,
+          .devices = {arguments.device < 0 ? problem.device : arguments.device},
+          .jobs = arguments.jobs > 0 ? arguments.jobs : usable_cores(),
+          .deadlines = {arguments.deadline, arguments.compile_deadline},
           .journal = arguments.journal.empty() ? problem.file.stem().string() + ".journal"
                                                : arguments.journal};
 }
@@ -85,13 +82,13 @@ void check_outputs(const TuneArguments& arguments, const TuningPlan& plan,
     taken.push_back(real);
   }
   if (fs::exists(arguments.output) && !fs::is_empty(arguments.output))
-    std::ignore = detail::read_profile(arguments.output);
+    std::ignore = read_profile(arguments.output);
 }
 
 std::string architecture_for(const TuneArguments& arguments, const TuningPlan& plan) {
   if (!arguments.architecture.empty()) return arguments.architecture;
   try {
-    return find_gpu(plan.device).architecture;
+    return find_gpu(plan.devices.front()).architecture;
   } catch (const DeviceError& error) {
     throw InputError(fmt::format(
         "--compile-only needs --arch, such as --arch sm_90, where there is no GPU to ask: {}",
@@ -103,43 +100,46 @@ std::string architecture_for(const TuneArguments& arguments, const TuningPlan& p
 
 ExitStatus tune(const TuneArguments& arguments) {
   const Workload workload{arguments.problem, problem_size(arguments.size), !arguments.no_check};
-  std::ignore = detail::KernelCache::from_environment();
+  std::ignore = KernelCache::from_environment();
   const TuningPlan plan = plan_for(arguments, workload);
   Progress progress;
   for (const std::string& notice : workload.problem().notices) progress.warn(notice);
-  detail::catch_first_interrupt();
+  catch_first_interrupt();
   if (arguments.compile_only) {
     const std::string architecture = architecture_for(arguments, plan);
     const CompileReport report = compile_only(workload, plan, architecture, progress);
+    progress.erase();
     print_compile_report(arguments, architecture, report);
     return report.compiled > 0 && !report.was_interrupted ? Done : No;
   }
 
   check_outputs(arguments, plan, workload);
-  TuningRun run{workload, plan, progress};
-  run.run();
-  const std::optional<Record> best = best_of(run.logbook());
-  if (best) {
-    if (const auto kept = save_winner(workload, run, *best, arguments.output))
-      progress.warn(
-          fmt::format("{}: keeps its {}, which is pinned, faster or from a finished run; to "
-                      "replace that, delete it",
-                      arguments.output, kept->text()));
+  const SourceTuning tuning = tune_in_workers(workload, plan, progress);
+  const Engine& engine = *tuning.engine;
+  progress.erase();
+  if (const auto kept = save_winner(tuning, workload, arguments.output)) {
+    progress.warn(
+        fmt::format("{}: keeps its {}, which is pinned, faster or from a finished run; to "
+                    "replace that, delete it",
+                    arguments.output, kept->text()));
   }
-  if (!arguments.results.empty()) save_results(workload, run, arguments.results);
-  print_tuning_report(arguments, workload, run, best);
-  if (run.was_interrupted()) {
+  if (!arguments.results.empty()) {
+    write_t4({tuning.device.name, workload.problem().kernel, size_text(workload.instance().size())},
+             engine.results().trials(), arguments.results);
+  }
+  print_tuning_report(arguments, workload, tuning);
+  if (engine.was_interrupted()) {
     progress.warn("interrupted; run the same command to go on");
-  } else if (run.logbook().is_disputed()) {
+  } else if (engine.is_disputed()) {
     print_message("error",
                   "the default configuration failed and the others disagree, so no profile was "
                   "written; make a right one the default, or give a reference");
-  } else if (!best) {
+  } else if (!tuning.winner) {
     print_message("error",
                   "no configuration ran and gave the right result, so no profile was written; "
                   "see the faults above, and check the arguments' sizes and order");
   }
-  return best && !run.was_interrupted() ? Done : No;
+  return tuning.winner && !engine.was_interrupted() ? Done : No;
 }
 
 }  // namespace launchfit::tools

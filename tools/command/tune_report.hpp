@@ -1,8 +1,8 @@
 #pragma once
 
 #include "tools/command/commands.hpp"
-#include "tools/tune/compile_only.hpp"
-#include "tools/tune/tuning_run.hpp"
+#include "tuning/evaluate/workers/compile_only.hpp"
+#include "tuning/evaluate/workers/source_tuning.hpp"
 
 namespace launchfit::tools {
 
@@ -10,6 +10,6 @@ void print_compile_report(const TuneArguments& arguments, const std::string& arc
                           const CompileReport& report);
 
 void print_tuning_report(const TuneArguments& arguments, const Workload& workload,
-                         const TuningRun& run, const std::optional<Record>& best);
+                         const SourceTuning& tuning);
 
 }  // namespace launchfit::tools

@@ -65,7 +65,7 @@ std::optional<double> unit_of(const json& measurement) {
 }
 
 /// The one called "time", or else an objective that is a time. Another may be better when higher.
-const json* time_measurement(const json& result) {
+const json* recorded_time(const json& result) {
   const json& objectives = member_of(result, "objectives");
   const json* objective = nullptr;
   for (const json& measurement : member_of(result, "measurements")) {
@@ -126,7 +126,7 @@ ResultRecord read_t4_result(const json& result) {
         "has the invalidity {}; use correct, compile, runtime, timeout, correctness or constraints",
         in_quotes(verdict)));
   }
-  if (const json* const measurement = time_measurement(result)) {
+  if (const json* const measurement = recorded_time(result)) {
     record.time = time_in(member_of(*measurement, "value"));
     record.unit_us = unit_of(*measurement);
     const json& unit = member_of(*measurement, "unit");

@@ -204,6 +204,22 @@ std::string read_maybe_gzipped(const std::filesystem::path& file) {
   return text;
 }
 
+TrialRecord recorded_trial(Observation result, ResultNotes notes) {
+  TrialRecord trial{.parameters = std::move(result.parameters),
+                    .message = std::move(notes.reason),
+                    .block = std::move(notes.block),
+                    .grid = std::move(notes.grid)};
+  if (result.time_us) {
+    trial.score = trial.measurements[time_measurement].value = *result.time_us;
+    return trial;
+  }
+  trial.outcome = TrialOutcome::Failed;
+  for (const auto kind : {TrialOutcome::NotCompiled, TrialOutcome::TimedOut, TrialOutcome::Wrong}) {
+    if (notes.failure == names_of(kind).t4) trial.outcome = kind;
+  }
+  return trial;
+}
+
 ResultsFile parse_results(std::string text, const std::string& file, bool takes_notes) {
   check_json_text(text, file);
   blank_non_finite_numbers(text);

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include <launchfit/search.hpp>
+#include "tuning/engine/trial.hpp"
 
 namespace launchfit::detail {
 
@@ -27,6 +27,9 @@ struct ResultsFile {
   std::string kernel{};
   std::string size{};
 };
+
+/// With its time for a score.
+TrialRecord recorded_trial(Observation result, ResultNotes notes);
 
 /// A T4 file or a Kernel Tuner cache. Throws InputError naming `file` and the line or result.
 ResultsFile parse_results(std::string text, const std::string& file, bool takes_notes = false);

@@ -7,8 +7,8 @@
 
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "tuning/formats/digest.hpp"
 #include "tuning/jit/compile_job_json.hpp"
-#include "tuning/jit/digest.hpp"
 #include "tuning/space/pins.hpp"
 
 namespace launchfit::detail {

@@ -3,7 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <launchfit/errors.hpp>
-#include "tuning/jit/digest.hpp"
+#include "tuning/formats/digest.hpp"
 #include "tuning/jit/host_headers.hpp"
 
 namespace launchfit::detail {

@@ -7,7 +7,7 @@
 #include <launchfit/errors.hpp>
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "tuning/jit/digest.hpp"
+#include "tuning/formats/digest.hpp"
 
 namespace launchfit::detail {
 namespace {

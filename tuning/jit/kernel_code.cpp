@@ -6,8 +6,8 @@
 #include "profiles/src/bands.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "tuning/jit/compile_inputs.hpp"
 #include "tuning/jit/includes.hpp"
-#include "tuning/jit/kernel_source.hpp"
 #include "tuning/jit/module_table.hpp"
 #include "tuning/src/with_service.hpp"
 

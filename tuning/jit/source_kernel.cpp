@@ -3,7 +3,7 @@
 #include <launchfit/source_kernel.hpp>
 #include "profiles/src/variants.hpp"
 #include "service/variants/store.hpp"
-#include "tuning/jit/kernel_source.hpp"
+#include "tuning/jit/compile_inputs.hpp"
 #include "tuning/jit/module_table.hpp"
 #include "tuning/problem/instance.hpp"
 #include "tuning/space/model.hpp"
@@ -43,7 +43,7 @@ struct SourceKernel::Parts {
   }
 
   const std::shared_ptr<const Problem> problem;
-  const KernelSource source;
+  const CompileInputs source;
   ModuleTable modules;
 };
 

@@ -29,17 +29,17 @@ constexpr Weights unlikeness_weights{0.4F, 0.1F, 0.5F};
 constexpr float of_offset = 0.1F;
 constexpr float of_noise = 0.002F;
 
-struct Belief {
+struct Hyperparameters {
   float weight_of_runs;  ///< Of their mean score, before any result.
   float of_runs;
   float of_nearness;
   float of_single_axes;
   float of_axis_pairs;
 };
-constexpr Belief cold{0, 0, 1, 0.5F, 1};
-constexpr Belief trusting{1, 0.1F, 0.5F, 0.5F, 1};
+constexpr Hyperparameters cold{0, 0, 1, 0.5F, 1};
+constexpr Hyperparameters trusting{1, 0.1F, 0.5F, 0.5F, 1};
 /// The earlier runs hold the broad effects, and what they miss is mostly local.
-constexpr Belief doubting{0.3F, 1, 1, 0, 0};
+constexpr Hyperparameters doubting{0.3F, 1, 1, 0, 0};
 
 /// A row for each point.
 MatrixXf as_matrix(std::span<const Features> points, Index width) {
@@ -55,7 +55,7 @@ MatrixXf as_matrix(std::span<const Features> points, Index width) {
 struct GaussianProcess::State {
   Index axes = 0;
   Index runs = 0;
-  Belief belief = cold;
+  Hyperparameters hyperparameters = cold;
   MatrixXf points{};
   Eigen::LLT<MatrixXf> factor{};
   VectorXf coefficients{};
@@ -64,7 +64,7 @@ struct GaussianProcess::State {
     return as_matrix(features, axes * per_axis + runs);
   }
   [[nodiscard]] float per_run() const {
-    return belief.of_runs / static_cast<float>(std::max<Index>(runs, 1));
+    return hyperparameters.of_runs / static_cast<float>(std::max<Index>(runs, 1));
   }
 
   /// A row for each fitted point, and a column for each of `others`.
@@ -93,26 +93,28 @@ struct GaussianProcess::State {
         sum += likeness;
       }
       distance = (3 * share * distance).sqrt();
-      result.col(other) = of_offset + belief.of_single_axes * share * sum + per_pair() * pairs +
-                          belief.of_nearness * (1 + distance) * (-distance).exp();
+      result.col(other) = of_offset + hyperparameters.of_single_axes * share * sum +
+                          per_pair() * pairs +
+                          hyperparameters.of_nearness * (1 + distance) * (-distance).exp();
     }
     if (runs > 0) result += per_run() * points.rightCols(runs) * others.rightCols(runs).transpose();
     return result;
   }
 
   [[nodiscard]] float per_pair() const {
-    return belief.of_axis_pairs / static_cast<float>(std::max<Index>(axes * (axes - 1) / 2, 1));
+    return hyperparameters.of_axis_pairs /
+           static_cast<float>(std::max<Index>(axes * (axes - 1) / 2, 1));
   }
 
   [[nodiscard]] ArrayXf prior_variances(const MatrixXf& others) const {
-    const float own = of_offset + (axes > 0 ? belief.of_single_axes : 0) +
-                      (axes > 1 ? belief.of_axis_pairs : 0) + belief.of_nearness;
+    const float own = of_offset + (axes > 0 ? hyperparameters.of_single_axes : 0) +
+                      (axes > 1 ? hyperparameters.of_axis_pairs : 0) + hyperparameters.of_nearness;
     return own + per_run() * others.rightCols(runs).rowwise().squaredNorm().array();
   }
 
   [[nodiscard]] VectorXf prior_means(const MatrixXf& others) const {
     if (runs == 0) return VectorXf::Zero(others.rows());
-    return belief.weight_of_runs * others.rightCols(runs).rowwise().mean();
+    return hyperparameters.weight_of_runs * others.rightCols(runs).rowwise().mean();
   }
 };
 
@@ -127,7 +129,7 @@ GaussianProcess::~GaussianProcess() = default;
 double GaussianProcess::fit(std::span<const Features> points, std::span<const float> scores,
                             Trust trust) {
   State& state = *state_;
-  if (state.runs > 0) state.belief = trust == Trust::High ? trusting : doubting;
+  if (state.runs > 0) state.hyperparameters = trust == Trust::High ? trusting : doubting;
   state.points = state.matrix_of(points);
   MatrixXf covariance = state.covariances(state.points);
   covariance.diagonal().array() += of_noise;

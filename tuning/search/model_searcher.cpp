@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "tuning/search/experience.hpp"
 #include "tuning/search/point_searcher.hpp"
+#include "tuning/search/transfer_prior.hpp"
 
 namespace launchfit {
 namespace detail {
@@ -41,8 +41,8 @@ class ModelSearcher final : public PointSearcher {
   explicit ModelSearcher(const SearchStart& start)
       : PointSearcher(start),
         encoder_(explorer_.model()),
-        experience_(start.history, explorer_.model(), explorer_.first(), encoder_),
-        process_(encoder_.axes().size(), experience_.runs()) {}
+        prior_(start.history, explorer_.model(), explorer_.first(), encoder_),
+        process_(encoder_.axes().size(), prior_.runs()) {}
 
  protected:
   std::optional<Point> choose() override {
@@ -68,10 +68,10 @@ class ModelSearcher final : public PointSearcher {
   };
 
   /// Earlier runs lead the first moves. After that they may be what is holding the search back.
-  [[nodiscard]] bool is_led() const { return experience_.runs() > 0 && taken_.size() < led_moves; }
+  [[nodiscard]] bool is_led() const { return prior_.runs() > 0 && taken_.size() < led_moves; }
 
   [[nodiscard]] std::optional<Point> opening_move() const {
-    for (const Point& point : experience_.opening()) {
+    for (const Point& point : prior_.opening()) {
       if (!taken_.contains(point)) return point;
     }
     return std::nullopt;
@@ -79,7 +79,7 @@ class ModelSearcher final : public PointSearcher {
 
   [[nodiscard]] Features features_of(const Point& point) const {
     Features features = encoder_.encode(point);
-    experience_.add_scores(point, features);
+    prior_.add_scores(point, features);
     return features;
   }
 
@@ -94,7 +94,7 @@ class ModelSearcher final : public PointSearcher {
     }
     for (const Point& point : pending_) features.push_back(features_of(point));
     return process_.fit(features, scores, is_led() ? Trust::High : Trust::Low) +
-           (experience_.runs() > 0 ? 0 : margin_when_cold);
+           (prior_.runs() > 0 ? 0 : margin_when_cold);
   }
 
   /// Points that differ in one parameter, and some that differ in two for where constraints tie
@@ -173,7 +173,7 @@ class ModelSearcher final : public PointSearcher {
 
     std::vector<Point> points = std::exchange(runners_up_, {});
     for (std::size_t i = 0; i < random_starts; ++i) points.push_back(explorer_.draw(random_));
-    const std::vector<Point>& favourites = experience_.favourites();
+    const std::vector<Point>& favourites = prior_.favourites();
     std::ranges::sample(favourites, std::back_inserter(points), random_starts, random_);
     for (std::size_t i = 0; i < std::min(chosen.size(), fastest_starts); ++i) {
       add_neighbours(known_.points[chosen[i]], points);
@@ -198,7 +198,7 @@ class ModelSearcher final : public PointSearcher {
   }
 
   Encoder encoder_;
-  Experience experience_;
+  TransferPrior prior_;
   GaussianProcess process_;
   TimedPoints known_;
   std::vector<Point> pending_;

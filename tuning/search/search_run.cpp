@@ -115,12 +115,15 @@ void SearchRun::record(const Observation& result, std::optional<double> measured
   if (trials_since_progress_ == rules_.trials_without_progress) end(StopReason::NoProgress);
 }
 
-bool SearchRun::must_stop(double reserved_seconds) {
-  if (reason_ == StopReason::Interrupted || (rules_.interrupted && rules_.interrupted())) {
+bool SearchRun::is_interrupted() {
+  if (reason_ != StopReason::Interrupted && rules_.interrupted && rules_.interrupted())
     reason_ = StopReason::Interrupted;
-    return true;
-  }
-  if (!rules_.time || clock_() - started_ + reserved_seconds < rules_.time->count()) return false;
+  return reason_ == StopReason::Interrupted;
+}
+
+bool SearchRun::must_stop() {
+  if (is_interrupted()) return true;
+  if (!rules_.time || clock_() - started_ + reserved_seconds_ < rules_.time->count()) return false;
   end(StopReason::Time);
   return true;
 }

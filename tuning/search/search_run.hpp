@@ -35,14 +35,19 @@ class SearchRun {
   /// `measured_us` is what the target is compared with, where the searcher's time is corrected.
   void record(const Observation& result, std::optional<double> measured_us);
 
-  /// Whether the user has interrupted, or the time would be over in `reserved_seconds`. The first
-  /// yes ends the search.
-  bool must_stop(double reserved_seconds = 0);
+  /// The first yes ends the search.
+  bool is_interrupted();
 
-  void end(StopReason reason);
+  /// Makes the time rule end the search that much earlier.
+  void reserve_seconds(double seconds) { reserved_seconds_ = seconds; }
+
+  /// Whether it is interrupted or out of time. The first yes ends the search.
+  bool must_stop();
+
   [[nodiscard]] StopReason reason() const { return reason_.value_or(StopReason::Exhausted); }
 
  private:
+  void end(StopReason reason);
   std::vector<Parameters> next_ranked(std::size_t most);
 
   Space space_;
@@ -50,6 +55,7 @@ class SearchRun {
   std::deque<Parameters> ranked_;  ///< What is left of the ranking.
   ReadSeconds clock_;
   double started_;
+  double reserved_seconds_ = 0;
   std::size_t most_trials_;
   StopReason reason_at_most_ = StopReason::Trials;
   std::unique_ptr<ISearcher> searcher_;

@@ -10,9 +10,8 @@
 #include "service/variants/store.hpp"
 #include "tuning/model/prediction.hpp"
 #include "tuning/space/model.hpp"
-#include "tuning/src/candidates.hpp"
+#include "tuning/src/in_process_tuning.hpp"
 #include "tuning/src/result_text.hpp"
-#include "tuning/src/session.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -21,12 +20,15 @@ constexpr std::size_t most_hints = 4;
 constexpr std::size_t most_neighbours_asked = 5;
 constexpr std::size_t most_defaults_tried = 1000;
 
-/// One task's dealings with a service's profiles.
-class Keeper {
+/// Finds one task's variant in a service's profiles, or tunes it and saves it there.
+class VariantResolver {
  public:
-  Keeper(ILab& lab, const IKernelSizeOptimizer& service, const Task& task,
-         const CallerRuntime& runtime)
-      : lab_(lab), task_(task), store_(store_of(service)), target_(store_.target(runtime)) {
+  VariantResolver(IBackendFactory& backends, const IKernelSizeOptimizer& service, const Task& task,
+                  const CallerRuntime& runtime)
+      : backends_(backends),
+        task_(task),
+        store_(store_of(service)),
+        target_(store_.target(runtime)) {
     check_variant_key(task.problem.name, task.problem.index, task.problem.size);
     if (const int streams = task.timing.streams; streams > 1) {
       band_ =
@@ -38,7 +40,7 @@ class Keeper {
     if (std::optional<Variant> known = near_enough()) return *std::move(known);
     if (task_.is_fully_pinned()) return tune().best().variant;
     if (store_.options().frozen) return without_tuning("the service is Frozen");
-    if (lab_.is_capturing(task_.problem.stream))
+    if (backends_.is_capturing(task_.problem.stream))
       return without_tuning("its stream is capturing a graph");
 
     const std::lock_guard lock{store_.tuning_mutex()};
@@ -67,34 +69,35 @@ class Keeper {
   Variant serve_or_predict() {
     if (std::optional<Variant> known = stored_for_this_size()) return *std::move(known);
     if (task_.is_fully_pinned()) return tune().best().variant;
-    for (Parameters& guess :
+    for (const Parameters& guess :
          most_alike(task_.space, task_.options.search.ranking, neighbours(), most_defaults_tried)) {
-      Trial trial = sized_candidate(task_, target_, std::move(guess)).trial;
-      trial.variant.launch.origin = Origin::Borrowed;
-      if (trial.status != TrialStatus::Illegal) return trial.variant;
+      Candidate candidate = sized_candidate(task_, target_, guess);
+      candidate.variant.launch.origin = Origin::Borrowed;
+      if (!candidate.trial.has_failed()) return candidate.variant;
     }
     return first_legal("it has no tuned size nearby");
   }
 
-  SessionResult tune() {
+  TuningResult tune() {
     const Options& served = store_.options();
-    const Log log{{.log_level = served.log_level,
-                   .log_sink = task_.options.log_sink ? task_.options.log_sink : served.log_sink}};
+    LogObserver log{{.log_level = served.log_level,
+                     .log_sink = task_.options.log_sink ? task_.options.log_sink : served.log_sink},
+                    task_.title(),
+                    task_.logs_trials};
     const std::lock_guard lock{store_.tuning_mutex()};
     const Predecessor before = predecessor();
-    SessionResult result = run_session(task_, {lab_, target_, log}, hints());
-    if (!result.winner || result.stop_reason == StopReason::Pinned) return result;
-    if (!task_.logs_trials) log.info(fmt::format("{}: {}", task_.title(), result.summary()));
-    if (served.frozen) return result;
-    TunedVariant record = record_of(result);
-    record.supersedes = before.exists;
-    if (before.usable && outlasts(*before.usable, result, record)) {
-      log.warning(
+    auto [result, engine, winner] =
+        tune_in_process(task_, {backends_, target_, log, hints()}, empty_record());
+    log.on_end(result);
+    if (!winner || served.frozen) return result;
+    winner->supersedes = before.exists;
+    if (before.usable && outlasts(*before.usable, engine->results(), *winner)) {
+      log.warn(
           fmt::format("{}: not saved, since this search did not beat the stored {}; to replace "
                       "that anyway, delete it",
                       task_.title(), before.usable->parameters.text()));
     } else {
-      store_.keep(task_.problem.name, record);
+      store_.keep(task_.problem.name, *winner);
     }
     return result;
   }
@@ -125,15 +128,13 @@ class Keeper {
     return {stale.has_value()};
   }
 
-  /// Where this run tried the stored winner, that says more than its stored time does.
-  static bool outlasts(const TunedVariant& stored, const TuningResult& result,
+  static bool outlasts(const TunedVariant& stored, const ResultTable& results,
                        const TunedVariant& fresh) {
-    const auto again = std::ranges::find_if(result.trials, [&](const Trial& trial) {
-      return trial.variant.parameters == stored.parameters;
-    });
-    if (again != result.trials.end() && !again->time_us) return false;
-    if (!fresh.cut_short.empty() && stored.cut_short.empty()) return true;
-    return again == result.trials.end() && stored.time_us && stored.time_us < fresh.time_us;
+    StoredWinner known = StoredWinner::Comparable;
+    if (const TrialRecord* const again = results.find(stored.parameters))
+      known = again->has_failed() ? StoredWinner::Unusable : StoredWinner::Retimed;
+    const Replacement decision = decide_replacement(stored, known, fresh);
+    return decision == Replacement::KeepFaster || decision == Replacement::KeepFinished;
   }
 
   [[nodiscard]] VariantOffers offers(bool of_any_gpu = false) const {
@@ -230,9 +231,9 @@ class Keeper {
 
   [[nodiscard]] Variant first_legal(std::string_view cause) const {
     for (const std::size_t count : {std::size_t{1}, most_defaults_tried}) {
-      for (Parameters& parameters : task_.first_choices(count)) {
-        const Trial trial = sized_candidate(task_, target_, std::move(parameters)).trial;
-        if (trial.status != TrialStatus::Illegal) return trial.variant;
+      for (const Parameters& parameters : task_.first_choices(count)) {
+        const Candidate candidate = sized_candidate(task_, target_, parameters);
+        if (!candidate.trial.has_failed()) return candidate.variant;
       }
     }
     throw LaunchLimitError(
@@ -292,28 +293,10 @@ class Keeper {
             .usage_end = band_.usage_end,
             .pins = task_.space.model().pins,
             .origin = Origin::Tuned,
-            .stamped = true,
             .fingerprint = fingerprint_};
   }
 
-  [[nodiscard]] TunedVariant record_of(const SessionResult& result) const {
-    const Trial& best = result.best();
-    TunedVariant record = empty_record();
-    record.parameters = best.variant.parameters;
-    record.geometry = task_.geometry_of(record.parameters);
-    if (record.geometry) record.geometry->kernel = {};
-    record.time_us = best.time_us;
-    record.gain = gain_of(result.trials.front().time_us.value_or(0), best.time_us.value_or(0));
-    record.error = best.error;
-    record.resources = result.resources;
-    if (result.stop_reason == StopReason::Interrupted ||
-        result.stop_reason == StopReason::DeviceLost) {
-      record.cut_short = to_string(result.stop_reason);
-    }
-    return record;
-  }
-
-  ILab& lab_;
+  IBackendFactory& backends_;
   const Task& task_;
   IVariantStore& store_;
   const Target target_;
@@ -330,21 +313,22 @@ IVariantStore& store_of(const IKernelSizeOptimizer& service) {
   return *store;
 }
 
-TuningResult tune_in(ILab& lab, const IKernelSizeOptimizer& service, const TuningProblem& problem,
-                     const TuningOptions& options, const CallerRuntime& runtime) {
-  return Keeper{lab, service, Task{problem, options}, runtime}.tune();
+TuningResult tune_in(IBackendFactory& backends, const IKernelSizeOptimizer& service,
+                     const TuningProblem& problem, const TuningOptions& options,
+                     const CallerRuntime& runtime) {
+  return VariantResolver{backends, service, Task{problem, options}, runtime}.tune();
 }
 
-Variant serve_or_tune_in(ILab& lab, const IKernelSizeOptimizer& service,
+Variant serve_or_tune_in(IBackendFactory& backends, const IKernelSizeOptimizer& service,
                          const TuningProblem& problem, const TuningOptions& options,
                          const CallerRuntime& runtime) {
-  return Keeper{lab, service, Task{problem, options}, runtime}.serve_or_tune();
+  return VariantResolver{backends, service, Task{problem, options}, runtime}.serve_or_tune();
 }
 
-Variant serve_or_predict_in(ILab& lab, const IKernelSizeOptimizer& service,
+Variant serve_or_predict_in(IBackendFactory& backends, const IKernelSizeOptimizer& service,
                             const TuningProblem& problem, const TuningOptions& options,
                             const CallerRuntime& runtime) {
-  return Keeper{lab, service, Task{problem, options}, runtime}.serve_or_predict();
+  return VariantResolver{backends, service, Task{problem, options}, runtime}.serve_or_predict();
 }
 
 }  // namespace launchfit::detail

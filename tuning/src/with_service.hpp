@@ -1,22 +1,23 @@
 #pragma once
 
-#include "tuning/measure/bench.hpp"
+#include "tuning/evaluate/backend.hpp"
 
-// The public functions of the same names, with a choice of lab.
+// The public functions of the same names, with a choice of backends.
 
 namespace launchfit::detail {
 
 /// Throws ArgumentError for an optimizer that has none.
 IVariantStore& store_of(const IKernelSizeOptimizer& service);
 
-TuningResult tune_in(ILab& lab, const IKernelSizeOptimizer& service, const TuningProblem& problem,
-                     const TuningOptions& options, const CallerRuntime& runtime);
+TuningResult tune_in(IBackendFactory& backends, const IKernelSizeOptimizer& service,
+                     const TuningProblem& problem, const TuningOptions& options,
+                     const CallerRuntime& runtime);
 
-Variant serve_or_tune_in(ILab& lab, const IKernelSizeOptimizer& service,
+Variant serve_or_tune_in(IBackendFactory& backends, const IKernelSizeOptimizer& service,
                          const TuningProblem& problem, const TuningOptions& options,
                          const CallerRuntime& runtime);
 
-Variant serve_or_predict_in(ILab& lab, const IKernelSizeOptimizer& service,
+Variant serve_or_predict_in(IBackendFactory& backends, const IKernelSizeOptimizer& service,
                             const TuningProblem& problem, const TuningOptions& options,
                             const CallerRuntime& runtime);
 

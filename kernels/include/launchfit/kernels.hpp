@@ -12,7 +12,7 @@
 namespace launchfit {
 
 namespace detail {
-class KernelShelf;
+class VariantCache;
 }
 
 struct KernelLibraryOptions {
@@ -29,10 +29,10 @@ class KernelLibrary {
   explicit KernelLibrary(const IKernelSizeOptimizer& service, KernelLibraryOptions options = {});
 
   /// Not public API.
-  [[nodiscard]] detail::KernelShelf& shelf() const { return *shelf_; }
+  [[nodiscard]] detail::VariantCache& cache() const { return *cache_; }
 
  private:
-  std::shared_ptr<detail::KernelShelf> shelf_;
+  std::shared_ptr<detail::VariantCache> cache_;
 };
 
 /// What a call ran with, which lives as long as the library. `Origin::Borrowed` is a prediction

@@ -20,7 +20,7 @@
 #include <vector>
 
 #include "tests/service/driver/fake_driver.hpp"
-#include "tools/tune/gpu/inspection.hpp"
+#include "tuning/check/inspection.hpp"
 
 namespace {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -57,6 +58,9 @@ struct TuningOptions {
   bool log_trials = false;      ///< Logs each candidate in microseconds per call.
   LogSink log_sink{};           ///< By default the service's, or else standard error.
   bool use_environment = true;  ///< Whether `LAUNCHFIT_TUNE_*` variables override these values.
+  /// A file that records each result, so that a later call goes on from there. Earlier results are
+  /// used only for the same name, index, `version`, space, size, timing and GPU.
+  std::filesystem::path journal{};
 };
 
 enum class TrialStatus {

@@ -1,0 +1,101 @@
+#include "campaign/collector.hpp"
+
+#include "campaign/target_profile.hpp"
+#include "profiles/src/save.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+bool is_same_result(const TunedVariant& a, const TunedVariant& b) {
+  return a.parameters == b.parameters && a.time_us == b.time_us;
+}
+
+/// Whether the kernel is still what the plan judged the profile by.
+bool is_target_unchanged(const Plan& plan) {
+  try {
+    return target_of(plan.work, model::Device::bundled("H100"))->digest() == plan.target_digest;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+struct Decision {
+  const char* action;
+  std::optional<TunedVariant> to_save{};
+};
+
+Decision decide(const TunedVariant& stored, TunedVariant winner, const Plan& plan,
+                bool is_plan_current) {
+  const bool is_same_build = build_of(stored) == build_of(winner);
+  // The plan judged a family's entries by one GPU's space, which need not be this one's.
+  winner.supersedes = is_plan_current && plan.outdated.contains(mark_of(stored)) &&
+                      (!is_same_build || plan.work.family.empty());
+  const Replacement replacement = decide_replacement(
+      stored, winner.supersedes ? StoredWinner::Unusable : StoredWinner::Comparable, winner);
+  if (replacement == Replacement::KeepPinned) return {"kept: the profile's is pinned"};
+  if (winner.supersedes) return {"replaced", winner};
+  if (!is_same_build && (!is_plan_current || !build_of(stored).empty()))
+    return {"kept: the profile's is of another build; plan again"};
+  if (replacement == Replacement::KeepFaster || stored.time_us == winner.time_us) {
+    Decision decision{is_same_result(stored, winner) ? "unchanged"
+                                                     : "kept: the profile's is faster"};
+    // A whole search has not beaten it.
+    if (!stored.cut_short.empty() && winner.cut_short.empty())
+      decision.to_save.emplace(stored).cut_short.clear();
+    return decision;
+  }
+  if (replacement == Replacement::KeepFinished) return {"kept: the profile's is of a whole search"};
+  return {"replaced", winner};
+}
+
+Entry& entry_for(Profile& profile, const Winner& winner) {
+  const auto found = std::ranges::find_if(profile, [&](const Entry& entry) {
+    return entry.device == winner.device && entry.tool == winner.tool;
+  });
+  return found == profile.end() ? profile.emplace_back(Entry{winner.device, winner.tool}) : *found;
+}
+
+}  // namespace
+
+std::vector<SizeWinner> size_winners(const CampaignStatus& campaign) {
+  std::vector<SizeWinner> winners;
+  std::vector<std::uint64_t> parts_missing;
+  for (const TaskStatus& status : campaign.tasks) {
+    const Winner* const winner = status.winner();
+    if (winner == nullptr) continue;
+    // A size's tasks are together in the plan.
+    std::size_t at = winners.size();
+    for (std::size_t i = at; i > 0 && winners[i - 1].size == status.task->size; --i) {
+      if (winners[i - 1].winner.device == winner->device) at = i - 1;
+    }
+    if (at == winners.size()) {
+      winners.push_back({status.task->size, *winner});
+      parts_missing.push_back(status.task->part.count);
+    }
+    if (winner->variant.time_us < winners[at].winner.variant.time_us) winners[at].winner = *winner;
+    winners[at].is_whole = --parts_missing[at] == 0;
+  }
+  for (SizeWinner& found : winners) {
+    if (!found.is_whole) found.winner.variant.cut_short = to_string(StopReason::Interrupted);
+  }
+  return winners;
+}
+
+void save_winners(const Plan& plan, std::vector<SizeWinner>& winners) {
+  const TargetProfile target{plan.profile};
+  const bool is_plan_current = is_target_unchanged(plan);
+  std::map<std::filesystem::path, Profile> additions;
+  for (SizeWinner& found : winners) {
+    const Winner& winner = found.winner;
+    const std::optional<TargetProfile::Stored> stored = target.served(winner);
+    found.file = stored ? *stored->file : target.file_for(winner.device);
+    const auto [action, to_save] =
+        stored ? decide(*stored->variant, winner.variant, plan, is_plan_current)
+               : Decision{"added", winner.variant};
+    found.action = action;
+    if (to_save) entry_for(additions[found.file], winner).variants.push_back(*to_save);
+  }
+  for (const auto& [file, profile] : additions) save_profile(profile, file);
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+
+#include "profiles/src/profile.hpp"
+
+namespace launchfit::detail {
+
+enum class Stage { Skipped, Planned, Queued, Running, Done, Failed, Unknown };
+
+inline constexpr std::array stage_names{"skipped", "planned", "queued", "running",
+                                        "done",    "failed",  "unknown"};
+
+constexpr const char* name_of(Stage stage) {
+  return stage_names.at(static_cast<std::size_t>(stage));
+}
+
+struct Rate {
+  double value = 0;
+  std::string unit{};
+};
+
+struct Winner {
+  DeviceKey device{};
+  std::string tool{};
+  TunedVariant variant{};
+  Rate rate{};
+};
+
+/// What a task last said of itself. One that was killed still says that it is running.
+struct TaskState {
+  Stage stage = Stage::Running;
+  std::string work_digest{};
+  int batch = 0;
+  std::string reason{};  ///< Why it failed.
+  bool was_interrupted = false;
+  std::size_t configurations = 0;
+  std::size_t resumed = 0;  ///< Those that earlier runs had tried.
+  std::vector<std::string> warm_from{};
+  std::optional<Winner> winner{};  ///< Only once it is done.
+};
+
+/// Tasks that were handed over together: one job array, or one run on this machine.
+struct Batch {
+  int number = 0;
+  std::string work_digest{};
+  std::vector<std::string> tasks{};  ///< By their index in the array.
+  bool is_local = false;
+  std::string job{};  ///< Slurm's id. Empty if Slurm gave none, which need not mean it has none.
+};
+
+}  // namespace launchfit::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "profiles/src/profile.hpp"
+#include "tuning/engine/trial.hpp"
+
+namespace launchfit::detail {
+
+/// One band or tuned variant of a profile.
+struct ProfileChoice {
+  std::string kernel{};
+  std::string symbol{};
+  std::string size{};
+  std::string gpu{};
+  int usage_start = 0;
+  int usage_end = max_usage;
+  std::string text{};  ///< Its sizes or parameters.
+  Origin origin = Origin::File;
+  double time_us = 0;  ///< 0 where unknown, like the gain.
+  double gain = 0;
+};
+
+/// The results for one kernel and size on one GPU, in the order tried.
+struct SearchLog {
+  std::string kernel{};
+  std::string size{};
+  std::string gpu{};
+  std::string source{};
+  std::vector<TrialRecord> results{};
+  std::optional<TrialRecord> verdict{};
+};
+
+struct CampaignSummary {
+  std::string title{};
+  std::map<std::string, std::size_t> stages{};
+  std::vector<std::pair<std::string, std::string>> failures{};  ///< Task and reason.
+};
+
+/// What a report shows.
+struct ReportContents {
+  std::vector<std::string> sources{};
+  std::vector<ProfileChoice> choices{};
+  std::vector<SearchLog> searches{};
+  std::vector<CampaignSummary> campaigns{};
+  std::vector<std::string> warnings{};
+
+  /// A profile or a folder of them, a results file, a journal, or a campaign's file or folder.
+  /// Throws InputError.
+  void read(const std::filesystem::path& input);
+};
+
+/// A whole page that loads nothing else.
+std::string report_page(const ReportContents& contents);
+
+/// Whether that file starts as such a page does.
+bool is_report_page(const std::filesystem::path& file);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,6 @@
+add_executable(launchfit_worker main.cpp)
+launchfit_internal(launchfit_worker)
+set_target_properties(launchfit_worker PROPERTIES OUTPUT_NAME launchfit-worker)
+target_include_directories(launchfit_worker SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(launchfit_worker PRIVATE launchfit::tuning launchfit_internals)
+launchfit_export(worker PRIVATE)

@@ -1,0 +1,84 @@
+#include "tuning/check/on_gpu/inspector.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+#include <bit>
+
+#include "embedded/inspection.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+Launch inspection_launch(std::size_t bytes) {
+  constexpr int threads = 256;
+  constexpr std::size_t bytes_per_block = std::size_t{threads} * 128;
+  constexpr std::size_t most_blocks = 1024;
+  return {
+      {static_cast<int>(std::min(bytes / bytes_per_block + 1, most_blocks)), 1, 1, threads, 1, 1}};
+}
+
+inspection::Elements elements_at(const void* data, const ElementType& type) {
+  using Kind = ElementType::Kind;
+  return {data, static_cast<int>(type.bytes), type.kind == Kind::Real, type.kind == Kind::Signed};
+}
+
+}  // namespace
+
+Inspector::Inspector(const GpuQueue& queue, const CompiledKernel& code, std::size_t most_regions)
+    : queue_(queue),
+      module_(code),
+      results_(queue.allocate(sizeof(inspection::Tally) + most_regions * sizeof(inspection::Count),
+                              "checking outputs")) {}
+
+CompileJob Inspector::job_for(const std::string& architecture) {
+  return {
+      "inspection.hpp",
+      embedded::inspection,
+      "launchfit::inspection::launchfit_compare",
+      {"--std=c++17", "--device-as-default-execution-space", "--gpu-architecture=" + architecture}};
+}
+
+std::vector<inspection::Count> Inspector::checksums(std::span<const Region> regions) const {
+  std::vector<inspection::Count> sums(regions.size());
+  if (sums.empty()) return sums;
+  const std::size_t bytes = std::span{sums}.size_bytes();
+  queue_.fill(results_, 0, bytes);
+  CUdeviceptr total = results_;
+  for (Region region : regions) {
+    std::array<void*, 3> arguments{&region.start, &region.bytes, &total};
+    module_.launch(inspection_launch(region.bytes), queue_.stream(), arguments.data(),
+                   "launchfit_checksum");
+    total += sizeof(inspection::Count);
+  }
+  queue_.read(sums.data(), results_, bytes);
+  return sums;
+}
+
+inspection::Tally Inspector::compare(const Region& output, CUdeviceptr expected,
+                                     const ElementType& type, const ErrorBounds& bounds) const {
+  inspection::Comparison work{
+      elements_at(std::bit_cast<const void*>(output.start), type),
+      std::bit_cast<const void*>(expected),
+      output.bytes / type.bytes,
+      {bounds.total ? inspection::largest : bounds.absolute, bounds.relative}};
+  inspection::Tally tally;
+  CUdeviceptr total = results_;
+  queue_.copy(total, address_of(&tally), sizeof(tally));
+  std::array<void*, 2> arguments{&work, &total};
+  module_.launch(inspection_launch(output.bytes), queue_.stream(), arguments.data());
+  queue_.read(&tally, total, sizeof(tally));
+  return tally;
+}
+
+std::string Inspector::element_text(CUdeviceptr array, const ElementType& type,
+                                    std::size_t index) const {
+  alignas(double) std::array<std::byte, sizeof(double)> bytes{};
+  queue_.read(bytes.data(), array + index * type.bytes, type.bytes);
+  const inspection::Elements one = elements_at(bytes.data(), type);
+  const double value = inspection::value_at(one, 0);
+  return one.is_real && type.bytes < sizeof(double) ? fmt::format("{}", static_cast<float>(value))
+                                                    : fmt::format("{}", value);
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,237 @@
+#include "tuning/evaluate/workers/worker_evaluator.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "tuning/check/on_gpu/inspector.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+/// Kernels that may wait for a GPU. A search that learns would be guessing so far ahead, so it gets
+/// this many only while the default configuration's compile holds everything up.
+constexpr std::size_t longest_queue = 128;
+
+}  // namespace
+
+WorkerEvaluator::WorkerEvaluator(const Workload& workload, const TuningPlan& plan,
+                                 Observer& observer)
+    : workload_(workload), plan_(plan), observer_(observer), builder_(workload, plan, observer) {
+  for (const int ordinal : plan.devices)
+    gpus_.emplace_back(workload, plan, ordinal).worker.process();
+  builder_.pool().warm_up(plan.expected_trials.value_or(longest_queue));
+  for (Gpu& gpu : gpus_) {
+    while (!gpu.worker.found()) {
+      if (plan.search.stop.interrupted && plan.search.stop.interrupted())
+        throw Error("interrupted before anything was measured");
+      wait_for_news(std::array{&gpu.worker.process()});
+      std::ignore = gpu.worker.collect();
+    }
+    const GpuFound found = gpu.worker.found().value_or(GpuFound{});
+    if (&gpu == &gpus_.front()) found_ = found;
+    if (found.device == found_.device) continue;
+    throw InputError(fmt::format("{} and {} cannot share one tuning; name GPUs of one model",
+                                 describe(found_.device), describe(found.device)));
+  }
+  compile_inspector();
+}
+
+void WorkerEvaluator::compile_inspector() {
+  builder_.pool().submit(Inspector::job_for(found_.architecture), [this](CompileResult result) {
+    if (!result.made)
+      throw DeviceError("the kernel that checks outputs could not be compiled: " + result.message);
+    inspector_ = std::move(result.made->kernel);
+  });
+}
+
+Point WorkerEvaluator::point_of(const Parameters& parameters) const {
+  return workload_.space().model().point_of(parameters).value_or(Point{});
+}
+
+std::size_t WorkerEvaluator::capacity() const {
+  const std::size_t most_ready = plan_.search_learns && !awaits_default_
+                                     ? static_cast<std::size_t>(plan_.jobs)
+                                     : longest_queue;
+  return builder_.pool().has_idle_core() && ready_.size() < most_ready ? 1 : 0;
+}
+
+bool WorkerEvaluator::is_measuring() const {
+  return std::ranges::any_of(gpus_, [](const Gpu& gpu) { return gpu.worker.is_measuring(); });
+}
+
+bool WorkerEvaluator::is_busy() const {
+  return builder_.pool().unfinished() > 0 || !ready_.empty() || is_measuring();
+}
+
+void WorkerEvaluator::submit(const std::vector<Parameters>& group, Engine& engine) {
+  const bool is_default = engine.results().is_default(group.front());
+  awaits_default_ = awaits_default_ || is_default;
+  builder_.build(group.front(), found_.architecture, [this, is_default, &engine](Built built) {
+    awaits_default_ = awaits_default_ && !is_default;
+    if (!built.kernel) {
+      engine.record(std::move(built.record));
+      return;
+    }
+    built.record.launch_digest = workload_.launch_digest(built.record.parameters, *built.kernel);
+    ready_.insert(is_default ? ready_.begin() : ready_.end(), std::move(built));
+  });
+}
+
+void WorkerEvaluator::submit_final(const std::vector<Parameters>& finalists, Engine& engine) {
+  try_to_begin(gpus_.front(), {.known = finalists, .is_final = true}, engine);
+  poll(engine);
+}
+
+void WorkerEvaluator::end_search() {
+  is_search_over_ = true;
+  ready_.clear();
+  builder_.pool().abandon();
+  std::erase_if(kernels_, [](const auto& held) { return held.second == nullptr; });
+  if (!inspector_) compile_inspector();
+}
+
+DeviceKey WorkerEvaluator::profiled_device(Engine& engine) {
+  const GpuWorker& worker = gpus_.front().worker;
+  while (!worker.device() && !engine.is_cancelled()) poll(engine);
+  return worker.device().value_or(found_.device);
+}
+
+void WorkerEvaluator::poll(Engine& engine) {
+  std::vector<WorkerProcess*> workers = builder_.pool().processes();
+  for (Gpu& gpu : gpus_) workers.push_back(&gpu.worker.process());
+  wait_for_news(workers);
+  for (auto& [worker, race] : gpus_) {
+    const auto news = worker.collect();
+    if (const auto* const result = std::get_if<MeasureResult>(&news))
+      take_result(race, *result, engine);
+    if (const auto* const crash = std::get_if<CandidateCrash>(&news))
+      take_crash(race, *crash, engine);
+  }
+  builder_.pool().collect();
+  // Before the engine asks its searcher, so that the GPUs work meanwhile.
+  feed_gpus(engine);
+}
+
+void WorkerEvaluator::feed_gpus(Engine& engine) {
+  for (Gpu& gpu : gpus_) {
+    if (ready_.empty() || awaits_default_ || gpu.worker.is_measuring()) continue;
+    const TrialRecord* const leader = engine.results().leader();
+    // The first configuration that runs sets the outputs that all GPUs must match.
+    if (leader == nullptr ? is_measuring() : engine.must_stop()) return;
+    record_twins(engine);
+    if (ready_.empty()) return;
+    Race race{.fresh = ready_.front()};
+    if (leader != nullptr) race.known = {leader->parameters};
+    if (try_to_begin(gpu, std::move(race), engine)) ready_.pop_front();
+  }
+}
+
+/// Those at the front of the queue that have the binary and launch of an earlier one share its
+/// result.
+void WorkerEvaluator::record_twins(Engine& engine) {
+  for (; !ready_.empty(); ready_.pop_front()) {
+    TrialRecord& trial = ready_.front().record;
+    const TrialRecord* const twin = engine.results().twin_of(trial.launch_digest);
+    if (twin == nullptr) return;
+    trial.outcome = twin->outcome;
+    trial.message = "it has the same binary and launch as " + twin->parameters.text();
+    for (const auto& [name, measurement] : twin->measurements)
+      trial.measurements[name].value = measurement.value;
+    trial.score = twin->score;
+    trial.error = twin->error;
+    trial.is_twin = true;
+    engine.record(std::move(trial));
+  }
+}
+
+/// Starts compiling those that it lacks.
+bool WorkerEvaluator::has_kernels(const std::vector<Parameters>& known, Engine& engine) {
+  bool has_all = true;
+  for (const Parameters& parameters : known) {
+    const auto [held, is_new] = kernels_.try_emplace(point_of(parameters));
+    has_all = has_all && held->second != nullptr;
+    if (!is_new) continue;
+    builder_.build(parameters, found_.architecture,
+                   [this, point = held->first, &engine](Built built) {
+                     kernels_[point] = built.kernel;
+                     if (built.kernel) return;
+                     kernels_.erase(point);
+                     engine.record(std::move(built.record));
+                   });
+  }
+  return has_all;
+}
+
+/// False if a kernel is missing, or the worker is not ready. A new worker is first given the
+/// reference configuration alone, to learn the right outputs, and then this is false too.
+bool WorkerEvaluator::try_to_begin(Gpu& gpu, Race race, Engine& engine) {
+  const TrialRecord* const reference =
+      gpu.worker.is_fresh() ? engine.results().reference() : nullptr;
+  bool can_begin = has_kernels(race.known, engine);
+  if (reference != nullptr) {
+    race = {{reference->parameters}};
+    can_begin = has_kernels(race.known, engine);
+  }
+  if (!can_begin || !gpu.worker.is_idle() || !inspector_) return false;
+
+  MeasureRequest request{.is_final = race.is_final};
+  const auto add = [&](const Parameters& parameters, const CompiledKernel& kernel) {
+    request.candidates.push_back(
+        {point_of(parameters), kernel, engine.results().is_default(parameters)});
+  };
+  for (const Parameters& parameters : race.known) add(parameters, *kernels_[point_of(parameters)]);
+  if (race.fresh) add(race.fresh->record.parameters, *race.fresh->kernel);
+  gpu.worker.begin(std::move(request), *inspector_);
+  gpu.race = std::move(race);
+  return reference == nullptr;
+}
+
+void WorkerEvaluator::take_crash(const Race& race, const CandidateCrash& crash, Engine& engine) {
+  const bool is_known = crash.candidate < race.known.size();
+  TrialRecord trial =
+      race.fresh && !is_known ? race.fresh->record : TrialRecord{race.known[crash.candidate]};
+  const bool gets_another_try =
+      crash.was_killed && killed_once_.insert(point_of(trial.parameters)).second;
+  if (race.fresh && !is_search_over_ && (is_known || gets_another_try))
+    ready_.push_front(*race.fresh);
+  if (gets_another_try) return;
+  trial.outcome = crash.outcome;
+  trial.message = (is_known ? "on a later run, " : "") + crash.message;
+  engine.record(std::move(trial));
+}
+
+void WorkerEvaluator::take_result(const Race& race, const MeasureResult& result, Engine& engine) {
+  for (const std::string& notice : result.notices) observer_.warn(notice);
+  std::vector<TrialRecord> trials;
+  for (const CandidateResult& measured : result.candidates) {
+    const std::size_t i = trials.size();
+    if (measured.outcome != TrialOutcome::Measured) {
+      take_crash(race, {i, measured.outcome, measured.message}, engine);
+      return;
+    }
+    TrialRecord& trial = trials.emplace_back(
+        race.fresh && i == race.known.size() ? race.fresh->record : TrialRecord{race.known[i]});
+    for (const auto& [name, samples] : measured.samples) trial.measurements[name].samples = samples;
+    trial.is_dropped = measured.is_dropped;
+    if (measured.error >= 0) trial.error = measured.error;
+    trial.resources = measured.resources;
+  }
+  if (race.is_final)
+    engine.record_final(std::move(trials));
+  else if (race.fresh) {
+    kernels_[point_of(race.fresh->record.parameters)] = race.fresh->kernel;
+    engine.record_race(std::move(trials));
+    drop_idle_kernels(engine.results());
+  }
+}
+
+void WorkerEvaluator::drop_idle_kernels(const ResultTable& results) {
+  PointSet needed{point_of(results.reference()->parameters)};
+  for (const Parameters& finalist :
+       choose_finalists(results, {}, finals_in_workers, workload_.space().model()))
+    needed.insert(point_of(finalist));
+  std::erase_if(kernels_, [&](const auto& held) {
+    return held.second != nullptr && !needed.contains(held.first);
+  });
+}
+
+}  // namespace launchfit::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+
+#include "tuning/engine/trial.hpp"
+
+namespace launchfit::detail {
+
+struct T4Metadata {
+  std::string device{};
+  std::string kernel{};
+  std::string problem_size{};
+};
+
+/// Throws SaveError.
+void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
+              const std::filesystem::path& file);
+
+}  // namespace launchfit::detail

@@ -1,0 +1,185 @@
+#include "tuning/jit/compile_inputs.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+
+#include "support/text.hpp"
+#include "tuning/expression/tokens.hpp"
+#include "tuning/formats/digest.hpp"
+
+namespace launchfit::detail {
+namespace {
+
+constexpr std::array grid_macros{"grid_size_x", "grid_size_y", "grid_size_z"};
+
+/// A real number stays one, so that `1 / X` does not become an integer division.
+std::string literal_of(const Value& value) {
+  const std::string text = value.text();
+  const bool looks_whole = text.find_first_not_of("-0123456789") == std::string::npos;
+  return std::holds_alternative<double>(value.held()) && looks_whole ? text + ".0" : text;
+}
+
+/// With each word that names a macro turned into its value.
+std::string substituted(std::string_view text, const Parameters& macros) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view word{text.begin(),
+                                std::find_if_not(text.begin() + 1, text.end(), is_word_letter)};
+    const std::string_view piece = is_word_letter(text.front()) ? word : text.substr(0, 1);
+    const Value* const value = macros.find(piece);
+    result += value == nullptr ? std::string{piece} : literal_of(*value);
+    text.remove_prefix(piece.size());
+  }
+  return result;
+}
+
+/// Blanks each `#pragma unroll NAME`, which leaves the choice to the compiler.
+void drop_unroll_pragmas(std::string& text, const std::string& name) {
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = std::string_view{text}.substr(start, end - start);
+    if (line.find(name) == std::string_view::npos) continue;
+    std::string directive{line.substr(0, line.find('/'))};
+    std::erase_if(directive, [](char letter) { return !is_word_letter(letter) && letter != '#'; });
+    if (directive == "#pragmaunroll" + name) text.replace(start, line.size(), line.size(), ' ');
+  }
+}
+
+/// The value of `-Ivalue`, `--long=value` or `-I value`, where `next` follows one of those.
+std::optional<std::string> option_value(std::initializer_list<std::string_view> names,
+                                        std::string_view option,
+                                        const std::function<std::string()>& next) {
+  for (const std::string_view name : names) {
+    if (option == name) return next();
+    if (!option.starts_with(name)) continue;
+    const std::string_view rest = option.substr(name.size());
+    if (rest.front() == '=' || rest.front() == ' ') return std::string{trimmed(rest.substr(1))};
+    if (name.size() == 2) return std::string{rest};
+  }
+  return std::nullopt;
+}
+
+/// NVRTC would take `-DA=1 -DB=2` for one macro.
+std::vector<std::string> one_by_one(const std::vector<std::string>& given) {
+  std::vector<std::string> options;
+  for (const std::string& text : given) {
+    for (std::string_view rest = trimmed(text); !rest.empty();) {
+      std::size_t end = rest.find(" -");
+      if (rest.find('"') < end) end = std::string_view::npos;
+      options.emplace_back(trimmed(rest.substr(0, end)));
+      rest = trimmed(rest.substr(std::min(end, rest.size())));
+    }
+  }
+  return options;
+}
+
+std::string launch_rules_text(const Problem& problem) {
+  std::string text = fmt::format("{}\n{} {}\n", problem.kernel, problem.has_kernel_tuner_macros,
+                                 static_cast<int>(problem.grid_unit));
+  for (const auto* list :
+       {&problem.block, &problem.grid, &problem.max_grid, &problem.shared_bytes}) {
+    for (const Expression& expression : *list) text += expression.canonical() + ";";
+    text += "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+CompileInputs::CompileInputs(const Problem& problem)
+    : common_{std::filesystem::absolute(problem.source).string(), read_source(problem.source),
+              problem.kernel},
+      has_kernel_tuner_macros_(problem.has_kernel_tuner_macros) {
+  take_options(problem);
+  Includes includes =
+      find_includes(common_.path, forced_includes_ + common_.text, common_.include_folders);
+  common_.headers = std::move(includes.headers);
+  common_.foreign_headers = std::move(includes.foreign);
+  common_.is_cacheable = !includes.is_uncertain;
+
+  const std::string settings =
+      fmt::format("{}\n{}\n", fmt::join(common_.options, "\n"), architecture_suffix_);
+  std::string all = digest_of(common_.text) + settings + launch_rules_text(problem);
+  for (const HeaderState& header : common_.headers) all += header.digest;
+  digest_ = digest_of(all);
+
+  // Leaving out a macro that nothing reads lets configurations, and sizes, share a compile.
+  std::string readable = includes.all_text + settings;
+  for (const Problem::Parameter& parameter : problem.parameters) {
+    for (const Value& value : *parameter.values)
+      readable += value.try_as<std::string>().value_or("");
+  }
+  if (includes.is_uncertain || readable.find("##") != std::string::npos) return;
+  std::vector<std::string> macros{grid_macros.begin(), grid_macros.end()};
+  if (common_.foreign_headers.empty()) {
+    std::ranges::transform(problem.parameters, std::back_inserter(macros),
+                           &Problem::Parameter::name);
+  }
+  std::ranges::copy_if(macros, std::back_inserter(unread_macros_), [&](const std::string& name) {
+    return readable.find(name) == std::string::npos;
+  });
+}
+
+void CompileInputs::take_options(const Problem& problem) {
+  const std::filesystem::path folder = std::filesystem::absolute(problem.file).parent_path();
+  const std::vector<std::string> options = one_by_one(problem.options);
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const std::string& option = options[i];
+    const auto next = [&] { return ++i < options.size() ? options[i] : ""; };
+    if (const auto include = option_value({"--include-path", "-I"}, option, next)) {
+      common_.include_folders.push_back((folder / *include).string());
+    } else if (const auto header = option_value({"--pre-include", "-include"}, option, next)) {
+      forced_includes_ += fmt::format("#include \"{}\"\n", *header);
+    } else if (const auto target = option_value({"--gpu-architecture", "-arch"}, option, next)) {
+      // The GPU decides the number. The letter asks for its own instructions.
+      if (target->ends_with('a') || target->ends_with('f')) architecture_suffix_ = target->back();
+    } else if (option == "-Xptxas" || option == "--ptxas-options") {
+      common_.options.push_back(option + "=" + next());
+    } else if (option.size() != 3 || !option.starts_with("-O")) {
+      // nvcc's -O is for host code, and NVRTC refuses it.
+      common_.options.push_back(option);
+    }
+  }
+}
+
+CompileJob CompileInputs::job_for(const Variant& variant, const std::string& architecture) const {
+  Parameters macros;
+  if (has_kernel_tuner_macros_) {
+    const Launch& launch = variant.launch;
+    macros = {{"kernel_tuner", 1},
+              {grid_macros[0], launch.grid_x},
+              {grid_macros[1], launch.grid_y},
+              {grid_macros[2], launch.grid_z},
+              {"block_size_x", launch.block_x},
+              {"block_size_y", launch.block_y},
+              {"block_size_z", launch.block_z}};
+  }
+  for (const auto& [name, value] : variant.parameters) macros.set(name, value);
+
+  CompileJob job = common_;
+  std::string preamble;
+  for (const auto& [name, value] : macros) {
+    if (std::ranges::count(unread_macros_, name) != 0) continue;
+    if (!has_kernel_tuner_macros_ || name.find("loop_unroll_factor") == std::string::npos) {
+      preamble += fmt::format("#define {} {}\n", name, literal_of(value));
+      continue;
+    }
+    preamble += fmt::format("constexpr int {} = {};\n", name, literal_of(value));
+    if (value == 0) drop_unroll_pragmas(job.text, name);
+  }
+  std::string shown = std::filesystem::path{job.path}.filename().string();
+  std::ranges::replace_if(
+      shown, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\'; },
+      '?');
+  job.text = fmt::format("{}{}#line 1 \"{}\"\n{}", preamble, forced_includes_, shown, job.text);
+  job.kernel = substituted(job.kernel, macros);
+  const bool has_suffix = architecture.back() > '9';
+  job.options.push_back("--gpu-architecture=" + architecture +
+                        (has_suffix ? "" : architecture_suffix_));
+  return job;
+}
+
+std::string architecture_of(int major, int minor) { return fmt::format("sm_{}{}", major, minor); }
+
+}  // namespace launchfit::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tuning/jit/includes.hpp"
+#include "tuning/problem/problem.hpp"
+
+#include <launchfit/variant.hpp>
+
+namespace launchfit::detail {
+
+/// A problem's kernel as it stood on disk when this was made. Makes no call to CUDA or NVRTC.
+class CompileInputs {
+ public:
+  /// Throws InputError.
+  explicit CompileInputs(const Problem& problem);
+
+  /// `architecture` is as `sm_90`.
+  [[nodiscard]] CompileJob job_for(const Variant& variant, const std::string& architecture) const;
+
+  /// Of the source, its headers, the options and the rules for launching it, wherever they lie.
+  [[nodiscard]] const std::string& digest() const { return digest_; }
+
+  [[nodiscard]] bool is_cacheable() const { return common_.is_cacheable; }
+
+ private:
+  void take_options(const Problem& problem);
+
+  CompileJob common_;
+  std::string forced_includes_;
+  std::string architecture_suffix_;
+  std::vector<std::string> unread_macros_;
+  bool has_kernel_tuner_macros_;
+  std::string digest_;
+};
+
+std::string architecture_of(int major, int minor);
+
+}  // namespace launchfit::detail
