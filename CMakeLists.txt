@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(launchfit VERSION 0.1.0 DESCRIPTION "Block and grid sizes for CUDA launches" LANGUAGES CXX)
+file(STRINGS interfaces/include/launchfit/version.hpp version REGEX "define LAUNCHFIT_VERSION_STRING")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(launchfit VERSION ${version} DESCRIPTION "Block and grid sizes for CUDA launches" LANGUAGES CXX)
 
 option(LAUNCHFIT_BUILD_TOOLS "Build the command, its workload and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LAUNCHFIT_BUILD_TESTS "Build the tests" OFF)

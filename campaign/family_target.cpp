@@ -155,7 +155,7 @@ class FamilyTarget final : public ITuningTarget {
   }
 
   [[nodiscard]] TaskResult tune(const Assignment& assignment) const override {
-    gpu::check(cudaSetDevice(assignment.device), "choosing the GPU");
+    cudart::check(cudaSetDevice(assignment.device), "choosing the GPU");
     const Service service{detached_options()};
     const VariantCache cache{service, {}};
     const Target target = store_of(service).target(this_module_runtime());

@@ -24,9 +24,29 @@ function(launchfit_internal target)
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
-# Compiles the target's sources as one unit, since most of the time goes on the same headers.
+# Compiles the target's sources several to a unit, since most of the time goes on the same headers.
+# Units are small where there are cores to share them, and each small one lies within a large one.
 function(launchfit_join_sources target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
+  if(DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+    return()
+  elseif(cores LESS 8)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 32)
+  else()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
+  endif()
+endfunction()
+
+# Installs the target, so that it finds Launchfit's shared libraries wherever the prefix is moved.
+function(launchfit_install target)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN" "$ORIGIN/${libraries}")
+  endif()
+  install(TARGETS ${target} ${ARGN})
 endfunction()
 
 # Publishes launchfit_<name> as launchfit::<name>, with the headers in include/ if there are any.
@@ -38,7 +58,7 @@ function(launchfit_export name scope)
     add_library(launchfit::${name} ALIAS launchfit_${name})
   endif()
   set_target_properties(launchfit_${name} PROPERTIES EXPORT_NAME ${name})
-  install(TARGETS launchfit_${name} EXPORT launchfit)
+  launchfit_install(launchfit_${name} EXPORT launchfit)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_include_directories(launchfit_${name} ${scope}
       $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
@@ -58,11 +78,13 @@ function(launchfit_sources variable folder)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Static, so that look-ups call within one module, and position-independent, so that a framework's
-# shared library can be that module.
+# Of the sources in the current folder, as launchfit_sources finds them. Static unless
+# BUILD_SHARED_LIBS is set. The binary interface may change with each minor version.
 function(launchfit_library name)
   launchfit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
-  add_library(launchfit_${name} STATIC ${sources})
+  add_library(launchfit_${name} ${sources})
+  set_target_properties(launchfit_${name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   launchfit_internal(launchfit_${name})
   target_compile_options(launchfit_${name} PRIVATE -fno-semantic-interposition)
   launchfit_join_sources(launchfit_${name})

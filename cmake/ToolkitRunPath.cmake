@@ -1,10 +1,20 @@
-# The toolkit's folders that hold CUPTI and NVRTC. As link directories they join a program's run
-# path, so that it finds a toolkit which is not on the loader's path.
-function(launchfit_toolkit_run_path variable)
-  cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
-  file(GLOB libraries ${CUDAToolkit_LIBRARY_DIR}/libcupti.so.* ${CUDAToolkit_LIBRARY_DIR}/libnvrtc.so.*
-    ${toolkit}/extras/CUPTI/lib64/libcupti.so.*)
-  list(TRANSFORM libraries REPLACE "/[^/]*$" "")
-  list(REMOVE_DUPLICATES libraries)
-  set(${variable} ${libraries} PARENT_SCOPE)
+# Gives a target the folders of this project's CUDA Toolkit that hold CUPTI and NVRTC. As link
+# directories they join the run path in a build tree, so a toolkit off the loader's path is found.
+function(launchfit_toolkit_run_path target scope)
+  find_program(launchfit_nvcc nvcc NO_CACHE
+    HINTS ${CUDAToolkit_BIN_DIR} ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/bin ${CUDAToolkit_ROOT}/bin)
+  if(NOT launchfit_nvcc)
+    return()
+  endif()
+  file(REAL_PATH ${launchfit_nvcc} nvcc)
+  cmake_path(GET nvcc PARENT_PATH bin)
+  set(patterns ${CUDAToolkit_LIBRARY_DIR} ${bin}/../lib64 ${bin}/../targets/*/lib ${bin}/../extras/CUPTI/lib64)
+  list(TRANSFORM patterns APPEND /lib*.so.*)
+  file(GLOB libraries ${patterns})
+  list(FILTER libraries INCLUDE REGEX "/lib(cupti|nvrtc)[.]so[^/]*$")
+  foreach(library IN LISTS libraries)
+    file(REAL_PATH ${library} library)
+    cmake_path(GET library PARENT_PATH folder)
+    target_link_directories(${target} ${scope} $<BUILD_INTERFACE:${folder}>)
+  endforeach()
 endfunction()

@@ -10,11 +10,20 @@
 
 // What every workload needs of the CUDA runtime. A failed call throws DeviceError.
 
-namespace launchfit::gpu {
+namespace launchfit::cudart {
 
 inline void check(cudaError_t result, const char* action) {
   if (result != cudaSuccess)
     throw DeviceError(std::string{action} + ": " + cudaGetErrorString(result));
+}
+
+/// Whether a call failed because there is no GPU, and not because one is broken or its driver too
+/// old.
+inline bool means_no_gpu(cudaError_t result) {
+  int driver_version = 0;
+  cudaDriverGetVersion(&driver_version);
+  return result == cudaErrorNoDevice || result == cudaErrorStubLibrary ||
+         (result == cudaErrorInsufficientDriver && driver_version == 0);
 }
 
 struct Release {
@@ -103,4 +112,4 @@ class Timer {
   std::unique_ptr<CUevent_st, Release> stop_{make_event()};
 };
 
-}  // namespace launchfit::gpu
+}  // namespace launchfit::cudart

@@ -11,4 +11,5 @@ endif()
 target_include_directories(launchfit_service SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(launchfit_service
   PUBLIC launchfit::interfaces launchfit::config
-  PRIVATE launchfit::profiles launchfit::gpu launchfit::support spdlog::spdlog Threads::Threads)
+  PRIVATE launchfit::profiles launchfit::gpu launchfit::support spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+launchfit_toolkit_run_path(launchfit_service INTERFACE)

@@ -51,6 +51,7 @@ target_link_options(launchfit_file_tests PRIVATE LINKER:--wrap=flock,--wrap=fcnt
 launchfit_test_program(launchfit_service_tests
   service/finalize_test.cpp
   service/framework_test.cpp
+  service/interfaces_test.cpp
   service/legality_test.cpp
   service/occupancy_test.cpp
   service/own_sizes_test.cpp
@@ -60,6 +61,7 @@ launchfit_test_program(launchfit_service_tests
   service/usage_test.cpp
   service/warm_test.cpp)
 set_source_files_properties(service/framework_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(launchfit_service_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=pthread_mutex_lock)
 
 launchfit_test_program(launchfit_learning_tests
@@ -80,6 +82,7 @@ launchfit_test_program(launchfit_tuning_tests
   fuzz/expression_fuzzer.cpp
   tuning/checks_test.cpp
   tuning/compile_test.cpp
+  tuning/engine_test.cpp
   tuning/expression_test.cpp
   tuning/model_test.cpp
   tuning/pins_test.cpp
@@ -105,7 +108,8 @@ set_target_properties(launchfit_fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
 add_dependencies(launchfit_tuning_tests launchfit_fake_driver)
 launchfit_test_program(launchfit_driver_tests
-  service/driver/busy_host_test.cpp service/driver/driver_test.cpp service/driver/source_kernel_test.cpp)
+  service/driver/busy_host_test.cpp service/driver/driver_test.cpp service/driver/source_kernel_test.cpp
+  service/driver/workers_test.cpp)
 target_link_libraries(launchfit_driver_tests PRIVATE launchfit::tuning launchfit_fake_driver launchfit_fake_nvml)
 target_include_directories(launchfit_driver_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 if(LAUNCHFIT_CUPTI_INCLUDE_DIR)
@@ -131,6 +135,7 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     campaign/local_test.cpp
     campaign/plan_test.cpp
     campaign/in_process_test.cpp
+    campaign/same_search_test.cpp
     campaign/slurm_test.cpp
     report/report_test.cpp
     tune/gpu_tune_test.cpp

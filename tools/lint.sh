@@ -23,20 +23,13 @@ sources '*.py' | xargs -0 $python_tools/bin/ruff check --quiet
 sources '*.py' ':!tests' | xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports \
   --disable-error-code import-untyped --cache-dir build/mypy --no-error-summary
 
-# Most of the time goes on parsing headers, so each target's sources are joined into a few units.
-# Clang's analyzer looks into a unit's included sources only if its path holds "UnifiedSource".
-joined=build/UnifiedSource
-cmake --preset dev -B $joined --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20
-(cd build && cp -r --parents {kernels,profiles,tools}/embedded UnifiedSource)
-units() { find $joined -path '*/Unity/*.cxx' "$@" -print0; }
-tidy_units() { tidy -p $joined --config-file=.clang-tidy --checks="-bugprone-suspicious-include$1"; }
-units ! -path '*_tests.dir/*' | tidy_units ''
-units -path '*_tests.dir/*' | tidy_units ',-bugprone-throwing-static-initialization'
-
-# The sources that no target of this build holds.
-sources '*.cpp' |
-  grep -zvxFf <(units | xargs -0 sed -n 's/^#include "\(.*\)"$/\1/p' | xargs -d '\n' realpath --relative-to=.) |
-  tidy -p build --extra-arg=-I"$PWD"/{interfaces,config,kernels,tuning}/include
+# Each file is linted alone, with the flags that it has in a build that joins none.
+alone=build/alone
+cmake --preset dev -B $alone --log-level=WARNING -DCMAKE_UNITY_BUILD=OFF
+(cd build && cp -r --parents {kernels,profiles,report,tools,tuning}/embedded alone)
+outside_the_build=(--extra-arg=-I"$PWD"/{interfaces,config,kernels,tuning}/include)
+sources '*.cpp' ':!tests' | tidy -p $alone "${outside_the_build[@]}"
+sources 'tests/*.cpp' | tidy -p $alone "${outside_the_build[@]}" --checks=-bugprone-throwing-static-initialization
 
 toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' build/CMakeCache.txt)/..
 includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include -Ituning/include)

@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
-# Installs what is missing, then builds and tests each preset named: dev (the default), asan, tsan.
+# Usage: test.sh [--all] [PRESET...]
+# Installs missing libraries, then builds and tests each preset named: dev (the default), asan, tsan.
+# --all also installs Slurm, munge and Chromium, without which the tests that use them skip.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/dependencies.sh
 
+if [[ ${1:-} == --all ]]; then
+  shift
+  need_packages slurmctld slurmd slurm-client munge chromium
+fi
 need_build_packages
-need_packages git python3 libgtest-dev libgmock-dev libbenchmark-dev python3-jsonschema \
-  slurmctld slurmd slurm-client munge chromium
+need_packages git python3 libgtest-dev libgmock-dev libbenchmark-dev python3-jsonschema
 [[ ${*:-dev} == dev ]] || need_packages clang-22 libclang-rt-22-dev
 need_cuda
 for preset in "${@:-dev}"; do

@@ -12,7 +12,8 @@ endif()
 target_include_directories(launchfit_tuning SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(launchfit_tuning
   PUBLIC launchfit::service
-  PRIVATE launchfit::profiles launchfit::gpu launchfit::support spdlog::spdlog ZLIB::ZLIB ${LAUNCHFIT_YAML_TARGET}
+  PRIVATE launchfit::profiles launchfit::gpu launchfit::support spdlog::spdlog ZLIB::ZLIB
+          ${LAUNCHFIT_YAML_TARGET} ${CMAKE_DL_LIBS}
           $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # A host that uses Eigen too, with other vector instructions, must not share our instantiations:

@@ -4,7 +4,7 @@
 
 namespace launchfit::clustering {
 
-using gpu::check;
+using cudart::check;
 
 template <typename T>
 T* Pipeline::upload(T* device, const std::vector<T>& values) {
@@ -101,8 +101,8 @@ void Pipeline::launch(Step step, LaunchTimes* times_us) {
   const KernelInfo& kernel = kernels()[step];
   const LaunchConfiguration sizes = optimizer_.get_launch_configuration(kernel.tool, kernel.index);
   const auto enqueue = [&] {
-    gpu::launch(kernel.pointer, sizes.grid_x, sizes.block_x, &workspace_, step == GrowCooperatively,
-                stream_.get());
+    cudart::launch(kernel.pointer, sizes.grid_x, sizes.block_x, &workspace_,
+                   step == GrowCooperatively, stream_.get());
   };
   if (times_us == nullptr) {
     enqueue();

@@ -47,9 +47,9 @@ class Pipeline {
   Counters read_counters();
 
   const IKernelSizeOptimizer& optimizer_;
-  gpu::Stream stream_ = gpu::make_stream();
-  gpu::Timer timer_;
-  gpu::Memory memory_;
+  cudart::Stream stream_ = cudart::make_stream();
+  cudart::Timer timer_;
+  cudart::Memory memory_;
   float* energies_ = nullptr;
   Workspace workspace_{};
   Clusters result_;

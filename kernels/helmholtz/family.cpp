@@ -41,7 +41,7 @@ void launch_elements(const CompiledVariant& code, const HelmholtzShape& shape,
 void make_sample(std::optional<HelmholtzSample>& sample, const HelmholtzShape& shape) {
   std::size_t free = 0;
   std::size_t total = 0;
-  gpu::check(cudaMemGetInfo(&free, &total), "asking for the GPU's free memory");
+  cudart::check(cudaMemGetInfo(&free, &total), "asking for the GPU's free memory");
   if (std::cmp_less(free, 2 * bytes_of(shape))) throw std::bad_alloc{};
   try {
     sample.emplace(shape);
@@ -95,7 +95,7 @@ const KernelChoice& helmholtz(const KernelLibrary& library, const HelmholtzShape
 
   // A capture cannot wait for tuning, so what it gets must not settle the matter for later calls.
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  gpu::check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
+  cudart::check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
   const VariantCache::Shape key{shape.lx, shape.elements, capture};
   VariantCache& cache = library.cache();
   const ReadyKernel* ready = cache.find(Family::Helmholtz, {shape.lx, shape.elements});

@@ -47,13 +47,14 @@ class SampleMemory {
 
  private:
   void copy(void* to, const void* from, std::size_t bytes) const {
-    gpu::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying a sample");
-    gpu::check(cudaStreamSynchronize(stream()), "copying a sample");
+    cudart::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()),
+                  "copying a sample");
+    cudart::check(cudaStreamSynchronize(stream()), "copying a sample");
   }
 
   RelaxedCapture relaxed_;
-  gpu::Stream stream_ = gpu::make_stream();
-  gpu::Memory memory_;
+  cudart::Stream stream_ = cudart::make_stream();
+  cudart::Memory memory_;
 };
 
 /// From -1 to 1.

@@ -50,7 +50,7 @@ void stop_by_default(TuningOptions& options, std::size_t trials) {
 
 VariantCache::Key VariantCache::key_of(Family family, const Shape& shape) {
   int ordinal = 0;
-  gpu::check(cudaGetDevice(&ordinal), "finding the current GPU");
+  cudart::check(cudaGetDevice(&ordinal), "finding the current GPU");
   return {family, ordinal, shape};
 }
 

@@ -24,15 +24,16 @@ int blocks_for(std::int64_t count, int per_block) {
 
 void run(const void* kernel, int grid, int block, Stage stage, cudaStream_t stream) {
   if (stage.total != nullptr && grid > 1) {
-    gpu::check(cudaMemsetAsync(stage.total, 0, sizeof *stage.total, stream), "zeroing the sum");
+    cudart::check(cudaMemsetAsync(stage.total, 0, sizeof *stage.total, stream), "zeroing the sum");
   }
-  gpu::launch(kernel, grid, block, &stage, false, stream);
+  cudart::launch(kernel, grid, block, &stage, false, stream);
 }
 
-const float* upload(gpu::Memory& memory, const std::vector<float>& values) {
+const float* upload(cudart::Memory& memory, const std::vector<float>& values) {
   auto* const copy = memory.allocate<float>(values.size());
-  gpu::check(cudaMemcpy(copy, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice),
-             "copying the terms");
+  cudart::check(
+      cudaMemcpy(copy, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice),
+      "copying the terms");
   return copy;
 }
 
@@ -54,11 +55,11 @@ WeightedSum::WeightedSum(const Terms& terms)
       weights_(upload(memory_, terms.weights)),
       total_(memory_.allocate<double>(1)) {
   int device = 0;
-  gpu::check(cudaGetDevice(&device), "finding the GPU");
-  gpu::check(cudaDeviceGetAttribute(&sm_count_, cudaDevAttrMultiProcessorCount, device),
-             "counting SMs");
-  gpu::check(cudaMemset(total_, 0, sizeof *total_), "zeroing the sum");
-  gpu::check(cudaStreamSynchronize(nullptr), "copying the terms");
+  cudart::check(cudaGetDevice(&device), "finding the GPU");
+  cudart::check(cudaDeviceGetAttribute(&sm_count_, cudaDevAttrMultiProcessorCount, device),
+                "counting SMs");
+  cudart::check(cudaMemset(total_, 0, sizeof *total_), "zeroing the sum");
+  cudart::check(cudaStreamSynchronize(nullptr), "copying the terms");
 }
 
 void WeightedSum::add_product_parameters(Space& space, const OnlyIf& condition) {
@@ -157,9 +158,9 @@ void WeightedSum::finish(const Parameters& parameters, int partials, cudaStream_
 
 double WeightedSum::total(cudaStream_t stream) const {
   double sum = 0;
-  gpu::check(cudaMemcpyAsync(&sum, total_, sizeof sum, cudaMemcpyDeviceToHost, stream),
-             "reading the sum");
-  gpu::check(cudaStreamSynchronize(stream), "reading the sum");
+  cudart::check(cudaMemcpyAsync(&sum, total_, sizeof sum, cudaMemcpyDeviceToHost, stream),
+                "reading the sum");
+  cudart::check(cudaStreamSynchronize(stream), "reading the sum");
   return sum;
 }
 

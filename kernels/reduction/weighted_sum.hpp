@@ -41,7 +41,7 @@ class WeightedSum {
  private:
   /// Grows to what is asked for. Each stream has its own, so that several can run at once.
   struct Scratch {
-    gpu::Memory memory;
+    cudart::Memory memory;
     std::byte* data = nullptr;
     std::size_t bytes = 0;
 
@@ -55,7 +55,7 @@ class WeightedSum {
   const Terms& terms_;
   std::int64_t count_;
   int sm_count_ = 0;
-  gpu::Memory memory_;
+  cudart::Memory memory_;
   const float* values_;
   const float* weights_;
   double* total_;

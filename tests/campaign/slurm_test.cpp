@@ -10,7 +10,8 @@ using ::testing::SizeIs;
 class RealSlurm : public WithCampaign {
  protected:
   void SetUp() override {
-    if (!Cluster::is_installed()) GTEST_SKIP() << "Slurm and munge are not installed";
+    if (!Cluster::is_installed())
+      GTEST_SKIP() << "Slurm and munge are not installed; tools/test.sh --all installs them";
     cluster = std::make_unique<Cluster>();
     std::ranges::copy(cluster->variables(), std::back_inserter(variables));
     variables.push_back("HOME=" + folder.path().string());

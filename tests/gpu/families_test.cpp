@@ -17,8 +17,9 @@ class GpuFamilies : public WithOptions {
  protected:
   void SetUp() override {
     int devices = 0;
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
-      GTEST_SKIP() << "there is no GPU";
+    const cudaError_t started = cudaGetDeviceCount(&devices);
+    if (cudart::means_no_gpu(started)) GTEST_SKIP() << "there is no GPU";
+    ASSERT_EQ(started, cudaSuccess);
     options.log_level = LogLevel::Info;
     for (TuningOptions* each : {&tuning.transpose, &tuning.helmholtz, &tuning.smm}) {
       each->search = {.searcher = random_search, .stop = {.trials = 16}};
@@ -143,7 +144,7 @@ TEST_F(GpuFamilies, AFirstCallUnderCaptureIsRightAndLeavesTuningForLater) {
   const detail::HelmholtzSample sample{{6, 10}};
   cudaStream_t stream = sample.memory.stream();
   Origin origin = Origin::File;
-  const launchfit::gpu::Graph graph{
+  const launchfit::cudart::Graph graph{
       stream, [&] { origin = helmholtz(library(), sample.shape, sample.on_gpu, stream).origin; }};
   EXPECT_EQ(origin, Origin::Trial);
   graph();
@@ -202,7 +203,7 @@ TEST_F(GpuFamilies, AFrozenServiceGivesOneAnswerInAndOutOfCapture) {
   restart();
   const detail::HelmholtzSample sample{{4, 3}};
   cudaStream_t stream = sample.memory.stream();
-  const launchfit::gpu::Graph graph{
+  const launchfit::cudart::Graph graph{
       stream, [&] {
         EXPECT_EQ(helmholtz(library(), sample.shape, sample.on_gpu, stream).parameters,
                   tuned.parameters);

@@ -10,7 +10,7 @@
 
 namespace launchfit::test {
 
-using launchfit::gpu::check;
+using launchfit::cudart::check;
 
 /// A stream, and counters that each launch on it adds 1 to.
 class Lane {
@@ -26,8 +26,8 @@ class Lane {
   void wait() const { check(cudaStreamSynchronize(stream()), "waiting"); }
 
   void launch(const LaunchConfiguration& sizes) {
-    launchfit::gpu::launch(reinterpret_cast<const void*>(gpu::increment()), sizes.grid_x,
-                           sizes.block_x, &counters_, false, stream());
+    launchfit::cudart::launch(reinterpret_cast<const void*>(gpu::increment()), sizes.grid_x,
+                              sizes.block_x, &counters_, false, stream());
     ++launches;
     seen.emplace(sizes.grid_x, sizes.block_x);
   }
@@ -61,8 +61,8 @@ class Lane {
   std::set<std::pair<int, int>> seen;
 
  private:
-  launchfit::gpu::Stream stream_ = launchfit::gpu::make_stream();
-  launchfit::gpu::Memory memory_;
+  launchfit::cudart::Stream stream_ = launchfit::cudart::make_stream();
+  launchfit::cudart::Memory memory_;
   gpu::Counters counters_{memory_.allocate<int>(count), count};
 };
 

@@ -14,7 +14,9 @@ namespace {
 class GpuLaunch : public WithOptions {
  protected:
   void SetUp() override {
-    if (cudaGetDeviceProperties(&device, 0) != cudaSuccess) GTEST_SKIP() << "there is no GPU";
+    const cudaError_t started = cudaGetDeviceProperties(&device, 0);
+    if (cudart::means_no_gpu(started)) GTEST_SKIP() << "there is no GPU";
+    ASSERT_EQ(started, cudaSuccess);
   }
 
   KernelHandle add(gpu::Kernel kernel, const KernelLimits& limits = {}) {

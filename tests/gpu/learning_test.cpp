@@ -49,7 +49,9 @@ bool is_cupti_free() { return Profiler{}.holds_cupti; }
 class GpuLearning : public WithOptions {
  protected:
   void SetUp() override {
-    if (cudaFree(nullptr) != cudaSuccess) GTEST_SKIP() << "there is no GPU";
+    const cudaError_t started = cudaFree(nullptr);
+    if (cudart::means_no_gpu(started)) GTEST_SKIP() << "there is no GPU";
+    ASSERT_EQ(started, cudaSuccess);
     options.learn = true;
     options.learn_budget = 100;
   }
@@ -125,8 +127,8 @@ TEST_F(GpuLearning, NeverWaitsForAKernelThatIsRunning) {
   gpu::Counters flag{};
   check(cudaMallocHost(&flag.values, sizeof(int)), "allocating");
   const auto hold = [&] {
-    launchfit::gpu::launch(reinterpret_cast<const void*>(gpu::wait_for_flag()), 1, 1, &flag, false,
-                           other.stream());
+    launchfit::cudart::launch(reinterpret_cast<const void*>(gpu::wait_for_flag()), 1, 1, &flag,
+                              false, other.stream());
   };
   lane.launch(handle.lookup());
   *flag.values = 0;

@@ -11,7 +11,7 @@ class GpuPrograms : public WithCommand {
   void SetUp() override {
     variables.clear();
     const Outcome outcome = run({"device", "--json"});
-    if (outcome.status != 0) GTEST_SKIP() << outcome.err;
+    if (means_no_gpu(outcome)) GTEST_SKIP() << outcome.err;
     device = detail::parse_device_description(outcome.out, "device --json");
   }
 

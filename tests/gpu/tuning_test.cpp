@@ -12,15 +12,16 @@
 namespace launchfit::test {
 namespace {
 
-namespace cuda = launchfit::gpu;
+namespace cuda = launchfit::cudart;
 
 /// Tunes the block of `x += 1`.
 class GpuTuning : public WithOptions {
  protected:
   void SetUp() override {
     int devices = 0;
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
-      GTEST_SKIP() << "there is no GPU";
+    const cudaError_t started = cudaGetDeviceCount(&devices);
+    if (cudart::means_no_gpu(started)) GTEST_SKIP() << "there is no GPU";
+    ASSERT_EQ(started, cudaSuccess);
     values = memory.allocate<int>(count);
     cudaMemset(values, 0, count * sizeof(int));
     problem.name = "Increment";

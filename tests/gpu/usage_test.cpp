@@ -16,7 +16,9 @@ namespace {
 class GpuUsage : public WithOptions {
  protected:
   void SetUp() override {
-    if (cudaFree(nullptr) != cudaSuccess) GTEST_SKIP() << "there is no GPU";
+    const cudaError_t started = cudaFree(nullptr);
+    if (cudart::means_no_gpu(started)) GTEST_SKIP() << "there is no GPU";
+    ASSERT_EQ(started, cudaSuccess);
   }
 
   void start() {

@@ -15,6 +15,14 @@ endforeach()
 launchfit_checks(launchfit_header_check)
 set_target_properties(launchfit_header_check PROPERTIES CXX_STANDARD 17 UNITY_BUILD OFF)
 target_link_libraries(launchfit_header_check PRIVATE launchfit::kernels)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/dim3.hpp.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${CUDAToolkit_INCLUDE_DIRS}")
+
+add_test(NAME Package.APointerAsAValueWarns
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -I${PROJECT_SOURCE_DIR}/interfaces/include
+          ${CMAKE_CURRENT_SOURCE_DIR}/pointer_as_value.cpp)
+set_tests_properties(Package.APointerAsAValueWarns PROPERTIES
+  PASS_REGULAR_EXPRESSION "warning: .*a pointer becomes true or false" FAIL_REGULAR_EXPRESSION "error:")
 
 add_test(NAME Package.IncludesPointOneWay
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -8,16 +8,42 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
+# finds ARGUMENTS [CMAKE_OPTION...]: whether find_package(launchfit ARGUMENTS) succeeds.
+finds() {
+  mkdir -p finder
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(finder LANGUAGES CXX)' \
+    "find_package(launchfit $1)" > finder/CMakeLists.txt
+  cmake -S finder -B finder/build -G Ninja -U 'CMAKE_DISABLE_*' "${@:2}" > finder/log 2>&1
+}
+
+check_components() {
+  local no_zlib=-DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
+  finds 'REQUIRED service tuning kernels worker' "$1"
+  finds 'REQUIRED interfaces' "$1" -DCMAKE_DISABLE_FIND_PACKAGE_spdlog=ON
+  finds 'REQUIRED service OPTIONAL_COMPONENTS tuning' "$1" $no_zlib
+  finds 'REQUIRED tuning' "$1" $no_zlib && exit 1
+  grep -q 'needs zlib' finder/log
+  finds 'REQUIRED tunning' "$1" && exit 1
+  grep -q 'tunning is not in' finder/log
+}
+
 if [[ $way == Installed ]]; then
   # Moved after installing, as a package is.
   cmake --install "$build" --prefix "$work/first place"
   mv "first place" prefix
   prefix/bin/launchfit --version
   location=-DCMAKE_PREFIX_PATH=$work/prefix
+  toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=\(.*\)\/bin$/\1/p' "$build/CMakeCache.txt")
+  if grep -rlF "$toolkit/" prefix/lib*/{cmake,liblaunchfit_{gpu,service,tuning}.*}; then
+    echo "the package names a folder of the toolkit that built it" >&2
+    exit 1
+  fi
+  check_components "$location"
 else
   # A repository of the files as they are now, committed or not.
   # It has no tuning/ and is denied Eigen, which a user of the service alone need not have.
-  set -- "$@" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON
+  # Its libraries are shared, which no other build covers.
+  set -- "$@" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON -DBUILD_SHARED_LIBS=ON
   git init --quiet repository
   cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,interfaces,support,gpu,config,profiles,service} repository
   git -C repository add .

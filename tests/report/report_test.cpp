@@ -19,7 +19,8 @@ document.documentElement.replaceChildren("SEEN" + encodeURIComponent(JSON.string
 class Report : public WithCampaign {
  protected:
   void SetUp() override {
-    if (!fs::exists("/usr/bin/chromium")) GTEST_SKIP() << "Chromium is not installed";
+    if (!fs::exists("/usr/bin/chromium"))
+      GTEST_SKIP() << "Chromium is not installed; tools/test.sh --all installs it";
   }
 
   /// What Chromium shows of the report of those files. Anything on its console fails the test.

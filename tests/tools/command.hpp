@@ -23,6 +23,16 @@ class WithCommand : public ::testing::Test {
     return nlohmann::json::parse(outcome.out);
   }
 
+  /// Whether `launchfit device` gave this because there is no GPU. Any other failure fails the
+  /// test.
+  static bool means_no_gpu(const Outcome& device) {
+    const bool is_missing =
+        device.status == 1 && (device.err.find("no CUDA driver") != std::string::npos ||
+                               device.err.find("no GPU is visible") != std::string::npos);
+    EXPECT_TRUE(is_missing || device.status == 0) << device.status << ": " << device.err;
+    return is_missing;
+  }
+
   void write(const std::string& name, const detail::Profile& profile) {
     folder.write(name, detail::format_profile(profile));
   }

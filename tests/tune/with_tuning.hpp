@@ -22,7 +22,7 @@ class WithTuning : public WithCommand {
 
   void use_real_gpu() {
     variables = {"LAUNCHFIT_CACHE_DIR=cache"};
-    if (const Outcome outcome = run({"device"}); outcome.status != 0) GTEST_SKIP() << outcome.err;
+    if (const Outcome outcome = run({"device"}); means_no_gpu(outcome)) GTEST_SKIP() << outcome.err;
   }
 
   void edit(const std::string& from, const std::string& to, const char* file = "p.yaml") {

@@ -89,7 +89,7 @@ class Benchmark {
     constexpr int calls = 100;
     const double exact = reference_sum(terms_);
     std::vector<std::vector<double>> times(entrants.size());
-    gpu::Timer timer;
+    cudart::Timer timer;
     for (std::size_t turn = 0; turn < rounds * entrants.size(); ++turn) {
       const std::size_t i = (turn + turn / entrants.size()) % entrants.size();
       Entrant& entrant = entrants[i];
@@ -108,7 +108,7 @@ class Benchmark {
  private:
   Terms terms_;
   WeightedSum sum_{terms_};
-  gpu::Stream stream_ = gpu::make_stream();
+  cudart::Stream stream_ = cudart::make_stream();
   Parameters last_own_;
 };
 

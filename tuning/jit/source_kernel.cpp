@@ -3,6 +3,7 @@
 #include <launchfit/source_kernel.hpp>
 #include "profiles/src/variants.hpp"
 #include "service/variants/store.hpp"
+#include "tuning/evaluate/workers/source_tuning.hpp"
 #include "tuning/jit/compile_inputs.hpp"
 #include "tuning/jit/module_table.hpp"
 #include "tuning/problem/instance.hpp"
@@ -16,7 +17,8 @@ using namespace detail;
 struct SourceKernel::Parts {
   explicit Parts(const std::filesystem::path& file)
       : problem(std::make_shared<const Problem>(read_problem(file, Reading::Whole))),
-        source(*problem) {}
+        source(*problem),
+        absolute_file(std::filesystem::absolute(file)) {}
 
   /// Or else why it must not be launched.
   std::variant<CompiledVariant, std::string> prepare(const Instance& instance,
@@ -44,6 +46,7 @@ struct SourceKernel::Parts {
 
   const std::shared_ptr<const Problem> problem;
   const CompileInputs source;
+  const std::filesystem::path absolute_file;
   ModuleTable modules;
 };
 
@@ -90,6 +93,16 @@ CompiledVariant SourceKernel::variant_for(const IKernelSizeOptimizer& service,
   }
   store.report(title, title + ", so it runs its default configuration; run launchfit tune", false);
   return std::get<CompiledVariant>(std::move(result));
+}
+
+TuningResult SourceKernel::tune(const IKernelSizeOptimizer& service, const ProblemSize& size,
+                                const SourceTuningOptions& options) const {
+  const Workload workload{parts_->absolute_file, size, /*checks_outputs=*/true};
+  if (workload.source().digest() != parts_->source.digest()) {
+    throw InputError(parts_->absolute_file.string() +
+                     ": it or its kernel has changed since it was read; make a new SourceKernel");
+  }
+  return tune_for_service(workload, options, store_of(service));
 }
 
 }  // namespace launchfit

@@ -5,7 +5,6 @@
 #include "profiles/src/variants.hpp"
 #include "tuning/engine/winner.hpp"
 #include "tuning/formats/digest.hpp"
-#include "tuning/src/result_text.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -67,26 +66,6 @@ InProcessTuning tune_in_process(const Task& task, const TuningContext& context,
   tuning.result.checked = !task.problem.checks.empty();
   tuning.winner = winning_variant(*tuning.engine, slot, task.problem.geometry);
   return tuning;
-}
-
-void LogObserver::warn(const std::string& message) {
-  if (warned_.insert(message).second) log_.warning(message);
-}
-
-void LogObserver::on_trial(const TrialRecord& trial, bool is_in_final) {
-  if (!logs_trials_) return;
-  log_.report(fmt::format("{}: {} {}", title_, is_in_final ? "final" : "trial",
-                          describe(public_trial(trial))));
-}
-
-void LogObserver::on_end(const TuningResult& result) const {
-  if (result.stop_reason == StopReason::Pinned) return;
-  const std::string line = fmt::format("{}: {}", title_, result.summary());
-  if (logs_trials_) {
-    log_.report(line);
-  } else if (result.winner) {
-    log_.info(line);
-  }
 }
 
 }  // namespace launchfit::detail

@@ -2,6 +2,7 @@
 
 #include "service/device/fork_guard.hpp"
 #include "tuning/src/in_process_tuning.hpp"
+#include "tuning/src/log_observer.hpp"
 #include "tuning/src/with_service.hpp"
 
 namespace launchfit {

@@ -11,6 +11,7 @@
 #include "tuning/model/prediction.hpp"
 #include "tuning/space/model.hpp"
 #include "tuning/src/in_process_tuning.hpp"
+#include "tuning/src/log_observer.hpp"
 #include "tuning/src/result_text.hpp"
 
 namespace launchfit::detail {

@@ -10,21 +10,21 @@ namespace launchfit {
 class ForwardingOptimizer : public virtual IKernelSizeOptimizer {
  public:
   [[nodiscard]] KernelHandle find_kernel(ToolName name, int index = 0) const override {
-    return optimizer().find_kernel(name, index);
+    return checked_optimizer().find_kernel(name, index);
   }
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   LaunchConfiguration get_launch_configuration(ToolName name, int number = 0,
                                                int dynamic_memory = 0) const override {
-    return optimizer().get_launch_configuration(name, number, dynamic_memory);
+    return checked_optimizer().get_launch_configuration(name, number, dynamic_memory);
   }
   [[nodiscard]] bool can_use_cooperative_groups() const override {
-    return optimizer().can_use_cooperative_groups();
+    return checked_optimizer().can_use_cooperative_groups();
   }
   [[nodiscard]] bool can_use_dynamic_parallelism() const override {
-    return optimizer().can_use_dynamic_parallelism();
+    return checked_optimizer().can_use_dynamic_parallelism();
   }
   [[nodiscard]] bool should_use_minimal_kernel_sizes() const override {
-    return optimizer().should_use_minimal_kernel_sizes();
+    return checked_optimizer().should_use_minimal_kernel_sizes();
   }
 
  private:
@@ -32,16 +32,24 @@ class ForwardingOptimizer : public virtual IKernelSizeOptimizer {
   /// after this object is. What this throws reaches the caller.
   [[nodiscard]] virtual IKernelSizeOptimizer& optimizer() const = 0;
 
-  void register_batch(const detail::KernelBatch& batch) final { optimizer().register_batch(batch); }
+  [[nodiscard]] IKernelSizeOptimizer& checked_optimizer() const {
+    IKernelSizeOptimizer& target = optimizer();
+    target.check_layout();
+    return target;
+  }
+
+  void register_batch(const detail::KernelBatch& batch) final {
+    checked_optimizer().register_batch(batch);
+  }
   [[nodiscard]] KernelHandle find_or_register(const detail::KernelFunction& kernel) const final {
-    return optimizer().find_or_register(kernel);
+    return checked_optimizer().find_or_register(kernel);
   }
   [[nodiscard]] std::optional<Variant> serve_variant(
       const detail::VariantRequest& request) const final {
-    return optimizer().serve_variant(request);
+    return checked_optimizer().serve_variant(request);
   }
   [[nodiscard]] detail::IVariantStore* variant_store() const final {
-    return optimizer().variant_store();
+    return checked_optimizer().variant_store();
   }
 };
 

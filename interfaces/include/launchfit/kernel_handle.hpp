@@ -1,9 +1,30 @@
 #pragma once
 
+#include <type_traits>
+
 #include <launchfit/detail/kernel_lookup.hpp>
 #include <launchfit/errors.hpp>
 
 namespace launchfit {
+
+/// Bytes of dynamic shared memory per block, for any `dynamic_memory` argument. It shows a reader
+/// that the number is not part of the problem size: `lookup({width, height}, SharedBytes{tile})`.
+class SharedBytes {
+ public:
+  /// Throws ArgumentError if it is negative, or more than an `int` holds.
+  template <typename Integer>
+  constexpr explicit SharedBytes(Integer bytes) : bytes_(static_cast<int>(bytes)) {
+    static_assert(std::is_integral_v<Integer>, "SharedBytes takes a whole number");
+    if (static_cast<std::uint64_t>(bytes) > std::uint64_t{std::numeric_limits<int>::max()})
+      throw ArgumentError(
+          "SharedBytes is negative or too large; give the bytes that one block needs");
+  }
+
+  constexpr operator int() const { return bytes_; }
+
+ private:
+  int bytes_;
+};
 
 /// A registered kernel. Cheap to copy, safe on any thread, and valid while its service lives.
 class KernelHandle {

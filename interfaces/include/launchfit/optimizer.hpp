@@ -57,6 +57,18 @@ struct VariantRequest {
   CallerRuntime runtime;
 };
 
+/// Stands for all that a plugin's inline code shares with the service. Raise the revision when any
+/// of that changes its meaning, or the virtual functions change, with no change of size.
+constexpr std::uint64_t current_layout() {
+  constexpr std::uint64_t revision = 1;
+  std::uint64_t layout = revision;
+  for (const std::size_t size :
+       {sizeof(ShortCut), sizeof(KernelLookup), sizeof(KernelHandle), sizeof(Launch),
+        sizeof(KernelLimits), sizeof(KernelBatch), sizeof(KernelFunction)})
+    layout = layout * 509 + size;
+  return layout;
+}
+
 class IVariantStore;
 struct StoreAccess;
 
@@ -80,12 +92,26 @@ class IKernelSizeOptimizer {
   IKernelSizeOptimizer& operator=(const IKernelSizeOptimizer&) = delete;
   virtual ~IKernelSizeOptimizer() = default;
 
+  /// Throws ArgumentError if the calling module was built with headers that do not fit the module
+  /// that made this optimizer. Registration, `handle_of` and `find_variant` check it themselves. A
+  /// plugin that only calls `find_kernel` should call this first, since a handle's look-up is
+  /// inline. It is always inlined, so that the loader cannot put the host's copy in place of the
+  /// plugin's.
+  [[gnu::always_inline]] void check_layout() const {
+    constexpr std::uint64_t callers = detail::current_layout();
+    if (layout_ == callers) return;
+    throw ArgumentError(
+        "this plugin and its host were built with different releases of Launchfit; rebuild the "
+        "plugin with the host's headers");
+  }
+
   /// Makes `kernels[i]` index `offset + i` of the tool. The kernels must be one-dimensional and
   /// grid-stride: right at any grid, and at any block that is a multiple of 32. A hint or a
   /// `max_total_threads` of 0 means none.
   void register_kernels(ToolName tool_name, int number, void** kernels, const int* blocksize_hints,
                         const int* gridsize_hints, const int* max_total_threads, int offset = 0,
                         detail::CallerRuntime runtime = detail::this_module_runtime()) {
+    check_layout();
     register_batch({tool_name.view(), offset, number, kernels, blocksize_hints, gridsize_hints,
                     max_total_threads, KernelLimits{}, runtime});
   }
@@ -105,6 +131,7 @@ class IKernelSizeOptimizer {
                           detail::CallerRuntime runtime = detail::this_module_runtime()) {
     const void* const pointer = reinterpret_cast<const void*>(kernel);
     const int none = 0;
+    check_layout();
     register_batch({tool_name.view(), index, 1, &pointer, &none, &none, &none, limits, runtime});
     return find_kernel(tool_name, index);
   }
@@ -120,6 +147,7 @@ class IKernelSizeOptimizer {
                           detail::CallerRuntime runtime = detail::this_module_runtime()) {
     const void* const pointer = reinterpret_cast<const void*>(kernel);
     const int none = 0;
+    check_layout();
     register_batch(
         {tool_name.view(), index, 1, &pointer, &none, &none, &none, limits, runtime, &own_sizes});
     return find_kernel(tool_name, index);
@@ -132,6 +160,7 @@ class IKernelSizeOptimizer {
   [[nodiscard]] KernelHandle handle_of(
       void (*kernel)(Parameters...), const KernelLimits& limits = {},
       detail::CallerRuntime runtime = detail::this_module_runtime()) const {
+    check_layout();
     return find_or_register({reinterpret_cast<const void*>(kernel), limits, runtime});
   }
 
@@ -165,12 +194,16 @@ class IKernelSizeOptimizer {
       ToolName name, int index = 0, const ProblemSize& size = {},
       const GeometryOf& geometry_of = {},
       detail::CallerRuntime runtime = detail::this_module_runtime()) const {
+    check_layout();
     return serve_variant({name.view(), index, size, geometry_of, runtime});
   }
 
  private:
   friend detail::StoreAccess;
   friend ForwardingOptimizer;
+
+  /// It must stay the first data member in every release.
+  const std::uint64_t layout_ = detail::current_layout();
 
   virtual void register_batch(const detail::KernelBatch& batch) = 0;
 

@@ -31,6 +31,12 @@ class Value {
   Value(double number) : held_(number) {}
   Value(std::string text) : held_(std::move(text)) {}
   Value(const char* text) : held_(std::string{text == nullptr ? "" : text}) {}
+  /// Without this, a pointer would silently become a boolean.
+  // NOLINTNEXTLINE(modernize-use-constraints)
+  template <typename T, std::enable_if_t<!std::is_same_v<std::remove_const_t<T>, char>, int> = 0>
+  [[deprecated(
+      "a pointer becomes true or false here; pass its value, or compare it with nullptr")]] Value(T* pointer)
+      : held_(pointer != nullptr) {}
 
   /// Nothing if a `T` cannot hold it, as an `int` cannot hold 2.5 or "fast". Booleans are 0 and 1.
   template <typename T>

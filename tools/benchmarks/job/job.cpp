@@ -10,9 +10,9 @@
 namespace launchfit::job {
 namespace {
 
-using gpu::check;
+using cudart::check;
 
-unsigned* zeroed(gpu::Memory& memory, std::size_t count) {
+unsigned* zeroed(cudart::Memory& memory, std::size_t count) {
   auto* const values = memory.allocate<unsigned>(count);
   check(cudaMemset(values, 0, count * sizeof(unsigned)), "clearing");
   return values;
@@ -55,7 +55,7 @@ Job::Job(int threads, bool is_lean) : steps_(steps(is_lean)) {
         "copying");
   for (int thread = 0; thread < threads; ++thread) {
     lanes_.push_back(
-        {gpu::make_stream(),
+        {cudart::make_stream(),
          {on_gpu, zeroed(memory_, most_cells), zeroed(memory_, bin_count), zeroed(memory_, 1), 0},
          pinned()});
   }
@@ -106,15 +106,15 @@ unsigned Job::run_event(const Lane& lane, int number, const Sizer& sizes_of) con
 unsigned run_mixed_sizes(IGPUKernelSizeOptimizer& optimizer, int launches) {
   constexpr std::size_t most_items = 100'000'000;
   const KernelHandle handle = optimizer.add_kernel("Stream", 0, streaming_kernel());
-  gpu::Memory memory;
+  cudart::Memory memory;
   Event event{nullptr, zeroed(memory, most_items), nullptr, nullptr, 0};
   std::mt19937 random{2};
   std::uniform_real_distribution exponent{3.0, 8.0};
   for (int i = 0; i < launches; ++i) {
     event.count = static_cast<int>(std::pow(10, exponent(random)));
     const Launch sizes = handle.lookup(event.count);
-    gpu::launch(reinterpret_cast<const void*>(streaming_kernel()), sizes.grid_x, sizes.block_x,
-                &event, false, nullptr);
+    cudart::launch(reinterpret_cast<const void*>(streaming_kernel()), sizes.grid_x, sizes.block_x,
+                   &event, false, nullptr);
     check(cudaStreamSynchronize(nullptr), "running a kernel");
   }
   std::vector<unsigned> values(1 << 20);

@@ -30,7 +30,7 @@ class Job {
 
  private:
   struct Lane {
-    gpu::Stream stream;
+    cudart::Stream stream;
     Event event;
     std::shared_ptr<unsigned> result;  ///< In pinned memory.
   };
@@ -38,7 +38,7 @@ class Job {
   [[nodiscard]] unsigned run_event(const Lane& lane, int number, const Sizer& sizes_of) const;
 
   const std::vector<Step> steps_;
-  gpu::Memory memory_;
+  cudart::Memory memory_;
   std::vector<Lane> lanes_;
 };
 

@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 
+#include "kernels/gpu_resources.hpp"
 #include "profiles/src/save.hpp"
 #include "support/files.hpp"
 #include "tools/benchmarks/job/job.hpp"
@@ -90,7 +91,7 @@ class OfflineSearch {
 
   void improve(std::size_t index) {
     cudaFuncAttributes attributes{};
-    gpu::check(cudaFuncGetAttributes(&attributes, steps_[index].kernel), "reading a kernel");
+    cudart::check(cudaFuncGetAttributes(&attributes, steps_[index].kernel), "reading a kernel");
     const int items = most_cells / steps_[index].one_in;
     std::vector<std::pair<double, LaunchConfiguration>> screened;
     for (int block = 64; block <= attributes.maxThreadsPerBlock; block *= 2) {
@@ -112,7 +113,7 @@ class OfflineSearch {
 
   void run_and_save(const std::filesystem::path& profile) {
     cudaDeviceProp device{};
-    gpu::check(cudaGetDeviceProperties(&device, 0), "naming the GPU");
+    cudart::check(cudaGetDeviceProperties(&device, 0), "naming the GPU");
     detail::Entry entry{{device.name}, tool_name};
     for (std::size_t index = 0; index < steps_.size(); ++index) {
       if (steps_[index].runs != Step::Runs::Once) improve(index);
@@ -140,9 +141,9 @@ class OfflineSearch {
 
 bool has_gpu() {
   const auto probe = [] {
-    return RunResult{.checksum = cudaFree(nullptr) == cudaSuccess ? 1U : 0U};
+    return RunResult{.checksum = cudart::means_no_gpu(cudaFree(nullptr)) ? 1U : 0U};
   };
-  return in_child(probe).value_or(RunResult{}).checksum == 1;
+  return in_child(probe).value_or(RunResult{}).checksum != 1;
 }
 
 RunResult run_job(const RunSettings& settings) {

@@ -31,9 +31,9 @@ std::vector<double> rates_of(const std::vector<const KernelLibrary*>& libraries,
   std::vector<Call> calls;
   for (const KernelLibrary* library : libraries) {
     calls.emplace_back([=, &sample] { smm(*library, sample.shape, sample.on_gpu, stream); });
-    gpu::check(cudaMemcpyAsync(sample.on_gpu.c, sample.c.data(), sample.c.size() * sizeof(double),
-                               cudaMemcpyDefault, stream),
-               "resetting C");
+    cudart::check(cudaMemcpyAsync(sample.on_gpu.c, sample.c.data(),
+                                  sample.c.size() * sizeof(double), cudaMemcpyDefault, stream),
+                  "resetting C");
     calls.back()();
     require_close(sample.memory.download(sample.on_gpu.c, expected.size()), expected,
                   title_of(sample.shape));

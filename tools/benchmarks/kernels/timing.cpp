@@ -13,9 +13,9 @@ std::vector<double> time_in_turns(const std::vector<Call>& calls, cudaStream_t s
     batches.emplace_back([&] {
       for (int i = 0; i < repeats.calls; ++i) call();
     });
-    if (repeats.as_graph) batches.back() = gpu::Graph{stream, batches.back()};
+    if (repeats.as_graph) batches.back() = cudart::Graph{stream, batches.back()};
   }
-  gpu::Timer timer;
+  cudart::Timer timer;
   std::vector<std::vector<double>> times(calls.size());
   for (int round = -1; round < repeats.rounds; ++round) {
     for (std::size_t i = 0; i < calls.size(); ++i) {
@@ -35,9 +35,9 @@ std::vector<double> time_in_turns(const std::vector<Call>& calls, cudaStream_t s
 
 Call copy_call(void* to, const void* from, std::int64_t bytes, cudaStream_t stream) {
   return [=] {
-    gpu::check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToDevice,
-                               stream),
-               "copying");
+    cudart::check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes),
+                                  cudaMemcpyDeviceToDevice, stream),
+                  "copying");
   };
 }
 

@@ -119,7 +119,7 @@ void launch_bank_cases(const KernelLibrary& library) {
         column.elements.push_back(lane * (32 + padding));
       fmt::print("model,{},{},{}\n", bytes, padding, bank_conflicts(column).passes);
       problem.launch({model::Tiling{{32, 32}, 8, padding}.parameters()}, problem.stream);
-      gpu::check(cudaStreamSynchronize(problem.stream), "transposing");
+      cudart::check(cudaStreamSynchronize(problem.stream), "transposing");
     }
   }
 }

@@ -9,7 +9,7 @@
 
 namespace launchfit::benchmarks {
 
-using gpu::check;
+using cudart::check;
 
 Bench::Bench(int most_items, int streams) {
   const auto items = static_cast<std::size_t>(std::max(most_items, assorted::buffer_items));
@@ -19,7 +19,7 @@ Bench::Bench(int most_items, int streams) {
   check(cudaMemcpy(random, numbers.data(), items * sizeof *random, cudaMemcpyHostToDevice),
         "copying");
   for (int i = 0; i < streams; ++i) {
-    streams_.push_back(gpu::make_stream());
+    streams_.push_back(cudart::make_stream());
     work_.push_back({0, random, memory_.allocate<float>(items), memory_.allocate<unsigned>(items)});
     for (const KernelInfo& kernel : assorted::kernels()) {
       launch(kernel, occupancy_sizes(kernel, kernel.items), kernel.items, i);
@@ -31,8 +31,8 @@ Bench::Bench(int most_items, int streams) {
 void Bench::launch(const KernelInfo& kernel, Sizes sizes, int items, int stream) {
   assorted::Work work = work_[static_cast<std::size_t>(stream)];
   work.items = items;
-  gpu::launch(kernel.pointer, sizes.grid, sizes.block, &work, kernel.cooperative,
-              streams_[static_cast<std::size_t>(stream)].get());
+  cudart::launch(kernel.pointer, sizes.grid, sizes.block, &work, kernel.cooperative,
+                 streams_[static_cast<std::size_t>(stream)].get());
 }
 
 void Bench::wait(int stream) {

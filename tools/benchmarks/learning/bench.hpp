@@ -42,10 +42,10 @@ class Bench {
   [[nodiscard]] static Sizes occupancy_sizes(const KernelInfo& kernel, int items);
 
  private:
-  gpu::Memory memory_;
-  std::vector<gpu::Stream> streams_;
+  cudart::Memory memory_;
+  std::vector<cudart::Stream> streams_;
   std::vector<assorted::Work> work_;
-  gpu::Timer timer_;
+  cudart::Timer timer_;
 };
 
 }  // namespace launchfit::benchmarks

@@ -4,7 +4,7 @@
 
 namespace launchfit::stress {
 
-using gpu::check;
+using cudart::check;
 
 Options quiet_options(bool learns) {
   return {.output_sizes = false,
@@ -23,8 +23,8 @@ Client::Client(int count)
 }
 
 void Client::enqueue(const LaunchConfiguration& sizes) {
-  gpu::launch(reinterpret_cast<const void*>(add_one()), sizes.grid_x, sizes.block_x, &counters_,
-              false, stream());
+  cudart::launch(reinterpret_cast<const void*>(add_one()), sizes.grid_x, sizes.block_x, &counters_,
+                 false, stream());
 }
 
 void Client::launch(const LaunchConfiguration& sizes) {

@@ -29,8 +29,8 @@ class Client {
   void enqueue(const LaunchConfiguration& sizes);
 
  private:
-  gpu::Stream stream_ = gpu::make_stream();
-  gpu::Memory memory_;
+  cudart::Stream stream_ = cudart::make_stream();
+  cudart::Memory memory_;
   Counters counters_;
   int launches_ = 0;
 };

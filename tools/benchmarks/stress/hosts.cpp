@@ -15,7 +15,7 @@ namespace launchfit::stress {
 namespace {
 
 using namespace std::chrono_literals;
-using gpu::check;
+using cudart::check;
 
 constexpr LaunchConfiguration fixed_sizes{8, 1, 1, 256, 1, 1};
 
@@ -151,8 +151,8 @@ void launch_old_graphs(int number) {
 void wait_for_a_later_launch(int number) {
   Program program{number};
   Client client;
-  const gpu::Stream waiting = gpu::make_stream();
-  gpu::Memory memory;
+  const cudart::Stream waiting = cudart::make_stream();
+  cudart::Memory memory;
   Counters flag{memory.allocate<int>(2), 1};
   check(cudaMemset(flag.values, 0, 2 * sizeof(int)), "clearing");
   check(cudaDeviceSynchronize(), "clearing");
@@ -162,7 +162,8 @@ void wait_for_a_later_launch(int number) {
   } else {
     client.launch(fixed_sizes);
   }
-  gpu::launch(reinterpret_cast<const void*>(wait_for_first()), 1, 1, &flag, false, waiting.get());
+  cudart::launch(reinterpret_cast<const void*>(wait_for_first()), 1, 1, &flag, false,
+                 waiting.get());
 
   Service& service = program.service();
   const KernelHandle kernel = service.add_kernel("Add", 0, add_one());
@@ -173,7 +174,7 @@ void wait_for_a_later_launch(int number) {
   std::this_thread::sleep_for(50ms);
   for (int i = 0; i < 10; ++i) client.learn(kernel);
 
-  gpu::launch(reinterpret_cast<const void*>(add_one()), 1, 1, &flag, false, client.stream());
+  cudart::launch(reinterpret_cast<const void*>(add_one()), 1, 1, &flag, false, client.stream());
   std::array<int, 2> outcome{};
   check(cudaDeviceSynchronize(), "running a kernel");
   check(cudaMemcpy(outcome.data(), flag.values, sizeof outcome, cudaMemcpyDeviceToHost), "copying");

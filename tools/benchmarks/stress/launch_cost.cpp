@@ -71,7 +71,7 @@ void measure_launch_cost(int setting) {
   }
 
   const bool learns = setting > 0;
-  if (setting == 2) gpu::check(cudaFree(nullptr), "starting CUDA");
+  if (setting == 2) cudart::check(cudaFree(nullptr), "starting CUDA");
   Service service{quiet_options(learns)};
   service.register_kernel("Add", reinterpret_cast<void*>(add_one()), 0, 0, 1024);
   const KernelHandle kernel = service.find_kernel("Add");

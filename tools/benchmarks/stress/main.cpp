@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include <cuda_runtime.h>
+#include "kernels/gpu_resources.hpp"
 #include "tools/benchmarks/stress/cases.hpp"
 
 namespace launchfit::stress {
@@ -24,7 +25,7 @@ constexpr unsigned most_seconds = 30;
 
 /// In the process that `start_run` made.
 int run_here(const std::string& name, int number) {
-  if (name == "probe") return cudaFree(nullptr) == cudaSuccess ? 0 : no_gpu;
+  if (name == "probe") return cudart::means_no_gpu(cudaFree(nullptr)) ? no_gpu : 0;
   if (name == "work") measure_changed_work();
   if (name == "borrowing") measure_borrowing();
   ::alarm(most_seconds);
@@ -105,7 +106,8 @@ int run(int count, char** words) {
   CLI11_PARSE(app, count, words);
   if (number >= 0) return run_here(names.front(), number);
 
-  if (!run_all("probe", 1, 1).empty()) {
+  if (const int status = run_all("probe", 1, 1)[0];
+      WIFEXITED(status) && WEXITSTATUS(status) == no_gpu) {
     fmt::print("there is no GPU\n");
     return no_gpu;
   }

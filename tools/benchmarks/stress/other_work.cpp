@@ -67,7 +67,7 @@ class Subject {
   /// Stands for a profile that an earlier release learned on little work.
   void save_a_grid_of_eight() const {
     cudaDeviceProp device{};
-    gpu::check(cudaGetDeviceProperties(&device, 0), "naming the GPU");
+    cudart::check(cudaGetDeviceProperties(&device, 0), "naming the GPU");
     const detail::Band band{0, 24, {8, 1, 1, 128, 1, 1}, Origin::Learned, true, 2.0};
     detail::save_profile({{{device.name}, "Kernel", {{{band}}}}}, profile_);
   }

@@ -1,10 +1,16 @@
 #include "tuning/evaluate/workers/source_tuning.hpp"
 
+#include <cmath>
+
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/save.hpp"
 #include "profiles/src/variants.hpp"
+#include "service/variants/store.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "tuning/engine/winner.hpp"
 #include "tuning/evaluate/workers/worker_evaluator.hpp"
+#include "tuning/src/log_observer.hpp"
 
 namespace launchfit::detail {
 namespace {
@@ -20,6 +26,30 @@ std::optional<TunedVariant> stored_in(const std::filesystem::path& file, const E
     }
   }
   return std::nullopt;
+}
+
+/// Whether the time of a stored winner says nothing any more, since a whole tuning has tried it
+/// again or no longer allows it.
+bool outdates(const SourceTuning& tuning, const Workload& workload, const TunedVariant& stored) {
+  const ResultTable& results = tuning.engine->results();
+  return results.verdict() && (results.find(stored.parameters) != nullptr ||
+                               !workload.space().contains(stored.parameters));
+}
+
+TuningPlan plan_for(const Problem& problem, const SourceTuningOptions& options, int device) {
+  for (const auto deadline : {options.deadline, options.compile_deadline}) {
+    if (!std::isfinite(deadline.count()) || deadline.count() <= 0)
+      throw ArgumentError("a deadline is not a time above 0; leave it at its default, or give one");
+  }
+  const SearchOptions own{.searcher = searcher_for(problem.search),
+                          .stop = with_default_budget(problem.budget, problem.search)};
+  return {.search = options.search.value_or(own),
+          .search_learns = options.search || problem.search == SearchKind::Model,
+          .devices = {device},
+          .jobs = usable_cores(),
+          .deadlines = {options.deadline.count(), options.compile_deadline.count()},
+          .journal = options.journal,
+          .worker = options.worker};
 }
 
 }  // namespace
@@ -53,12 +83,6 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
   return tuning;
 }
 
-bool outdates(const SourceTuning& tuning, const Workload& workload, const TunedVariant& stored) {
-  const ResultTable& results = tuning.engine->results();
-  return results.verdict() && (results.find(stored.parameters) != nullptr ||
-                               !workload.space().contains(stored.parameters));
-}
-
 std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload& workload,
                                       const std::filesystem::path& profile) {
   if (!tuning.winner) return std::nullopt;
@@ -75,6 +99,37 @@ std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload
   const std::optional<TunedVariant> kept = stored_in(profile, entry);
   return kept && kept->parameters != fresh.parameters ? std::optional{kept->parameters}
                                                       : std::nullopt;
+}
+
+TuningResult tune_for_service(const Workload& workload, const SourceTuningOptions& options,
+                              IVariantStore& store) {
+  const Problem& problem = workload.problem();
+  const TuningPlan plan = plan_for(problem, options, store.target({}).ordinal);
+  LogObserver log{store.options(), in_quotes(problem.tool), /*logs_trials=*/false};
+  for (const std::string& notice : problem.notices) log.warn(notice);
+  const std::lock_guard lock{store.tuning_mutex()};
+  SourceTuning tuning = tune_in_workers(workload, plan, log);
+  if (tuning.engine->is_disputed())
+    throw TuningError(problem.file.string() + ": " + why_none_won(*tuning.engine));
+
+  TuningResult result = public_result(*tuning.engine, [&](const Parameters& parameters) {
+    try {
+      return workload.launch_of(parameters);
+    } catch (const InputError&) {
+      return Launch{};
+    }
+  });
+  result.checked = tuning.winner && tuning.winner->error;
+  log.on_end(result);
+  if (!tuning.winner || store.options().frozen) return result;
+  TunedVariant& fresh = *tuning.winner;
+  const VariantOffers stored =
+      store.offers({problem.tool, problem.index, fresh.size, /*reads_output=*/true});
+  fresh.supersedes = std::ranges::all_of(stored.ranked, [&](const VariantOffer& offer) {
+    return slot_of(*offer.variant) != slot_of(fresh) || outdates(tuning, workload, *offer.variant);
+  });
+  store.keep(problem.tool, fresh);
+  return result;
 }
 
 }  // namespace launchfit::detail

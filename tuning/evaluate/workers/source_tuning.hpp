@@ -1,5 +1,6 @@
 #pragma once
 
+#include <launchfit/source_kernel.hpp>
 #include "tuning/evaluate/workers/tuning_plan.hpp"
 #include "tuning/evaluate/workers/workload.hpp"
 
@@ -14,13 +15,13 @@ struct SourceTuning {
 
 SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, Observer& observer);
 
-/// Whether the time of a stored winner says nothing any more, since a whole tuning has tried it
-/// again or no longer allows it.
-bool outdates(const SourceTuning& tuning, const Workload& workload, const TunedVariant& stored);
-
 /// Saves the winner, if there is one. Gives a stored variant that stays in its place. Throws
 /// SaveError.
 std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload& workload,
                                       const std::filesystem::path& profile);
+
+/// `SourceKernel::tune`.
+TuningResult tune_for_service(const Workload& workload, const SourceTuningOptions& options,
+                              IVariantStore& store);
 
 }  // namespace launchfit::detail

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include <launchfit/optimizer.hpp>
+#include <launchfit/tuner.hpp>
 
 namespace launchfit {
 
@@ -74,6 +76,17 @@ class CompiledVariant {
   std::shared_ptr<const detail::LoadedSource> code_;
 };
 
+/// New members are only ever appended.
+struct SourceTuningOptions {
+  std::optional<SearchOptions> search{};  ///< By default the problem file's searcher and budget.
+  /// A file that records each result. A later call, or `launchfit tune`, goes on from there.
+  std::filesystem::path journal{};
+  std::chrono::duration<double> deadline{10};  ///< For one launch.
+  std::chrono::duration<double> compile_deadline{120};
+  /// The program `launchfit-worker`. By default the one beside this program, or else on `PATH`.
+  std::filesystem::path worker{};
+};
+
 /// The kernel of a problem file, as `launchfit tune` takes it. Any thread may use one.
 class SourceKernel {
  public:
@@ -88,6 +101,14 @@ class SourceKernel {
   /// take seconds, so keep the answer while the size stays the same.
   [[nodiscard]] CompiledVariant variant_for(const IKernelSizeOptimizer& service,
                                             const ProblemSize& size = {}) const;
+
+  /// Tunes for the calling thread's GPU, as `launchfit tune` does, and has the service save and
+  /// serve the winner. Compiles and launches run in worker processes, so a configuration that
+  /// crashes or hangs fails alone. Throws InputError if the files have changed since they were
+  /// read.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the service keeps the winner.
+  TuningResult tune(const IKernelSizeOptimizer& service, const ProblemSize& size = {},
+                    const SourceTuningOptions& options = {}) const;
 
  private:
   struct Parts;
