@@ -6,7 +6,7 @@
 #include "tuning/problem/building.hpp"
 #include "tuning/problem/yaml_mapping.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 namespace fs = std::filesystem;
@@ -231,4 +231,4 @@ CampaignFolder folder_of(const fs::path& file_or_folder) {
                             : read_campaign_file(file_or_folder).folder};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -4,7 +4,7 @@
 #include "campaign/folder.hpp"
 #include "campaign/sizes.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// How a cluster wants its jobs. These may change without a new plan.
 struct Site {
@@ -34,4 +34,4 @@ CampaignFile read_campaign_file(const std::filesystem::path& file);
 /// The folder of a campaign file, or the folder itself.
 CampaignFolder folder_of(const std::filesystem::path& file_or_folder);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

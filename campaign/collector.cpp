@@ -3,7 +3,7 @@
 #include "campaign/target_profile.hpp"
 #include "profiles/src/save.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 bool is_same_result(const TunedVariant& a, const TunedVariant& b) {
@@ -98,4 +98,4 @@ void save_winners(const Plan& plan, std::vector<SizeWinner>& winners) {
   for (const auto& [file, profile] : additions) save_profile(profile, file);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -2,7 +2,7 @@
 
 #include "campaign/status.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// The best of one size's tasks on one kind of GPU.
 struct SizeWinner {
@@ -19,4 +19,4 @@ std::vector<SizeWinner> size_winners(const CampaignStatus& campaign);
 /// Merges them into the plan's profile, and fills in their files and actions.
 void save_winners(const Plan& plan, std::vector<SizeWinner>& winners);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

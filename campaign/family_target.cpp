@@ -10,7 +10,7 @@
 #include "tuning/jit/nvrtc.hpp"
 #include "tuning/src/with_service.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 using UseJob = std::function<void(const FamilyJob&, CUstream_st*)>;
@@ -193,4 +193,4 @@ std::unique_ptr<ITuningTarget> family_target(const Work& work, const model::Devi
   return std::make_unique<FamilyTarget>(work, planned);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -13,7 +13,7 @@
 #include "tuning/formats/digest.hpp"
 #include "tuning/problem/building.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 namespace fs = std::filesystem;
@@ -300,4 +300,4 @@ Claim::Claim(const fs::path& file) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

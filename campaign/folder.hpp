@@ -4,7 +4,7 @@
 #include "campaign/task_state.hpp"
 #include "support/file_lock.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// A campaign's files. Each has one writer at a time, and is replaced whole or appended to. Reading
 /// throws InputError, and writing SaveError.
@@ -59,4 +59,4 @@ class Claim {
 /// Of what decides a task's result, and none of where things lie.
 std::string work_digest_of(const Work& work, const std::string& target_digest);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

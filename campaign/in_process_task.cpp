@@ -1,6 +1,6 @@
 #include "campaign/in_process_task.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 TaskResult run_in_process(const TuningProblem& problem, TuningOptions options,
                           const Deadlines& deadlines, const Assignment& assignment,
@@ -20,4 +20,4 @@ TaskResult run_in_process(const TuningProblem& problem, TuningOptions options,
   return result_of(*tuning.engine, context.target.device.key(), problem.name, tuning.winner);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -18,7 +18,7 @@
 #include "support/text.hpp"
 #include "tuning/formats/journal.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 class LocalRun {
@@ -150,4 +150,4 @@ void become_local_worker(int worker, int workers) {
   ::sched_setaffinity(0, sizeof(cores), &cores);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

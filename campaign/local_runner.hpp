@@ -2,7 +2,7 @@
 
 #include "campaign/folder.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// Of the visible GPUs, by ordinal. Throws DeviceError if there is none.
 std::vector<std::string> gpu_names();
@@ -19,4 +19,4 @@ std::size_t run_locally(const CampaignFolder& folder, const Batch& batch,
 /// compiles do not slow another's launches.
 void become_local_worker(int worker, int workers);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -6,7 +6,7 @@
 #include "tuning/problem/problem.hpp"
 #include "tuning/space/part.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 inline constexpr std::size_t max_tasks = 100'000;
 
@@ -61,4 +61,4 @@ struct Plan {
   std::vector<PlannedTask> tasks{};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

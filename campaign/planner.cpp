@@ -8,7 +8,7 @@
 #include "support/text.hpp"
 #include "tuning/formats/digest.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 std::string request_digest_of(const CampaignFile& campaign, const CampaignFolder& folder,
@@ -210,4 +210,4 @@ void check_plan_is_current(const CampaignFile& campaign, const Plan& plan) {
       target->digest() == plan.target_digest ? "has changed" : "what it tunes has changed"));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

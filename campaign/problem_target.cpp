@@ -5,7 +5,7 @@
 #include "tuning/evaluate/workers/source_tuning.hpp"
 #include "tuning/formats/digest.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 class ProblemTarget final : public ITuningTarget {
@@ -90,4 +90,4 @@ std::unique_ptr<ITuningTarget> problem_target(const Work& work) {
   return std::make_unique<ProblemTarget>(work);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -7,7 +7,7 @@
 #include "tuning/formats/digest.hpp"
 #include "tuning/search/transfer_prior.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 constexpr std::string_view replay_prefix = "Replay of ";
@@ -91,4 +91,4 @@ TaskResult rehearse(const Work& work, const Outline& outline, const Assignment& 
   return result;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

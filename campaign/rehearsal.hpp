@@ -7,7 +7,7 @@
 
 // Recorded results in place of a GPU.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// What such results are filed under. No GPU has this name, so they are never served.
 DeviceKey replayed_device(const Work& work);
@@ -22,4 +22,4 @@ ResultsFile read_recording(const std::filesystem::path& file);
 
 TaskResult rehearse(const Work& work, const Outline& outline, const Assignment& assignment);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

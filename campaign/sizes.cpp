@@ -5,7 +5,7 @@
 #include "support/text.hpp"
 #include "tuning/problem/building.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 using Choices = std::vector<std::set<std::int64_t>>;
@@ -122,4 +122,4 @@ std::string shape_name(const Shape& shape, const std::vector<SizeAxis>& axes) {
   return name;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

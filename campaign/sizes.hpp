@@ -2,7 +2,7 @@
 
 #include "campaign/plan.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// One number that describes a shape.
 struct SizeAxis {
@@ -36,4 +36,4 @@ std::vector<Shape> shapes_of(const std::vector<SizeItem>& items, const std::vect
 /// As `5x5x8`, and then any other axis that is not as usual, as in `64x64x1_permutation=ZXY`.
 std::string shape_name(const Shape& shape, const std::vector<SizeAxis>& axes);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

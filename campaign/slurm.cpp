@@ -6,7 +6,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 /// Jobs are found by name, which is known before `sbatch` answers and survives a reuse of ids.
@@ -109,4 +109,4 @@ std::string run_sbatch(const Words& words) {
   return std::to_string(*id);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -7,7 +7,7 @@
 
 // All that a campaign says to Slurm. None of it needs accounting. Failures throw Error.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// One element of a job array, for as long as Slurm remembers it.
 struct SlurmJob {
@@ -35,4 +35,4 @@ Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& p
 /// Returns the array's id.
 std::string run_sbatch(const Words& words);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -8,7 +8,7 @@
 #include "campaign/slurm.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 /// One handing-over of a task.
@@ -195,4 +195,4 @@ CampaignStatus read_status(const CampaignFolder& folder, const Plan& plan, AskSl
   return Surveyor{folder, plan}.run(ask);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -2,9 +2,9 @@
 
 #include "campaign/folder.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
-/// Where one task stands, by its own word and its batch's.
+/// The stage of one task, from its state file and from Slurm.
 struct TaskStatus {
   const PlannedTask* task = nullptr;
   Stage stage = Stage::Planned;
@@ -31,7 +31,7 @@ struct CampaignStatus {
 
 enum class AskSlurm { No, Yes };
 
-/// Asks Slurm once at most. Without its answer, a task that may be in its hands is `Unknown`.
+/// Asks Slurm once at most. Without its answer, a task that may be queued or running is `Unknown`.
 CampaignStatus read_status(const CampaignFolder& folder, const Plan& plan, AskSlurm ask);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

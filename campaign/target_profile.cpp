@@ -4,7 +4,7 @@
 #include "profiles/src/profile_format.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 namespace fs = std::filesystem;
 
@@ -73,4 +73,4 @@ std::vector<const TunedVariant*> TargetProfile::nearest(const Outline& outline,
   return found;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -5,7 +5,7 @@
 #include "campaign/tuning_target.hpp"
 #include "profiles/src/variants.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// Tells a stored variant from one that has taken its place.
 std::string mark_of(const TunedVariant& variant);
@@ -45,4 +45,4 @@ class TargetProfile {
   std::multimap<Key, Stored> variants_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -9,7 +9,7 @@
 #include "campaign/target_profile.hpp"
 #include "support/interrupt.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 namespace {
 
 constexpr std::size_t most_warm_runs = 4;
@@ -119,4 +119,4 @@ TaskState run_task(const CampaignFolder& folder, int batch, std::size_t index, i
   return state;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

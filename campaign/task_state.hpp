@@ -4,7 +4,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 enum class Stage { Skipped, Planned, Queued, Running, Done, Failed, Unknown };
 
@@ -27,7 +27,7 @@ struct Winner {
   Rate rate{};
 };
 
-/// What a task last said of itself. One that was killed still says that it is running.
+/// A task's state file. That of a task which was killed still has the stage `Running`.
 struct TaskState {
   Stage stage = Stage::Running;
   std::string work_digest{};
@@ -49,4 +49,4 @@ struct Batch {
   std::string job{};  ///< Slurm's id. Empty if Slurm gave none, which need not mean it has none.
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -4,7 +4,7 @@
 #include "tuning/engine/winner.hpp"
 #include "tuning/evaluate/workers/tuning_plan.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 SearchOptions search_for(const Work& work, const Outline& outline, const Assignment& assignment) {
   const SearchKind kind = work.search.value_or(outline.search);
@@ -36,4 +36,4 @@ TaskResult result_of(const Engine& engine, const DeviceKey& device, const std::s
   return result;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

@@ -5,7 +5,7 @@
 #include "campaign/task_state.hpp"
 #include "tuning/engine/engine.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline campaign {
 
 /// What is known of one shape without a GPU.
 struct Outline {
@@ -82,4 +82,4 @@ inline std::string build_of(const TunedVariant& variant) {
 /// The campaign's searcher and budget, or else the target's own.
 SearchOptions search_for(const Work& work, const Outline& outline, const Assignment& assignment);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline campaign

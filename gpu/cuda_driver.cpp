@@ -7,7 +7,7 @@
 #include <launchfit/errors.hpp>
 #include "gpu/fork_state.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 namespace {
 
 CudaDriver start() {
@@ -96,4 +96,4 @@ DeviceScope::~DeviceScope() {
   if (pushed_) driver_.pop_context(&popped);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

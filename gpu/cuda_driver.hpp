@@ -9,7 +9,7 @@
 
 #include "gpu/shared_library.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// Events tick in steps of this, so an empty batch can read as 0.
 inline constexpr double shortest_batch_us = 0.032;
@@ -138,4 +138,4 @@ inline CUdeviceptr address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

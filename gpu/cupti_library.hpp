@@ -5,7 +5,7 @@
 #include <launchfit/errors.hpp>
 #include "gpu/shared_library.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// CUPTI, loaded at run time. Loading it does not attach it to the driver; its first call does.
 /// Making one throws DeviceError if there is none.
@@ -40,4 +40,4 @@ struct CuptiLibrary {
   decltype(&cuptiFinalize) finalize = library.need("cuptiFinalize");
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

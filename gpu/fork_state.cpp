@@ -6,7 +6,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 namespace {
 
 std::atomic<bool> cuda_started{false};
@@ -30,4 +30,4 @@ void throw_fork_error() {
       "initialize_CUDA(), the first look-up and any other CUDA call, or exec after forking");
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

@@ -4,7 +4,7 @@
 
 // CUDA does not work in a child that was forked after its parent had started it.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// Installs the fork handler that sets `forked_too_late`.
 void watch_for_late_forks();
@@ -17,4 +17,4 @@ extern std::atomic<bool> forked_too_late;
 
 [[noreturn]] void throw_fork_error();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

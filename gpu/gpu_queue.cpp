@@ -6,7 +6,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 GpuQueue::GpuQueue() {
   driver_.check(driver_.create_stream(&stream_, CU_STREAM_DEFAULT), "making a stream");
@@ -64,4 +64,4 @@ double GpuQueue::time_us(const Graph& graph) const {
   return std::max(1e3 * milliseconds, shortest_batch_us);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

@@ -5,7 +5,7 @@
 
 #include "gpu/cuda_driver.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// A worker's stream on the current context. What it makes lasts until the process ends, but for
 /// graphs. Failures throw DeviceError.
@@ -43,4 +43,4 @@ class GpuQueue {
   CUevent stop_ = nullptr;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

@@ -4,7 +4,7 @@
 
 #include "gpu/shared_library.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// The part of NVML's binary interface that is used here, since toolkits often come without nvml.h.
 /// Making one throws DeviceError if there is no NVML.
@@ -39,4 +39,4 @@ struct NvmlLibrary {
                          std::uint64_t) = library.need("nvmlDeviceGetProcessUtilization");
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

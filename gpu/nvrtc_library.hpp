@@ -5,7 +5,7 @@
 
 #include "gpu/shared_library.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// NVRTC, loaded at run time. Making one throws DeviceError if there is none.
 struct NvrtcLibrary {
@@ -27,4 +27,4 @@ struct NvrtcLibrary {
   decltype(&nvrtcGetCUBIN) cubin = library.need("nvrtcGetCUBIN");
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

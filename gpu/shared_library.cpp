@@ -9,7 +9,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 SharedLibrary::SharedLibrary(std::string title, const std::string& file, const std::string& remedy,
                              const std::vector<std::filesystem::path>& folders)
@@ -57,4 +57,4 @@ void keep_loaded(void* entry_point) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

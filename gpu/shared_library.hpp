@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline gpu {
 
 /// A library loaded at run time. It is never unloaded, since the host may share it.
 class SharedLibrary {
@@ -42,4 +42,4 @@ std::vector<std::filesystem::path> toolkit_folders(std::initializer_list<const c
 /// Stops the module that holds this function from being unloaded, since it is called later.
 void keep_loaded(void* entry_point);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline gpu

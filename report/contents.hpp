@@ -6,7 +6,7 @@
 #include "profiles/src/profile.hpp"
 #include "tuning/engine/trial.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline report {
 
 /// One band or tuned variant of a profile.
 struct ProfileChoice {
@@ -57,4 +57,4 @@ std::string report_page(const ReportContents& contents);
 /// Whether that file starts as such a page does.
 bool is_report_page(const std::filesystem::path& file);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline report

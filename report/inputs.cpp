@@ -11,7 +11,7 @@
 #include "tuning/formats/journal.hpp"
 #include "tuning/formats/results_file.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline report {
 namespace {
 
 namespace fs = std::filesystem;
@@ -168,4 +168,4 @@ void ReportContents::read(const fs::path& input) {
   for (const fs::path& file : files_of(input)) add_file(*this, file);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline report

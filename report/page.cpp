@@ -19,7 +19,7 @@
 // The page's scripts draw everything from one JSON value, which basics.js unpacks. They put text
 // into the page only as text.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline report {
 namespace {
 
 using nlohmann::json;
@@ -218,4 +218,4 @@ bool is_report_page(const std::filesystem::path& file) {
   return std::string_view{embedded::report_page_html}.starts_with(line + "\n");
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline report

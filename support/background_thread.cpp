@@ -5,7 +5,7 @@
 #include <csignal>
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 namespace {
 
 /// A thread inherits the mask that its maker has.
@@ -31,4 +31,4 @@ std::thread start_background_thread(std::function<void()> body) {
   return std::thread{std::move(body)};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -4,7 +4,7 @@
 #include <ctime>
 #include <optional>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 using Deadline = std::chrono::steady_clock::time_point;
 inline constexpr Deadline never = Deadline::max();
@@ -21,4 +21,4 @@ inline std::optional<std::chrono::nanoseconds> cpu_time_of(clockid_t clock) {
   return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -13,7 +13,7 @@
 #include <system_error>
 #include <thread>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ void FileLock::remove_stale_holder() {
     fs::remove_all(seen_entry_, gone);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -7,7 +7,7 @@
 
 // Locks between processes, which may be on different nodes. Failures throw std::system_error.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 enum class LockResult { Taken, Busy, Unsupported };
 
@@ -54,4 +54,4 @@ class FileLock {
   Clock::time_point seen_since_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -16,7 +16,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -143,4 +143,4 @@ void replace_file(const fs::path& file, Durability durability,
   if (listing.get() >= 0) ::fsync(listing.get());
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -9,7 +9,7 @@
 // Files that other processes, on other hosts too, read and write. A failure to write throws
 // std::system_error.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 /// Throws InputError if a file of `bytes` is over the limit.
 void check_file_size(const std::filesystem::path& file, std::uintmax_t bytes,
@@ -58,4 +58,4 @@ void replace_file(const std::filesystem::path& file, Durability durability,
 
 void write_all(const Descriptor& file, std::string_view bytes);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <initializer_list>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 namespace {
 
 volatile std::sig_atomic_t has_had_signal = 0;
@@ -19,4 +19,4 @@ void catch_first_interrupt() {
 
 bool is_interrupted() { return has_had_signal != 0; }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -1,10 +1,10 @@
 #pragma once
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 /// From now on the first SIGINT or SIGTERM only sets a flag. A second ends the program at once.
 void catch_first_interrupt();
 
 bool is_interrupted();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

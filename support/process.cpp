@@ -17,7 +17,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 pid_t start_program(Words words, const ProgramOptions& options) {
   std::vector<char*> arguments(words.size() + 1);
@@ -103,4 +103,4 @@ int usable_cores() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -9,7 +9,7 @@
 // Other programs get their words as they are, with no shell in between. If one cannot be started,
 // these throw Error.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 using Words = std::vector<std::string>;
 
@@ -40,4 +40,4 @@ std::string own_executable();
 /// How many cores this process may run on.
 int usable_cores();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

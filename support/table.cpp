@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 std::string format_table(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths;
@@ -29,4 +29,4 @@ std::string extent_text(std::int64_t x, std::int64_t y, std::int64_t z) {
   return y != 1 ? fmt::format("{}x{}", x, y) : std::to_string(x);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 using Row = std::vector<std::string>;
 
@@ -14,4 +14,4 @@ std::string format_table(const std::vector<Row>& rows);
 /// As `256`, `32x8` or `8x8x4`.
 std::string extent_text(std::int64_t x, std::int64_t y, std::int64_t z);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

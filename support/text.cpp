@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 namespace {
 
 constexpr std::string_view white_space = " \t\r\n";
@@ -93,4 +93,4 @@ std::string stable_hash(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

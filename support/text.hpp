@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 std::string_view trimmed(std::string_view text);
 
@@ -37,4 +37,4 @@ std::string time_text(double microseconds);
 /// depend on them.
 std::string stable_hash(std::string_view text);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

@@ -5,7 +5,7 @@
 
 #include "support/background_thread.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 Watchdog::Watchdog() : thread_(start_background_thread([this] { count_down(); })) {}
 
@@ -42,4 +42,4 @@ void Watchdog::watch(double seconds, const std::function<void()>& work,
   work();
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

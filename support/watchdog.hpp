@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 /// Notices work that cannot be interrupted and does not end. For one thread at a time.
 class Watchdog {
@@ -32,4 +32,4 @@ class Watchdog {
   std::thread thread_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

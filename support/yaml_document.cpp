@@ -6,7 +6,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 std::string line_of(const std::filesystem::path& file, const YAML::Mark& mark) {
   return fmt::format("{}:{}", file.string(), mark.line + 1);
@@ -32,4 +32,4 @@ YAML::Node only_document(std::string text, const std::filesystem::path& file) {
   return *first;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

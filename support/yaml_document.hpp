@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline support {
 
 /// As `file:line`.
 std::string line_of(const std::filesystem::path& file, const YAML::Mark& mark);
@@ -13,4 +13,4 @@ std::string line_of(const std::filesystem::path& file, const YAML::Mark& mark);
 /// Null for an empty file. Throws InputError for bad syntax or a second document.
 YAML::Node only_document(std::string text, const std::filesystem::path& file);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline support

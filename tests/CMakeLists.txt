@@ -67,15 +67,15 @@ target_link_options(launchfit_service_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=p
 launchfit_test_program(launchfit_learning_tests
   learning/budget_test.cpp
   learning/changed_work_test.cpp
-  learning/contest_test.cpp
   learning/credit_test.cpp
   learning/crowd_test.cpp
   learning/learning_test.cpp
   learning/limits_test.cpp
+  learning/online_search_test.cpp
   learning/recorded.cpp
   learning/resume_test.cpp
+  learning/scheduler_test.cpp
   learning/simulated_gpu.cpp
-  learning/trials_test.cpp
   learning/unfinished_test.cpp)
 
 launchfit_test_program(launchfit_tuning_tests

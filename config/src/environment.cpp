@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/yaml_document.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 namespace {
 
 constexpr const char* config_variable = "LAUNCHFIT_CONFIG";
@@ -84,4 +84,4 @@ void apply_environment(Options& options) {
   options.use_environment = false;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config

@@ -9,7 +9,7 @@
 #include "config/src/option_sources.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 namespace {
 
 bool names_kernels(std::string_view name) {
@@ -98,4 +98,4 @@ void check_kernel_limits(const Options& options) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config

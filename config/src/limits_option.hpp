@@ -9,7 +9,7 @@
 
 // The `KernelLimits` option, whose values are mappings of their own.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 
 /// Names a node's place, for messages.
 using PlaceOf = std::function<std::string(const YAML::Node&)>;
@@ -19,4 +19,4 @@ using PlaceOf = std::function<std::string(const YAML::Node&)>;
 void add_kernel_limits(Options& options, const std::vector<YAML::Node>& mappings,
                        const PlaceOf& place_of);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config

@@ -12,7 +12,7 @@
 #include <launchfit/errors.hpp>
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 namespace {
 
 [[noreturn]] void refuse(const Setting& setting, std::string_view expected) {
@@ -163,4 +163,4 @@ void apply_setting(Options& options, const OptionKey& key, const Setting& settin
   std::visit(apply, key.member);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config

@@ -10,7 +10,7 @@
 
 #include <launchfit/options.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 
 using Paths = std::vector<std::filesystem::path>;
 using Aliases = std::map<std::string, std::string>;
@@ -43,4 +43,4 @@ int count_of(const Setting& setting, int least);
 /// Throws InputError if the setting does not suit the key. `KernelLimits` has a reader of its own.
 void apply_setting(Options& options, const OptionKey& key, const Setting& setting);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config

@@ -4,7 +4,7 @@
 
 #include <launchfit/options.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 
 /// Applies a YAML file's keys. Throws InputError naming the file, line and key.
 void apply_options_file(Options& options, const std::filesystem::path& file);
@@ -16,4 +16,4 @@ void apply_environment(Options& options);
 /// Throws InputError for a name or value in `kernel_limits` that cannot be right.
 void check_kernel_limits(const Options& options);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config

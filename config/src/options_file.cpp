@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "support/yaml_document.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline config {
 namespace {
 
 constexpr std::size_t max_options_mebibytes = 1;
@@ -68,7 +68,7 @@ void apply_options_file(Options& options, const std::filesystem::path& file) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline config
 
 launchfit::Options launchfit::load_options(const std::filesystem::path& file) {
   Options options;

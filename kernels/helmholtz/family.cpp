@@ -97,7 +97,7 @@ const KernelChoice& helmholtz(const KernelLibrary& library, const HelmholtzShape
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   cudart::check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
   const VariantCache::Shape key{shape.lx, shape.elements, capture};
-  VariantCache& cache = library.cache();
+  VariantCache& cache = library.shelf();
   const ReadyKernel* ready = cache.find(Family::Helmholtz, {shape.lx, shape.elements});
   if (ready == nullptr) ready = cache.find(Family::Helmholtz, key);
   if (ready == nullptr) ready = &choose_for(cache, key, shape, fields, stream);
@@ -107,7 +107,7 @@ const KernelChoice& helmholtz(const KernelLibrary& library, const HelmholtzShape
 
 TuningResult tune(const KernelLibrary& library, const HelmholtzShape& shape) {
   check_shape(shape, 1);
-  VariantCache& cache = library.cache();
+  VariantCache& cache = library.shelf();
   const HelmholtzSample sample{stand_in_for(cache.device(), shape)};
   const FamilyJob job =
       helmholtz_job(cache, sample.shape, sample.on_gpu, [&] { return sample.expected(); });

@@ -3,7 +3,7 @@
 #include "kernels/library/sample_memory.hpp"
 #include "kernels/library/variant_cache.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 /// With fields in host memory.
 void helmholtz_reference(const HelmholtzShape& shape, const HelmholtzFields& fields);
@@ -38,4 +38,4 @@ FamilyJob helmholtz_job(const VariantCache& cache, const HelmholtzShape& shape,
                         const HelmholtzFields& fields,
                         std::function<std::vector<double>()> expected = {});
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -1,6 +1,6 @@
 #include "kernels/helmholtz/helmholtz.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 void helmholtz_reference(const HelmholtzShape& shape, const HelmholtzFields& fields) {
   const std::int64_t lx = shape.lx;
@@ -31,4 +31,4 @@ void helmholtz_reference(const HelmholtzShape& shape, const HelmholtzFields& fie
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -1,6 +1,6 @@
 #include "kernels/helmholtz/helmholtz.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 HelmholtzSample::HelmholtzSample(const HelmholtzShape& of, std::uint64_t seed) : shape(of) {
   using Fields = HelmholtzFields;
@@ -26,4 +26,4 @@ std::vector<double> HelmholtzSample::expected() const {
   return w;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

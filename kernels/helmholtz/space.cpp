@@ -1,7 +1,7 @@
 #include "embedded/helmholtz_source.hpp"
 #include "kernels/helmholtz/helmholtz.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 namespace {
 
 const std::vector<int>& element_counts() {
@@ -94,4 +94,4 @@ FamilySpace helmholtz_space(const model::Device& device, const HelmholtzShape& s
           .instantiate = instantiate};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

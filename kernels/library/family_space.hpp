@@ -9,7 +9,7 @@
 #include <launchfit/kernels.hpp>
 #include <launchfit/model.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 /// The kernel of one configuration.
 struct Instantiation {
@@ -58,4 +58,4 @@ inline void require_within(const char* what, std::int64_t value, std::int64_t le
                       std::to_string(least) + " to " + std::to_string(most));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -6,7 +6,7 @@
 
 #include "kernels/gpu_resources.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 /// While it lives, this thread's calls do not spoil another's graph capture.
 class RelaxedCapture {
@@ -65,4 +65,4 @@ inline std::vector<double> random_reals(std::size_t count, std::mt19937_64& rand
   return values;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -5,7 +5,7 @@
 #include "kernels/gpu_resources.hpp"
 
 namespace launchfit {
-namespace detail {
+namespace detail::inline kernels {
 namespace {
 
 /// Enough to keep a node's cores compiling, and few enough for the search to learn in between.
@@ -126,7 +126,7 @@ TuningResult VariantCache::tune(Family family, const FamilyJob& job, CUstream_st
   return result;
 }
 
-}  // namespace detail
+}  // namespace detail::inline kernels
 
 KernelLibrary::KernelLibrary(const IKernelSizeOptimizer& service, KernelLibraryOptions options)
     : cache_(std::make_shared<detail::VariantCache>(service, std::move(options))) {}

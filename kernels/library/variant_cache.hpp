@@ -8,7 +8,7 @@
 #include <launchfit/source_kernel.hpp>
 #include "kernels/library/family_space.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 /// Raise it when a change to a kernel outdates the results that users have stored.
 inline constexpr const char* kernels_version = "1";
@@ -86,4 +86,4 @@ class VariantCache {
   std::map<const char*, KernelCode> code_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

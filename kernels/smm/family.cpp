@@ -43,7 +43,7 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
   require_array("smm: b", stack.b, sizeof(double));
   require_array("smm: c", stack.c, sizeof(double));
 
-  VariantCache& cache = library.cache();
+  VariantCache& cache = library.shelf();
   const VariantCache::Shape key{shape.m, shape.n, shape.k};
   const ReadyKernel* ready = cache.find(Family::Smm, key);
   if (ready == nullptr) {
@@ -57,9 +57,9 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
 TuningResult tune(const KernelLibrary& library, const SmmShape& shape) {
   check_shape(shape);
   const SmmSample sample{shape};
-  const FamilyJob job = smm_job(library.cache(), shape, sample.on_gpu, sample.c.size(),
+  const FamilyJob job = smm_job(library.shelf(), shape, sample.on_gpu, sample.c.size(),
                                 [&] { return sample.expected(); });
-  return library.cache().tune(Family::Smm, job, sample.memory.stream());
+  return library.shelf().tune(Family::Smm, job, sample.memory.stream());
 }
 
 }  // namespace launchfit

@@ -1,6 +1,6 @@
 #include "kernels/smm/smm.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 void smm_reference(const SmmShape& shape, const SmmStack& stack) {
   const auto [m, n, k] = shape;
@@ -18,4 +18,4 @@ void smm_reference(const SmmShape& shape, const SmmStack& stack) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -1,6 +1,6 @@
 #include "kernels/smm/smm.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 SmmSample::SmmSample(const SmmShape& of, const SmmCounts& counts, std::uint64_t seed) : shape(of) {
   const auto [m, n, k] = shape;
@@ -32,4 +32,4 @@ std::vector<double> SmmSample::expected() const {
   return sums;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -3,7 +3,7 @@
 #include "kernels/library/sample_memory.hpp"
 #include "kernels/library/variant_cache.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 /// With a stack in host memory.
 void smm_reference(const SmmShape& shape, const SmmStack& stack);
@@ -41,4 +41,4 @@ struct SmmSample {
 FamilyJob smm_job(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack,
                   std::size_t c_count = 1, std::function<std::vector<double>()> expected = {});
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -1,7 +1,7 @@
 #include "embedded/smm_source.hpp"
 #include "kernels/smm/smm.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 namespace {
 
 constexpr int most_warps_in_a_block = 16;
@@ -166,4 +166,4 @@ FamilySpace smm_space(const model::Device& device, const SmmShape& shape) {
           .instantiate = [shape](const Parameters& p) { return instantiation_of(shape, p); }};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -58,7 +58,7 @@ const KernelChoice& transpose(const KernelLibrary& library, const TransposeShape
   require_array("transpose: the output", output, shape.element_bytes);
   require_apart("transpose: the input", output, input, bytes_of(shape));
 
-  VariantCache& cache = library.cache();
+  VariantCache& cache = library.shelf();
   const VariantCache::Shape key{shape.size.x, shape.size.y, shape.size.z, shape.element_bytes,
                                 static_cast<int>(shape.permutation)};
   const ReadyKernel* ready = cache.find(Family::Transpose, key);
@@ -73,9 +73,9 @@ const KernelChoice& transpose(const KernelLibrary& library, const TransposeShape
 TuningResult tune(const KernelLibrary& library, const TransposeShape& shape) {
   detail::check_shape(shape, 1);
   const TransposeSample sample{shape};
-  const FamilyJob job = transpose_job(library.cache(), shape, sample.input, sample.output,
+  const FamilyJob job = transpose_job(library.shelf(), shape, sample.input, sample.output,
                                       [&] { return sample.expected(); });
-  return library.cache().tune(Family::Transpose, job, sample.memory.stream());
+  return library.shelf().tune(Family::Transpose, job, sample.memory.stream());
 }
 
 }  // namespace launchfit

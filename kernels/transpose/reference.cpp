@@ -1,6 +1,6 @@
 #include "kernels/transpose/transpose.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 std::vector<std::uint32_t> transpose_reference(const TransposeShape& shape,
                                                std::span<const std::uint32_t> input) {
@@ -30,4 +30,4 @@ std::vector<std::uint32_t> transpose_reference(const TransposeShape& shape,
   return output;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

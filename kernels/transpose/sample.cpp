@@ -1,6 +1,6 @@
 #include "kernels/transpose/transpose.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 TransposeSample::TransposeSample(const TransposeShape& of, std::uint64_t seed) : shape(of) {
   const auto count = static_cast<std::size_t>(bytes_of(shape) / 4);
@@ -12,4 +12,4 @@ TransposeSample::TransposeSample(const TransposeShape& of, std::uint64_t seed) :
   input = memory.upload(words);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -1,7 +1,7 @@
 #include "embedded/transpose_source.hpp"
 #include "kernels/transpose/transpose.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 model::TiledProblem folded_problem(const TransposeShape& shape) {
   const auto [x, y, z] = shape.size;
@@ -40,4 +40,4 @@ FamilySpace transpose_space(const model::Device& device, const TransposeShape& s
   return family;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

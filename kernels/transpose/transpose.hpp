@@ -5,7 +5,7 @@
 #include "kernels/library/sample_memory.hpp"
 #include "kernels/library/variant_cache.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline kernels {
 
 /// Throws ArgumentError for an extent below `least`, or a shape that no kernel could move.
 void check_shape(const TransposeShape& shape, std::int64_t least);
@@ -42,4 +42,4 @@ inline std::int64_t bytes_of(const TransposeShape& shape) {
   return shape.size.x * shape.size.y * shape.size.z * shape.element_bytes;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline kernels

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 // The same on every device since compute capability 3.0.
@@ -108,4 +108,4 @@ std::vector<BandFinding> check_bands(std::span<const Band> bands) {
   return findings;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -9,7 +9,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 /// Why no CUDA device could launch these sizes, if that is so.
 std::optional<std::string> impossible_sizes(const LaunchConfiguration& sizes);
@@ -39,4 +39,4 @@ struct BandFinding {
 /// Each band that is faulty or overlaps an earlier one of its size class.
 std::vector<BandFinding> check_bands(std::span<const Band> bands);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

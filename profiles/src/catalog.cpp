@@ -13,7 +13,7 @@
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,7 +28,7 @@ auto symbol_at(const Entry& entry) {
 }
 
 /// Where the entry keeps this kernel: at its index, unless the symbols say otherwise.
-std::optional<int> locate(const Source& source, const OfferQuery& query) {
+std::optional<int> locate(const Source& source, const MatchQuery& query) {
   const KernelRecord* const here = record_at(source.entry, query.index);
   if (here != nullptr) {
     const bool by_index = query.symbol.empty() || (here->symbol.empty() && !here->bands.empty());
@@ -50,13 +50,13 @@ bool has_chosen_sizes(const KernelRecord* kernel) {
 }
 
 /// Pins; then this device's own sizes, by file; then an alias's; then what earlier runs noted down.
-auto priority(const Offer& offer) {
-  const Origin origin = offer.band->origin;
+auto priority(const ProfileMatch& match) {
+  const Origin origin = match.band->origin;
   const bool chosen = rank(origin) >= rank(Origin::File);
   const int own_tier = chosen ? 3 + static_cast<int>(origin == Origin::Pinned) : rank(origin);
-  return std::tuple{offer.from_alias ? 2 : own_tier, own_tier,
-                    offer.source->file_order,        rank(origin),
-                    offer.source->position,          offer.band};
+  return std::tuple{match.from_alias ? 2 : own_tier, own_tier,
+                    match.source->file_order,        rank(origin),
+                    match.source->position,          match.band};
 }
 
 }  // namespace
@@ -65,20 +65,20 @@ std::string Source::place() const {
   return fmt::format("{}: {}", file->string(), describe(entry, position));
 }
 
-const KernelRecord& Offer::record() const { return *record_at(source->entry, kernel); }
+const KernelRecord& ProfileMatch::record() const { return *record_at(source->entry, kernel); }
 
-std::string Offer::place() const {
+std::string ProfileMatch::place() const {
   const auto position = static_cast<std::size_t>(band - record().bands.data());
   return fmt::format("{}, {}", source->place(),
                      band_path(source->entry, static_cast<std::size_t>(kernel), position));
 }
 
-bool Offer::lends_to(int usage) const {
+bool ProfileMatch::lends_to(int usage) const {
   return band->origin == Origin::Learned && !from_alias && usage != unknown_usage &&
          band->usage_end < usage;
 }
 
-std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
+std::optional<int> ProfileMatch::remoteness(int usage, SizeClass size_class) const {
   constexpr int idler_tier = 4;
   constexpr int last_tier = idler_tier + 2 * (max_usage + 1);
   const bool is_general = band->size_class == any_size;
@@ -101,29 +101,30 @@ std::optional<int> Offer::remoteness(int usage, SizeClass size_class) const {
   return tier + (is_general ? 1 : 0);
 }
 
-const Band* Offers::best_at(int usage, SizeClass size_class) const {
-  const std::vector<const Offer*> ranked = ranked_for(bands, usage, size_class, std::identity{});
+const Band* ProfileMatches::best_at(int usage, SizeClass size_class) const {
+  const std::vector<const ProfileMatch*> ranked =
+      ranked_for(bands, usage, size_class, std::identity{});
   return ranked.empty() ? nullptr : ranked.front()->band;
 }
 
-std::string VariantOffer::place() const {
+std::string VariantMatch::place() const {
   const auto position = static_cast<std::size_t>(variant - source->entry.variants.data());
   return fmt::format("{}, {}", source->place(), variant_path(position));
 }
 
-Origin VariantOffer::origin_for(const ProblemSize& size, int usage) const {
+Origin VariantMatch::origin_for(const ProblemSize& size, int usage) const {
   const bool is_exact = is_for_size(*variant, size) && usage_gap(*variant, usage) == 0;
   return is_exact && !from_alias ? variant->origin : Origin::Borrowed;
 }
 
-void rank_variants(std::vector<VariantOffer>& offers, const ProblemSize& size, int usage) {
-  std::ranges::stable_sort(offers, {}, [&](const VariantOffer& offer) {
-    const TunedVariant& variant = *offer.variant;
+void rank_variants(std::vector<VariantMatch>& matches, const ProblemSize& size, int usage) {
+  std::ranges::stable_sort(matches, {}, [&](const VariantMatch& match) {
+    const TunedVariant& variant = *match.variant;
     const auto [x, y, z] = size_ratios(variant.size, size);
     const bool fits = is_for_size(variant, size);
     const int gap = usage_gap(variant, usage);
     const bool is_pin = fits && gap == 0 && variant.origin == Origin::Pinned;
-    return std::tuple{offer.from_alias, !is_pin, !fits,
+    return std::tuple{match.from_alias, !is_pin, !fits,
                       x * y * z,        gap,     variant.usage_end - variant.usage_start};
   });
 }
@@ -177,39 +178,39 @@ void Catalog::add(const fs::path& file, Profile profile) {
   }
 }
 
-Offers Catalog::offers(const OfferQuery& query) const {
-  Offers offers;
+ProfileMatches Catalog::matches(const MatchQuery& query) const {
+  ProfileMatches matches;
   const auto [first, last] = by_tool_.equal_range(query.tool);
   for (const auto& [tool, source] : std::ranges::subrange{first, last}) {
     const bool own = same_device(source->entry.device, query.device);
     if (!own && !lends(*source, query.alias)) continue;
     if (const std::optional<int> kernel = locate(*source, query)) {
       for (const Band& band : record_at(source->entry, *kernel)->bands) {
-        if (!band_fault(band)) offers.bands.push_back({source, &band, *kernel, !own});
+        if (!band_fault(band)) matches.bands.push_back({source, &band, *kernel, !own});
       }
     } else if (has_chosen_sizes(record_at(source->entry, query.index))) {
-      offers.outdated.push_back(source);
+      matches.outdated.push_back(source);
     }
   }
-  std::ranges::sort(offers.bands, std::greater{}, priority);
-  return offers;
+  std::ranges::sort(matches.bands, std::greater{}, priority);
+  return matches;
 }
 
-std::vector<VariantOffer> Catalog::variants(const OfferQuery& query) const {
-  std::vector<VariantOffer> offers;
+std::vector<VariantMatch> Catalog::variants(const MatchQuery& query) const {
+  std::vector<VariantMatch> matches;
   const auto [first, last] = by_tool_.equal_range(query.tool);
   for (const auto& [tool, source] : std::ranges::subrange{first, last}) {
     const bool own = query.device.name.empty() || same_device(source->entry.device, query.device);
     if (!own && !lends(*source, query.alias)) continue;
     for (const TunedVariant& variant : source->entry.variants) {
       if (variant.index == query.index && !variant_fault(variant))
-        offers.push_back({source, &variant, !own});
+        matches.push_back({source, &variant, !own});
     }
   }
-  std::ranges::sort(offers, std::greater{}, [](const VariantOffer& offer) {
-    return std::tuple{offer.source->file_order, offer.source->position, offer.variant};
+  std::ranges::sort(matches, std::greater{}, [](const VariantMatch& match) {
+    return std::tuple{match.source->file_order, match.source->position, match.variant};
   });
-  return offers;
+  return matches;
 }
 
 std::string Catalog::describe_variants(const DeviceKey& device, std::string_view alias) const {
@@ -241,4 +242,4 @@ std::string Catalog::describe_devices() const {
   return devices.empty() ? "no device" : fmt::format("{}", fmt::join(devices, ", "));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

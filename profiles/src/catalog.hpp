@@ -12,7 +12,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 /// An entry, and where it was read.
 struct Source {
@@ -28,7 +28,7 @@ struct Source {
 };
 
 /// A band that a profile has for a kernel. Whether the kernel can run it is still to be checked.
-struct Offer {
+struct ProfileMatch {
   const Source* source = nullptr;
   const Band* band = nullptr;
   int kernel = 0;  ///< Its index in the entry.
@@ -50,12 +50,12 @@ struct Offer {
   [[nodiscard]] std::optional<int> remoteness(int usage, SizeClass size_class) const;
 };
 
-/// Those `items` whose offer applies, best first. Ties keep their order.
-template <typename Item, typename OfferOf>
+/// Those `items` whose match applies, best first. Ties keep their order.
+template <typename Item, typename MatchOf>
 std::vector<const Item*> ranked_for(const std::vector<Item>& items, int usage, SizeClass size_class,
-                                    OfferOf offer_of) {
+                                    MatchOf match_of) {
   const auto remoteness = [&](const Item* item) {
-    return std::invoke(offer_of, *item).remoteness(usage, size_class);
+    return std::invoke(match_of, *item).remoteness(usage, size_class);
   };
   std::vector<const Item*> ranked;
   for (const Item& item : items) {
@@ -71,7 +71,7 @@ inline Origin origin_for(const Band& band, Origin own, int usage, SizeClass size
   return is_for_size && band.covers(usage) ? own : Origin::Borrowed;
 }
 
-struct OfferQuery {
+struct MatchQuery {
   const DeviceKey& device;
   std::string_view alias;  ///< The name of a device to borrow from; may be empty.
   std::string_view tool;
@@ -79,8 +79,8 @@ struct OfferQuery {
   std::string_view symbol{};  ///< Empty where unknown: bands then go by index alone.
 };
 
-struct Offers {
-  std::vector<Offer> bands;  ///< Best first. No faulty band is among them.
+struct ProfileMatches {
+  std::vector<ProfileMatch> bands;  ///< Best first. No faulty band is among them.
   /// Entries whose sizes at the index are for another symbol, and that have none for this one.
   std::vector<const Source*> outdated;
 
@@ -89,7 +89,7 @@ struct Offers {
 };
 
 /// A tuned variant that a profile has. Whether it can be launched is still to be checked.
-struct VariantOffer {
+struct VariantMatch {
   const Source* source = nullptr;
   const TunedVariant* variant = nullptr;
   bool from_alias = false;
@@ -102,7 +102,7 @@ struct VariantOffer {
 
 /// Best first: this GPU's before an alias's; pins that apply; this size, any size, and other sizes
 /// by nearness; nearness in usage; the narrower range of usage. Ties keep their order.
-void rank_variants(std::vector<VariantOffer>& offers, const ProblemSize& size, int usage);
+void rank_variants(std::vector<VariantMatch>& matches, const ProblemSize& size, int usage);
 
 /// The input profiles. Safe to read from many threads once it is filled.
 class Catalog {
@@ -125,10 +125,10 @@ class Catalog {
     for (Source& source : sources_) source.is_own_output = true;
   }
 
-  [[nodiscard]] Offers offers(const OfferQuery& query) const;
+  [[nodiscard]] ProfileMatches matches(const MatchQuery& query) const;
 
   /// Those without a fault, from the latest file first. A device with no name stands for any.
-  [[nodiscard]] std::vector<VariantOffer> variants(const OfferQuery& query) const;
+  [[nodiscard]] std::vector<VariantMatch> variants(const MatchQuery& query) const;
 
   /// All that decides which variants a GPU is served, for a digest.
   [[nodiscard]] std::string describe_variants(const DeviceKey& device,
@@ -150,4 +150,4 @@ class Catalog {
 /// Throws InputError.
 std::vector<std::filesystem::path> profile_files(const std::filesystem::path& input);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -9,7 +9,7 @@
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 std::vector<Finding> check_profile(const Profile& profile) {
   constexpr std::size_t max_findings = 1000;
@@ -46,4 +46,4 @@ std::vector<Finding> check_profile(const Profile& profile) {
   return findings;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

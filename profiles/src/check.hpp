@@ -5,7 +5,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 struct Finding {
   std::string place;  ///< The entry and band.
@@ -16,4 +16,4 @@ struct Finding {
 /// that repeat a device and tool. Stops after 1,000 findings, and says so in a last one.
 std::vector<Finding> check_profile(const Profile& profile);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 using nlohmann::json;
@@ -115,4 +115,4 @@ std::map<std::string, DeviceDescription> bundled_descriptions() {
           {"h100", described_h100()}};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -8,7 +8,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 /// What decides launch sizes on a GPU. In JSON the keys are those of `cudaDeviceProp`, and
 /// `source`.
@@ -52,4 +52,4 @@ DeviceDescription described_h100();
 /// That and the others that ship, by names such as `h100`.
 std::map<std::string, DeviceDescription> bundled_descriptions();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -8,7 +8,7 @@
 #include "profiles/src/merge.hpp"
 #include "profiles/src/variants.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 bool serves_the_same(const Band* a, const Band* b) {
@@ -21,16 +21,16 @@ std::optional<Band> copy_of(const Band* band) {
 }
 
 /// What it stands in for differs too, but is listed once, under its own size class and usage.
-const Band* own_band(const Offers& offers, int usage, SizeClass size_class) {
-  for (const Offer* offer : ranked_for(offers.bands, usage, size_class, std::identity{})) {
-    const Band* const band = offer->band;
+const Band* own_band(const ProfileMatches& matches, int usage, SizeClass size_class) {
+  for (const ProfileMatch* match : ranked_for(matches.bands, usage, size_class, std::identity{})) {
+    const Band* const band = match->band;
     if (band->covers(usage)) return band->size_class == size_class ? band : nullptr;
   }
   return nullptr;
 }
 
-void add_differences(std::vector<Difference>& differences, const OfferQuery& kernel, SizeClass size,
-                     const Offers& before, const Offers& after) {
+void add_differences(std::vector<Difference>& differences, const MatchQuery& kernel, SizeClass size,
+                     const ProfileMatches& before, const ProfileMatches& after) {
   for (int start = 0, end = 0; start <= max_usage; start = ++end) {
     const Band* const old_band = own_band(before, start, size);
     const Band* const new_band = own_band(after, start, size);
@@ -51,9 +51,9 @@ std::map<VariantSlot, std::optional<TunedVariant>> served_variants(const Catalog
   std::set<int> indices;
   for (const TunedVariant& variant : entry.variants) {
     if (!indices.insert(variant.index).second) continue;
-    for (const VariantOffer& offer :
+    for (const VariantMatch& match :
          catalog.variants({entry.device, {}, entry.tool, variant.index}))
-      served.try_emplace(slot_of(*offer.variant), *offer.variant);
+      served.try_emplace(slot_of(*match.variant), *match.variant);
   }
   return served;
 }
@@ -88,9 +88,9 @@ ProfileDifferences diff_profiles(const Profile& before, const Profile& after) {
     add_variant_differences(differences.variants, entry, old_catalog, new_catalog);
     int index = 0;
     for (const KernelRecord& record : entry.kernels) {
-      const OfferQuery kernel{entry.device, {}, entry.tool, index++, record.symbol};
-      const Offers old_offers = old_catalog.offers(kernel);
-      const Offers new_offers = new_catalog.offers(kernel);
+      const MatchQuery kernel{entry.device, {}, entry.tool, index++, record.symbol};
+      const ProfileMatches old_offers = old_catalog.matches(kernel);
+      const ProfileMatches new_offers = new_catalog.matches(kernel);
       for (const SizeClass size : size_classes(record.bands)) {
         add_differences(differences.bands, kernel, size, old_offers, new_offers);
       }
@@ -99,4 +99,4 @@ ProfileDifferences diff_profiles(const Profile& before, const Profile& after) {
   return differences;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

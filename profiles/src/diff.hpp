@@ -6,7 +6,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 /// A range of usage over which two profiles give one kernel other sizes or another origin.
 struct Difference {
@@ -38,4 +38,4 @@ struct ProfileDifferences {
 /// keys do not count.
 ProfileDifferences diff_profiles(const Profile& before, const Profile& after);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -8,7 +8,7 @@
 #include "profiles/src/json_input.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 using nlohmann::json;
@@ -132,4 +132,4 @@ void JsonFields::expect(bool right, std::string_view key, std::string_view kind,
   if (!right) refuse(fmt::format("\"{}\" must be {}, but is {}", key, kind, shown(value)));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -11,7 +11,7 @@
 #include <launchfit/parameters.hpp>
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 inline constexpr std::size_t max_json_depth = 32;
 inline constexpr std::size_t max_json_values = 4'000'000;
@@ -70,4 +70,4 @@ class JsonFields {
   std::function<std::string()> place_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

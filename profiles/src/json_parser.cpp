@@ -9,7 +9,7 @@
 #include "profiles/src/profile.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 using nlohmann::json;
@@ -155,4 +155,4 @@ void for_each_json_entry(std::string text, const std::string& file,
                   /*ignore_comments=*/true);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -10,7 +10,7 @@
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 bool is_occupancy(const Band& band) { return band.origin == Origin::Occupancy; }
@@ -241,4 +241,4 @@ void merge_into(Profile& held, const Profile& incoming) {
   sort_profile(held);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -2,7 +2,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 /// Adds `incoming` to `held`, and sorts the result.
 ///
@@ -11,4 +11,4 @@ namespace launchfit::detail {
 /// take the incoming order, and held bands follow their symbols.
 void merge_into(Profile& held, const Profile& incoming);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -9,7 +9,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 bool same_device(const DeviceKey& a, const DeviceKey& b) {
   return (a.sm_count == 0 || b.sm_count == 0 || a.sm_count == b.sm_count) &&
@@ -89,4 +89,4 @@ std::string stamp_of(const Band& band) {
   return fmt::format("{}:{:08x}", to_string(band.origin), hash_of(band.sizes));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -13,7 +13,7 @@
 #include <launchfit/problem_size.hpp>
 #include <launchfit/variant.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 inline constexpr int format_version = 1;
 inline constexpr int max_usage = 100;
@@ -154,4 +154,4 @@ bool withdraws(const Band& later, const Band& band);
 /// Written beside a band's sizes, so that a reader can tell whether someone has edited them.
 std::string stamp_of(const Band& band);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

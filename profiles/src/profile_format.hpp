@@ -5,7 +5,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 /// All of a profile or nothing: throws InputError naming `file`, the line or entry, and the cause.
 /// Bands that are well formed but impossible are kept, for `check_profile` to find.
@@ -19,4 +19,4 @@ std::string format_variant(const TunedVariant& variant);
 /// The current format, a band to a line, in the order given.
 std::string format_profile(const Profile& profile);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 using nlohmann::json;
@@ -159,4 +159,4 @@ Profile read_profile(const std::filesystem::path& file) {
   return parse_profile(read_file(file, max_profile_mebibytes), file.string());
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

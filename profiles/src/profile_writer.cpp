@@ -7,7 +7,7 @@
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variants.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 using nlohmann::json;
@@ -165,4 +165,4 @@ std::string format_profile(const Profile& profile) {
   return block("[]", entries, 0) + "\n";
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

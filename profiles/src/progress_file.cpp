@@ -11,7 +11,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 namespace fs = std::filesystem;
@@ -175,4 +175,4 @@ void update_progress(const fs::path& profile, std::vector<ProgressUpdate> update
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

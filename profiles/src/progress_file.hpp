@@ -12,7 +12,7 @@
 // The samples of searches that were unfinished when their process ended. They are kept apart from
 // the profile, which people read and commit.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 inline constexpr int progress_format_version = 1;
 inline constexpr std::size_t max_progress_mebibytes = 32;
@@ -77,4 +77,4 @@ ProgressTable read_progress(const std::filesystem::path& file);
 /// unchanged.
 void update_progress(const std::filesystem::path& profile, std::vector<ProgressUpdate> updates);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

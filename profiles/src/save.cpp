@@ -13,7 +13,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 namespace fs = std::filesystem;
@@ -101,4 +101,4 @@ void save_or_set_aside(const Profile& profile, const fs::path& file,
                   failure, aside.string()));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -5,7 +5,7 @@
 
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 inline constexpr std::chrono::milliseconds lock_patience = std::chrono::seconds{20};
 
@@ -20,4 +20,4 @@ void save_profile(const Profile& profile, const std::filesystem::path& file,
 void save_or_set_aside(const Profile& profile, const std::filesystem::path& file,
                        std::chrono::milliseconds patience = lock_patience);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

@@ -5,7 +5,7 @@
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 using nlohmann::json;
@@ -131,4 +131,4 @@ TunedVariant read_variant(JsonFields fields) {
   return variant;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

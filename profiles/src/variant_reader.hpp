@@ -2,7 +2,7 @@
 
 #include "profiles/src/json_input.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 // These three keys are the same in a band.
 Origin read_origin(JsonFields& fields, std::initializer_list<Origin> allowed);
@@ -12,4 +12,4 @@ float read_gain(JsonFields& fields);
 /// One item of an entry's `tuned_variants`. Throws InputError.
 TunedVariant read_variant(JsonFields fields);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

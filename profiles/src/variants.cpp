@@ -10,7 +10,7 @@
 #include "support/table.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 namespace {
 
 std::optional<std::string> geometry_fault(const Geometry& geometry) {
@@ -177,4 +177,4 @@ void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVarian
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

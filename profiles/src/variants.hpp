@@ -9,7 +9,7 @@
 
 #include "profiles/src/bands.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline profiles {
 
 using VariantSlot =
     std::tuple<int, std::int64_t, std::int64_t, std::int64_t, int, int, std::string>;
@@ -73,4 +73,4 @@ Replacement decide_replacement(const TunedVariant& stored, StoredWinner known,
 /// the same problem and build. Otherwise the incoming one does.
 void merge_variants(std::vector<TunedVariant>& held, std::span<const TunedVariant> incoming);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline profiles

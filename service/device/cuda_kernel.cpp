@@ -5,7 +5,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 constexpr int runtime_invalid_device_function = 98;
@@ -191,4 +191,4 @@ int CudaKernel::resident_clusters(int threads, int dynamic_shared_bytes) const {
   return clusters;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

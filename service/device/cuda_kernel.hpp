@@ -7,7 +7,7 @@
 #include "service/device/exclusive_call.hpp"
 #include "service/device/occupancy.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Loads kernels' code into contexts, once each. Thread-safe.
 class CodeLoader {
@@ -58,4 +58,4 @@ class CudaKernel final : public ILoadedKernel {
   bool needs_code_ = false;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

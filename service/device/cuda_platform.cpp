@@ -5,7 +5,7 @@
 #include "service/device/cuda_kernel.hpp"
 #include "service/device/platform.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 class CudaPlatform final : public IPlatform {
@@ -114,4 +114,4 @@ DeviceDescription describe_without_context(int ordinal) {
 
 std::unique_ptr<IPlatform> make_cuda_platform() { return std::make_unique<CudaPlatform>(); }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -3,10 +3,10 @@
 #include <launchfit/errors.hpp>
 #include "service/device/timing.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 std::unique_ptr<ITracer> make_cupti_tracer() {
   throw DeviceError("Launchfit was built without CUPTI; install its headers and build again");
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

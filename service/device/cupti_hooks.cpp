@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 thread_local int captures = 0;
@@ -171,4 +171,4 @@ bool CuptiHooks::is_backed_up() const {
   return lent_bytes_ > most_bytes;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -12,7 +12,7 @@
 #include "gpu/cupti_library.hpp"
 #include "service/device/timing.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// What CUPTI calls, on any thread. It passes launches and records on to the sinks.
 class CuptiHooks {
@@ -72,4 +72,4 @@ class CuptiHooks {
   std::atomic<Deadline> last_heard_{};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

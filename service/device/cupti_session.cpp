@@ -10,7 +10,7 @@
 #include "service/device/exit_guard.hpp"
 #include "service/device/quiet_host.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -257,4 +257,4 @@ void CuptiSession::at_exit() {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -7,7 +7,7 @@
 #include "gpu/cuda_driver.hpp"
 #include "service/device/cupti_hooks.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// The process's use of CUPTI, which all its services share. Thread-safe.
 ///
@@ -70,4 +70,4 @@ class CuptiSession {
   bool has_lost_records_ = false;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

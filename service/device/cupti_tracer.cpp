@@ -1,6 +1,6 @@
 #include "service/device/cupti_session.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 class CuptiTracer final : public ITracer {
@@ -30,4 +30,4 @@ class CuptiTracer final : public ITracer {
 
 std::unique_ptr<ITracer> make_cupti_tracer() { return std::make_unique<CuptiTracer>(); }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -5,7 +5,7 @@
 #include <launchfit/errors.hpp>
 #include "service/device/occupancy.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 DescribedKernel::DescribedKernel(const DeviceDescription& device, KernelResources resources)
     : device_(device), resources_(std::move(resources)) {
@@ -50,4 +50,4 @@ std::unique_ptr<ITracer> DescribedPlatform::make_tracer() {
   throw DeviceError("a described device runs nothing");
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 
 #include "service/device/platform.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A kernel on a described device, with occupancy from the toolkit's calculator.
 class DescribedKernel final : public ILoadedKernel {
@@ -49,4 +49,4 @@ class DescribedPlatform : public IPlatform {
   FindResources find_resources_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

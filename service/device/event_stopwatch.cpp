@@ -6,7 +6,7 @@
 #include "service/device/exclusive_call.hpp"
 #include "service/device/timing.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Events are reused and never destroyed: their context may go first, as in cudaDeviceReset.
@@ -155,4 +155,4 @@ class EventStopwatch final : public IStopwatch {
 
 std::unique_ptr<IStopwatch> make_event_stopwatch() { return std::make_unique<EventStopwatch>(); }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

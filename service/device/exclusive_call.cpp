@@ -7,7 +7,7 @@
 #include "service/device/fork_guard.hpp"
 #include "support/background_thread.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -80,4 +80,4 @@ void yield_to_exclusive_calls() {
   while (pausing_threads > 0 && Deadline::clock::now() < end) std::this_thread::sleep_for(100us);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -11,7 +11,7 @@
 // needs it for writing waits for as long as other threads keep launching. Loading a kernel, setting
 // its attributes, creating an event and even cuCtxGetLimit are such calls.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Makes such calls on a thread of its own, so that nobody has to wait for them. Copies share it.
 class ExclusiveCall {
@@ -35,4 +35,4 @@ class ExclusiveCall {
 /// Every look-up that is not inline calls this. It waits 4 ms at most.
 void yield_to_exclusive_calls();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

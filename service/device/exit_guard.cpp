@@ -11,7 +11,7 @@
 
 #include "gpu/shared_library.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 std::atomic<bool> exiting{false};
@@ -74,4 +74,4 @@ BackgroundWork::~BackgroundWork() {
   --own_work;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -3,7 +3,7 @@
 // A static or leaked service outlives `main`. Its threads must be out of CUDA, CUPTI and the host's
 // log sink before the process starts to destroy those.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Makes `exit` end all background work before it runs any clean-up that is registered so far.
 /// Libraries register theirs as they are first used, so call it again after such a use.
@@ -29,4 +29,4 @@ class BackgroundWork {
   bool may_run_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -5,7 +5,7 @@
 #include <memory>
 #include <set>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 std::mutex tables;
@@ -60,4 +60,4 @@ void leave_after_fork(UsageSlots& slots) {
   slots_to_clear().erase(&slots);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

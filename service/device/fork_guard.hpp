@@ -5,7 +5,7 @@
 #include <launchfit/detail/kernel_lookup.hpp>
 #include "gpu/fork_state.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Installs the fork handlers behind everything below. Call it before using any of that.
 void watch_for_forks();
@@ -19,7 +19,7 @@ std::recursive_mutex& log_mutex();
 
 void clear(UsageSlots& slots);
 
-/// Sends every thread's next look-up the long way, in every service.
+/// Makes every thread's next look-up take the virtual call, in every service.
 void clear_all_slots();
 
 /// Between these two calls, a child starts with the slots cleared, so that no inline look-up there
@@ -27,4 +27,4 @@ void clear_all_slots();
 void clear_after_fork(UsageSlots& slots);
 void leave_after_fork(UsageSlots& slots);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

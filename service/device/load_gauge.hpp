@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// What the system knows of one GPU's recent load. Percentages are of time with a kernel running.
 struct LoadReading {
@@ -28,4 +28,4 @@ class ILoadGauge {
 /// Loads NVML. Throws DeviceError if it is missing or does not know the GPU.
 std::unique_ptr<ILoadGauge> make_nvml_gauge(const std::array<unsigned char, 16>& uuid);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -8,7 +8,7 @@
 #include "gpu/nvml_library.hpp"
 #include "service/device/load_gauge.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Calls `query(items, &count)` with room enough, and leaves its answer in `items`.
@@ -95,4 +95,4 @@ std::unique_ptr<ILoadGauge> make_nvml_gauge(const std::array<unsigned char, 16>&
   return std::make_unique<NvmlGauge>(uuid_text(uuid));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

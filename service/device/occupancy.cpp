@@ -2,7 +2,7 @@
 
 #include <cuda_occupancy.h>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 std::size_t bytes(int count) { return static_cast<std::size_t>(count); }
@@ -49,4 +49,4 @@ std::optional<int> calculated_blocks_per_sm(const DeviceDescription& device,
   return result.activeBlocksPerMultiprocessor;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

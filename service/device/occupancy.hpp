@@ -4,7 +4,7 @@
 
 #include "service/device/platform.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// What else occupancy depends on, besides a kernel's resources.
 struct OccupancyDetails {
@@ -19,4 +19,4 @@ std::optional<int> calculated_blocks_per_sm(const DeviceDescription& device,
                                             int dynamic_shared_bytes,
                                             const OccupancyDetails& details = {});
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -10,7 +10,7 @@
 #include "service/device/load_gauge.hpp"
 #include "service/device/timing.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Shared memory is handed out in multiples of this on every GPU, so amounts that round up to the
 /// same multiple have the same occupancy.
@@ -96,4 +96,4 @@ DeviceDescription describe_without_context(int ordinal);
 /// A kernel's name as profiles hold it: readable, and free of the parts that differ between builds.
 std::string stable_symbol(const std::string& mangled);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -13,7 +13,7 @@
 #include "service/device/exclusive_call.hpp"
 #include "support/clock.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -98,4 +98,4 @@ bool gpus_drain(const CudaDriver& driver, std::chrono::milliseconds patience) {
   });
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 
 // Whether the host is leaving CUDA alone, as it must while CUPTI attaches or lets go.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Whether, within `patience`, 10 ms pass in which the process's other threads hardly run.
 bool other_threads_rest(std::chrono::milliseconds patience);
@@ -16,4 +16,4 @@ bool other_threads_rest(std::chrono::milliseconds patience);
 /// capture that is open on a non-blocking stream.
 bool gpus_drain(const CudaDriver& driver, std::chrono::milliseconds patience);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,7 +4,7 @@
 
 #include "service/device/platform.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 std::string stable_symbol(const std::string& mangled) {
   // nvcc puts a hash of the source's path into anonymous namespaces, which demangling drops, and
@@ -17,4 +17,4 @@ std::string stable_symbol(const std::string& mangled) {
   return readable ? readable.get() : mangled;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -12,7 +12,7 @@
 
 // The two ways of timing launches that the client makes.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A hash of a kernel's mangled name.
 using KernelId = std::uint64_t;
@@ -87,4 +87,4 @@ std::unique_ptr<ITracer> make_cupti_tracer();
 /// Makes no CUDA call until it is used.
 std::unique_ptr<IStopwatch> make_event_stopwatch();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,22 +4,22 @@
 #include <cmath>
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
-std::size_t Batches::next(Contest& contest) {
-  if (owed_.empty()) owed_.assign(launches, contest.next());
+std::size_t Batches::next(OnlineSearch& search) {
+  if (owed_.empty()) owed_.assign(launches, search.next());
   const std::size_t candidate = owed_.back();
   owed_.pop_back();
   return candidate;
 }
 
-void Batches::miss(std::size_t candidate, Contest& contest) {
+void Batches::miss(std::size_t candidate, OnlineSearch& search) {
   if (++sums_of(candidate).misses % (2 * launches) != 0) {
     owed_.push_back(candidate);
     return;
   }
   std::erase(owed_, candidate);
-  contest.discard(candidate);
+  search.discard(candidate);
 }
 
 std::optional<Timing> Batches::add(std::size_t candidate, const Timing& timing) {
@@ -40,4 +40,4 @@ Batches::Sums& Batches::sums_of(std::size_t candidate) {
   return sums_[candidate];
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "service/learning/contest.hpp"
+#include "service/learning/online_search.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Turns several launches of a candidate into one sample. Under load a launch's duration depends so
 /// much on what runs beside it that one alone says little.
@@ -14,15 +14,15 @@ class Batches {
  public:
   static constexpr int launches = 8;
 
-  /// The candidate for one more launch. It asks the contest once for each batch.
-  std::size_t next(Contest& contest);
+  /// The candidate for one more launch. It asks the search once for each batch.
+  std::size_t next(OnlineSearch& search);
 
   /// Whether `next` would go on with a batch that has begun.
   [[nodiscard]] bool is_under_way() const { return !owed_.empty(); }
 
   /// The candidate was handed out but not run. It is handed out again, until many misses in a row
-  /// make the contest discard it.
-  void miss(std::size_t candidate, Contest& contest);
+  /// make the search discard it.
+  void miss(std::size_t candidate, OnlineSearch& search);
 
   /// Gives the geometric mean of the candidate's last batch, once that is full.
   std::optional<Timing> add(std::size_t candidate, const Timing& timing);
@@ -42,4 +42,4 @@ class Batches {
   std::vector<Sums> sums_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -7,7 +7,7 @@
 #include <limits>
 #include <tuple>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// A wave is as many blocks as are resident at once.
@@ -200,4 +200,4 @@ std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Regis
   return candidates;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 
 #include "service/src/launch_rules.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Where a size lies among the others. Near ones tend to be about as fast.
 struct Position {
@@ -50,4 +50,4 @@ std::vector<CandidateSize> make_candidates(const LaunchRules& rules, const Regis
                                            const KnownSizes& start, std::int64_t items,
                                            double sharers = 1);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 std::vector<CandidateSize> check_candidates(const Fit& learned, Fit baseline) {
   if (learned.launch == baseline.launch) return {{.fit = learned}};
@@ -11,11 +11,11 @@ std::vector<CandidateSize> check_candidates(const Fit& learned, Fit baseline) {
   return {{.fit = learned}, {.fit = baseline, .is_seed = true}};
 }
 
-CheckVerdict verdict_of(const Contest& check, double learned_time_us) {
+CheckVerdict verdict_of(const OnlineSearch& check, double learned_time_us) {
   constexpr double slower = 1.03;
   constexpr double far_slower = 2;
   constexpr double other_work = 8;
-  const double time_us = check.time(Contest::incumbent);
+  const double time_us = check.time(OnlineSearch::incumbent);
   const double over_best = time_us / check.time(check.best());
   if (over_best > far_slower) return CheckVerdict::Fails;
   const bool has_moved = learned_time_us > 0 && std::max(time_us / learned_time_us,
@@ -47,7 +47,7 @@ bool CheckSchedule::has_fallen_behind(std::int64_t count) {
   return now >= due_at;
 }
 
-void CheckSchedule::plan(const ContestCost& last, Exposure exposure, Clock::time_point now) {
+void CheckSchedule::plan(const SearchCost& last, Exposure exposure, Clock::time_point now) {
   const std::int64_t look_ups = std::max<std::int64_t>(1, last.look_ups);
   Clock::duration pace = last.elapsed / look_ups;
   // A check may have fallen within a burst or a pause, so the time since the one before counts too.
@@ -77,4 +77,4 @@ void CheckSchedule::postpone() {
   due_ = Due::No;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,13 +4,13 @@
 #include <chrono>
 #include <cstdint>
 
-#include "service/learning/contest.hpp"
+#include "service/learning/online_search.hpp"
 
-// A learned size is right only for the work that it was learned on. A check is a short contest
-// between it, as the incumbent, and the baseline: the program's own sizes, or else the occupancy
-// size.
+// A learned size is right only for the work that it was learned on. A check is a short
+// `OnlineSearch` between it, as the incumbent, and the baseline: the program's own sizes, or else
+// the occupancy size.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 using Clock = std::chrono::steady_clock;
 
@@ -24,10 +24,10 @@ enum class CheckVerdict {
 };
 
 /// `learned_time_us` is 0 where it is not known. `check` must have a result.
-CheckVerdict verdict_of(const Contest& check, double learned_time_us);
+CheckVerdict verdict_of(const OnlineSearch& check, double learned_time_us);
 
-/// What a contest cost the program.
-struct ContestCost {
+/// What a search cost the program.
+struct SearchCost {
   std::int64_t look_ups = 0;
   double launches_lost = 0;
   Clock::duration elapsed{};
@@ -54,15 +54,15 @@ class CheckSchedule {
   /// planned again.
   Due count_look_up(std::uint32_t round);
 
-  /// Spaces checks by what the last contest cost.
-  void plan(const ContestCost& last, Exposure exposure, Clock::time_point now);
+  /// Spaces checks by what the last search cost.
+  void plan(const SearchCost& last, Exposure exposure, Clock::time_point now);
 
   void plan_after(std::int64_t look_ups);
 
   /// Puts off a check that is due. The pace is still watched.
   void postpone();
 
-  /// Whether look-ups have fallen well behind the pace of the last contest. Call it for each, with
+  /// Whether look-ups have fallen well behind the pace of the last search. Call it for each, with
   /// their running count.
   bool has_fallen_behind(std::int64_t count);
 
@@ -83,4 +83,4 @@ class CheckSchedule {
   std::atomic<Due> due_{Due::No};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// No clock is better than this, whatever a few equal readings suggest.
@@ -146,4 +146,4 @@ double Estimates::error(std::size_t a, std::size_t b) const {
   return noise_ * std::sqrt(1.0 / counts_[a] + 1.0 / counts_[b]);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

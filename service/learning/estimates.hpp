@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// One measurement of a candidate. Costs are logarithms, since noise and drift scale with the time.
 struct Sample {
@@ -61,4 +61,4 @@ class Estimates {
   double noise_ = 0;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 
 #include "profiles/src/save.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -33,11 +33,11 @@ void Learner::stop() {
   if (clock_ == Timer::Cupti) tracer_->drain();
 }
 
-Learner::Found Learner::locate(const Answer& planned, const Request& request) {
-  Lesson* const lesson = lessons_.find({&planned.plan(), planned.cell()});
-  const Launch* const served = lesson == nullptr ? nullptr : lesson->served.load();
-  if (served == nullptr) return {lesson, nullptr, planned};
-  return {lesson, served,
+Learner::Found Learner::locate(const ResolvedLaunch& planned, const Request& request) {
+  LearningTask* const task = tasks_.find({&planned.plan(), planned.cell()});
+  const Launch* const served = task == nullptr ? nullptr : task->served.load();
+  if (served == nullptr) return {task, nullptr, planned};
+  return {task, served,
           planner_.answer(planned.plan(), planned.cell(), request.dynamic_memory, served)};
 }
 
@@ -46,89 +46,91 @@ Launch Learner::hand_out(const Found& found, const Request& request, bool has_st
     report_no_tracing();
     if (!has_stream) return best(found, request);
   }
-  if (found.lesson != nullptr) return run_lesson(found, request, has_stream);
-  const Launch plain = found.start.launch(request);  // A request that throws starts no lesson.
-  if (lessons_.add(found.start, plain) == nullptr) return plain;
-  return run_lesson(locate(found.start, request), request, has_stream);
+  if (found.task != nullptr) return run_task(found, request, has_stream);
+  const Launch plain = found.start.launch(request);  // A request that throws starts no task.
+  if (tasks_.add(found.start, plain) == nullptr) return plain;
+  return run_task(locate(found.start, request), request, has_stream);
 }
 
-Launch Learner::run_lesson(const Found& found, const Request& request, bool has_stream) {
-  const Answer& start = found.start;
+Launch Learner::run_task(const Found& found, const Request& request, bool has_stream) {
+  const ResolvedLaunch& start = found.start;
   const Launch plain = start.launch(request);
-  Lesson& lesson = *found.lesson;
-  const std::optional<Study::Purpose> due = count_look_up(found);
-  if (!due && lesson.state != Lesson::State::Open) return plain;
-  const bool searches = due == Study::Purpose::Search;
+  LearningTask& task = *found.task;
+  const std::optional<SearchState::Purpose> due = count_look_up(found);
+  if (!due && task.state != LearningTask::State::Open) return plain;
+  const bool searches = due == SearchState::Purpose::Search;
   const Clock::time_point began_at = due ? Clock::now() : Clock::time_point{};
-  std::unique_ptr<Study> study = searches ? make_search(start, request) : nullptr;
+  std::unique_ptr<SearchState> active = searches ? make_search(start, request) : nullptr;
 
   const std::unique_lock lock{mutex_, std::try_to_lock};
-  if (!lock || lesson.served != found.served) {
-    if (searches) lesson.look_ups_to_open = 0;
+  if (!lock || task.served != found.served) {
+    if (searches) task.look_ups_to_open = 0;
     return plain;
   }
-  if (due == Study::Purpose::Check) {
-    study = std::make_unique<Study>(check_candidates(start.fit(), start.baseline()),
-                                    Study::Purpose::Check, request.dynamic_memory,
-                                    lesson.is_crowded || is_shared(start));
+  if (due == SearchState::Purpose::Check) {
+    active = std::make_unique<SearchState>(check_candidates(start.fit(), start.baseline()),
+                                           SearchState::Purpose::Check, request.dynamic_memory,
+                                           task.is_crowded || is_shared(start));
   }
-  if (study) {
-    progress_.recall(lesson);
-    trials_.open(lesson, std::move(study), Clock::now());
-    trials_.charge(Clock::now() - began_at);
+  if (active) {
+    progress_.recall(task);
+    scheduler_.open(task, std::move(active), Clock::now());
+    scheduler_.charge(Clock::now() - began_at);
     // It may be polling too seldom for this one.
     if (is_timing_) collector_.wake();
   }
-  if (lesson.state != Lesson::State::Open) return plain;
-  if (!trials_.is_paused(*lesson.study)) want_timing();
+  if (task.state != LearningTask::State::Open) return plain;
+  if (!scheduler_.is_paused(*task.active)) want_timing();
   const bool is_seen = clock_ == Timer::Events ? has_stream : !tracer_->thread_is_capturing();
-  if (!is_timing_ || !is_seen) return Trials::best(lesson, start, request);
-  return trials_.hand_out(lesson, start, request, std::this_thread::get_id(), Clock::now());
+  if (!is_timing_ || !is_seen) return LearningScheduler::best(task, start, request);
+  return scheduler_.hand_out(task, start, request, std::this_thread::get_id(), Clock::now());
 }
 
 Launch Learner::best(const Found& found, const Request& request) {
-  const auto& [lesson, served, start] = found;
-  if (lesson != nullptr && lesson->state == Lesson::State::Open) {
+  const auto& [task, served, start] = found;
+  if (task != nullptr && task->state == LearningTask::State::Open) {
     const std::unique_lock lock{mutex_, std::try_to_lock};
-    if (lock && lesson->state == Lesson::State::Open) return Trials::best(*lesson, start, request);
+    if (lock && task->state == LearningTask::State::Open)
+      return LearningScheduler::best(*task, start, request);
   }
   return start.launch(request);
 }
 
 /// Gives what is due to open, if anything.
-std::optional<Study::Purpose> Learner::count_look_up(const Found& found) {
-  Lesson& lesson = *found.lesson;
+std::optional<SearchState::Purpose> Learner::count_look_up(const Found& found) {
+  LearningTask& task = *found.task;
   const Origin origin = found.start.fit().launch.origin;
-  const Lesson::State state = lesson.state;
-  if (state == Lesson::State::Settled) {
+  const LearningTask::State state = task.state;
+  if (state == LearningTask::State::Settled) {
     // A look-up for more memory than the result allows is served another size.
-    return origin == Origin::Learned ? count_settled_look_up(lesson) : std::nullopt;
+    return origin == Origin::Learned ? count_settled_look_up(task) : std::nullopt;
   }
-  const std::int64_t count = ++lesson.unsettled_look_ups;
-  if (state != Lesson::State::Parked) return std::nullopt;
+  const std::int64_t count = ++task.unsettled_look_ups;
+  if (state != LearningTask::State::Parked) return std::nullopt;
   // Sizes from other work get no checks here. A search's first samples stand in for one, whatever
   // the budget.
   const bool needs_check = (origin == Origin::Borrowed || origin == Origin::Learned) &&
-                           (count == 1 || lesson.schedule.has_fallen_behind(count));
+                           (count == 1 || task.schedule.has_fallen_behind(count));
   const bool is_due = needs_check
-                          ? lesson.look_ups_to_open.exchange(-1) >= 0
-                          : trials_.budget().allows_searches() && lesson.look_ups_to_open-- == 0;
-  return is_due ? std::optional{Study::Purpose::Search} : std::nullopt;
+                          ? task.look_ups_to_open.exchange(-1) >= 0
+                          : scheduler_.budget().allows_searches() && task.look_ups_to_open-- == 0;
+  return is_due ? std::optional{SearchState::Purpose::Search} : std::nullopt;
 }
 
-std::optional<Study::Purpose> Learner::count_settled_look_up(Lesson& lesson) {
+std::optional<SearchState::Purpose> Learner::count_settled_look_up(LearningTask& task) {
   using Due = CheckSchedule::Due;
-  const Due due = lesson.schedule.count_look_up(round_of_checks_);
+  const Due due = task.schedule.count_look_up(round_of_checks_);
   if (due == Due::No) return std::nullopt;
-  if (due != Due::Urgent && !trials_.budget().allows_routine_checks()) {
-    lesson.schedule.postpone();
+  if (due != Due::Urgent && !scheduler_.budget().allows_routine_checks()) {
+    task.schedule.postpone();
     return std::nullopt;
   }
   if (due != Due::WithOthers) ++round_of_checks_;
-  return Study::Purpose::Check;
+  return SearchState::Purpose::Check;
 }
 
-std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& request) {
+std::unique_ptr<SearchState> Learner::make_search(const ResolvedLaunch& start,
+                                                  const Request& request) {
   // Timing starts meanwhile, since nothing waits for it.
   search_expected_at_ = Clock::now();
   want_timing();
@@ -136,7 +138,7 @@ std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& 
   const std::unique_ptr<ILoadedKernel> loaded = planner_.load(*plan.kernel, *plan.gpu);
   const LaunchRules rules{plan.gpu->description, *plan.kernel, *loaded, request.dynamic_memory};
   const double sharers = is_shared(start) ? busy_threads(start.cell().usage_start) : 1;
-  KnownSizes known{start.fit(), {}, lessons_.neighbours_winners({&plan, start.cell()})};
+  KnownSizes known{start.fit(), {}, tasks_.neighbours_winners({&plan, start.cell()})};
   // Sizes that were measured on other work must show anew that they beat the baseline.
   const Origin origin = start.fit().launch.origin;
   if (origin == Origin::Borrowed || origin == Origin::Learned) {
@@ -144,12 +146,13 @@ std::unique_ptr<Study> Learner::make_search(const Answer& start, const Request& 
   } else if (plan.kernel->own_sizes) {
     known.suggestions.push_back(start.baseline().launch);
   }
-  return std::make_unique<Study>(make_candidates(rules.for_learning(), *plan.kernel, plan.resources,
-                                                 known, items_of(request.size), sharers),
-                                 Study::Purpose::Search, request.dynamic_memory, is_shared(start));
+  return std::make_unique<SearchState>(
+      make_candidates(rules.for_learning(), *plan.kernel, plan.resources, known,
+                      items_of(request.size), sharers),
+      SearchState::Purpose::Search, request.dynamic_memory, is_shared(start));
 }
 
-bool Learner::is_shared(const Answer& start) const {
+bool Learner::is_shared(const ResolvedLaunch& start) const {
   return planner_.gpus().counts_threads(*start.plan().gpu) && start.cell().usage_start > 0;
 }
 
@@ -173,14 +176,14 @@ void Learner::time(const Plan& plan, CUstream_st* stream, const Launch& launch,
                             .kernel = plan.id,
                             .device = plan.gpu->ordinal,
                             .stream = reinterpret_cast<std::uint64_t>(stream)};
-  trials_.on_launch(record.id, record.kernel, launch, std::this_thread::get_id());
+  scheduler_.on_launch(record.id, record.kernel, launch, std::this_thread::get_id());
   lock.unlock();
   stopwatch_->time(stream, record, [&] { body(launch); });
 }
 
 void Learner::on_launch(std::uint32_t id, KernelId kernel, const LaunchConfiguration& sizes) {
   const std::lock_guard lock{mutex_};
-  trials_.on_launch(id, kernel, sizes, std::this_thread::get_id());
+  scheduler_.on_launch(id, kernel, sizes, std::this_thread::get_id());
 }
 
 void Learner::on_records(const std::vector<LaunchRecord>& records) {
@@ -197,14 +200,14 @@ Worker::Pause Learner::step() {
   constexpr Worker::Pause longest_while_waiting = 50ms;
   if (pause <= longest_while_waiting) return pause;
   const std::lock_guard lock{mutex_};
-  return trials_.is_waiting_for_budget() ? longest_while_waiting : pause;
+  return scheduler_.is_waiting_for_budget() ? longest_while_waiting : pause;
 }
 
 /// On this thread, so that no look-up waits for the file, and before timing first starts.
 void Learner::recall_progress() {
   if (!progress_.load()) return;
   const std::lock_guard lock{mutex_};
-  for (Lesson* lesson : trials_.open_lessons()) progress_.recall(*lesson);
+  for (LearningTask* task : scheduler_.open_tasks()) progress_.recall(*task);
 }
 
 Worker::Pause Learner::tend_timing() {
@@ -215,22 +218,22 @@ Worker::Pause Learner::tend_timing() {
 
   std::unique_lock lock{mutex_};
   const Clock::time_point now = Clock::now();
-  trials_.review_budget(now);
-  const Clock::duration fruitless = trials_.fruitless_for(now);
+  scheduler_.review_budget(now);
+  const Clock::duration fruitless = scheduler_.fruitless_for(now);
   const bool lingers =
-      trials_.budget().allows_searches() &&
-      std::min(trials_.since_last_search(now), now - search_expected_at_.load()) < lingering;
-  const bool is_done = trials_.needs_timing() ? fruitless > patience_ : !lingers;
+      scheduler_.budget().allows_searches() &&
+      std::min(scheduler_.since_last_search(now), now - search_expected_at_.load()) < lingering;
+  const bool is_done = scheduler_.needs_timing() ? fruitless > patience_ : !lingers;
   if (is_timing_ && is_wanted_ && is_done) {
     is_wanted_ = false;
     // A program with long pauses must not lose its launches in flight at every one.
-    if (trials_.needs_timing()) patience_ *= 2;
+    if (scheduler_.needs_timing()) patience_ *= 2;
   }
   const bool was_timing = is_timing_;
   const bool is_wanted = is_wanted_;
   // Polling holds up launches, so it is no more frequent than the searches need.
   delay_ = std::chrono::duration_cast<Worker::Pause>(
-      std::clamp<Clock::duration>(trials_.tolerable_delay(now), 50us, 2ms));
+      std::clamp<Clock::duration>(scheduler_.tolerable_delay(now), 50us, 2ms));
   if (!is_wanted) is_timing_ = false;
   lock.unlock();
 
@@ -264,7 +267,7 @@ void Learner::collect() {
     rest = rest.subspan(piece.size());
     if (piece.data() != records.data()) std::this_thread::yield();
     const std::lock_guard lock{mutex_};
-    trials_.on_records(piece, Clock::now());
+    scheduler_.on_records(piece, Clock::now());
   }
   review();
 }
@@ -272,16 +275,16 @@ void Learner::collect() {
 /// Launches do not wait for the statistics, which take far longer than a launch does.
 void Learner::review() {
   std::unique_lock lock{mutex_};
-  for (Lesson* lesson : std::vector{trials_.open_lessons()}) {
-    std::optional<Trials::Review> review = trials_.begin_review(*lesson);
+  for (LearningTask* task : std::vector{scheduler_.open_tasks()}) {
+    std::optional<LearningScheduler::Review> review = scheduler_.begin_review(*task);
     if (!review) continue;
     lock.unlock();
-    review->contest.review();
+    review->search.review();
     lock.lock();
-    trials_.end_review(std::move(*review));
+    scheduler_.end_review(std::move(*review));
   }
-  trials_.close_finished(Clock::now());
-  const std::vector<Lesson*> finished = trials_.take_finished();
+  scheduler_.close_finished(Clock::now());
+  const std::vector<LearningTask*> finished = scheduler_.take_finished();
   unsaved_.insert(unsaved_.end(), finished.begin(), finished.end());
   lock.unlock();
   if (!finished.empty()) saver_.wake();
@@ -299,7 +302,7 @@ void Learner::start_timing() {
     fall_back_on_events(error);
   }
   const std::lock_guard lock{mutex_};
-  trials_.restart(Clock::now());
+  scheduler_.restart(Clock::now());
   is_timing_ = true;
 }
 
@@ -308,25 +311,25 @@ void Learner::fall_back_on_events(const DeviceError& cause) {
   has_notice_ = true;
   const std::lock_guard lock{mutex_};
   clock_ = Timer::Events;
-  trials_.start_over(Clock::now());
+  scheduler_.start_over(Clock::now());
 }
 
 void Learner::stop_timing() {
   if (clock_ == Timer::Cupti) tracer_->stop();
   take_inbox();
   const std::lock_guard lock{mutex_};
-  trials_.restart(Clock::now());
+  scheduler_.restart(Clock::now());
 }
 
-/// A lesson is settled only after this, so a worker that sees `learned` may die without loss.
+/// A task is settled only after this, so a worker that sees `learned` may die without loss.
 Worker::Pause Learner::save_finished() {
   std::unique_lock lock{mutex_};
-  std::vector<Lesson*> lessons = std::exchange(unsaved_, {});
-  std::ranges::sort(lessons);
-  lessons.erase(std::ranges::unique(lessons).begin(), lessons.end());
+  std::vector<LearningTask*> tasks = std::exchange(unsaved_, {});
+  std::ranges::sort(tasks);
+  tasks.erase(std::ranges::unique(tasks).begin(), tasks.end());
   std::vector<Outcome> outcomes;
-  std::ranges::transform(lessons, std::back_inserter(outcomes),
-                         [](const Lesson* lesson) { return outcome_of(*lesson); });
+  std::ranges::transform(tasks, std::back_inserter(outcomes),
+                         [](const LearningTask* task) { return outcome_of(*task); });
   lock.unlock();
   try {
     if (options_.output_sizes && !outcomes.empty()) {
@@ -339,32 +342,32 @@ Worker::Pause Learner::save_finished() {
     }
   }
   lock.lock();
-  for (std::size_t i = 0; i < lessons.size(); ++i) {
-    if (outcomes[i].result) lessons[i]->settle();
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (outcomes[i].result) tasks[i]->settle();
   }
   return Worker::until_woken;
 }
 
 Conclusion Learner::conclude() {
   if (collector_.was_left_behind()) return {};
-  const std::vector<Lesson*> lessons = lessons_.all();
+  const std::vector<LearningTask*> tasks = tasks_.all();
   const std::lock_guard timer_lock{timer_mutex_};
   collect();
 
   const std::lock_guard lock{mutex_};
   const Clock::time_point now = Clock::now();
-  trials_.close_all(now);
+  scheduler_.close_all(now);
   // The caller is about to save them all, even those that the saver is in the middle of. The two
-  // lists may hold lessons that are newer than `lessons`.
-  for (Lesson* lesson : trials_.take_finished()) lesson->settle();
-  for (Lesson* lesson : std::exchange(unsaved_, {})) lesson->settle();
-  for (Lesson* lesson : lessons) {
-    lesson->settle();
-    trials_.take_savings(*lesson);
+  // lists may hold tasks that are newer than `tasks`.
+  for (LearningTask* task : scheduler_.take_finished()) task->settle();
+  for (LearningTask* task : std::exchange(unsaved_, {})) task->settle();
+  for (LearningTask* task : tasks) {
+    task->settle();
+    scheduler_.take_savings(*task);
   }
-  Conclusion conclusion = conclusion_of(lessons, trials_.totals(), trials_.account(now));
-  conclusion.progress = SavedProgress::take_updates(lessons);
+  Conclusion conclusion = conclusion_of(tasks, scheduler_.totals(), scheduler_.account(now));
+  conclusion.progress = SavedProgress::take_updates(tasks);
   return conclusion;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

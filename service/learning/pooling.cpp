@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 void Lead::add(const Estimates& run, std::size_t challenger, std::size_t other) {
   if (run.count(challenger) == 0 || run.count(other) == 0) return;
@@ -57,4 +57,4 @@ Lead EarlierSamples::lead(std::size_t challenger, std::size_t other) const {
   return lead;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -5,7 +5,7 @@
 
 #include "service/learning/estimates.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// By how much a challenger's cost is below another's, over samples that can be compared directly.
 class Lead {
@@ -52,4 +52,4 @@ class EarlierSamples {
   std::vector<Run> runs_;  ///< Newest first.
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,11 +4,11 @@
 
 #include "service/src/dump.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 Band band_of(const Outcome& outcome) {
-  const auto& [plan, cell] = outcome.subject;
+  const auto& [plan, cell] = outcome.identity;
   Band band{.usage_start = cell.usage_start,
             .usage_end = cell.usage_end,
             .sizes = plan->occupancy,
@@ -18,7 +18,7 @@ Band band_of(const Outcome& outcome) {
             .size_class = cell.size_class,
             .supersedes = outcome.supersedes,
             .withdrawn = outcome.withdrawn};
-  if (const std::optional<Lesson::Result>& result = outcome.result) {
+  if (const std::optional<LearningTask::Result>& result = outcome.result) {
     band.sizes = result->sizes;
     band.origin = Origin::Learned;
     band.provisional = result->is_provisional;
@@ -30,13 +30,13 @@ Band band_of(const Outcome& outcome) {
 
 }  // namespace
 
-Outcome outcome_of(const Lesson& lesson) {
-  Outcome outcome{lesson.subject, lesson.before, lesson.launches, lesson.result};
-  outcome.supersedes = lesson.has_been_withdrawn ||
-                       (lesson.result && lesson.subject.plan->has_unserved_learned_band);
-  outcome.stop_reason = lesson.stop_reason;
+Outcome outcome_of(const LearningTask& task) {
+  Outcome outcome{task.identity, task.before, task.launches, task.result};
+  outcome.supersedes =
+      task.has_been_withdrawn || (task.result && task.identity.plan->has_unserved_learned_band);
+  outcome.stop_reason = task.stop_reason;
   // An input that this run cannot change may hold the size, or one that it replaced.
-  if (const Band* const band = lesson.inherited) {
+  if (const Band* const band = task.inherited) {
     outcome.withdrawn = band->withdrawn != 0 ? band->withdrawn : hash_of(band->sizes);
   }
   return outcome;
@@ -46,7 +46,7 @@ Profile learned_profile(std::span<const Outcome> outcomes) {
   ProfileBuilder builder;
   for (const Outcome& outcome : outcomes) {
     if (!outcome.result && !outcome.supersedes) continue;
-    KernelRecord& record = builder.record_of(*outcome.subject.plan);
+    KernelRecord& record = builder.record_of(*outcome.identity.plan);
     record.used = true;
     record.bands.push_back(band_of(outcome));
     std::ranges::stable_sort(record.bands, {}, &Band::size_class);
@@ -54,4 +54,4 @@ Profile learned_profile(std::span<const Outcome> outcomes) {
   return std::move(builder).take();
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

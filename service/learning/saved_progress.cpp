@@ -4,19 +4,19 @@
 
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
-SearchKey search_key_of(const Lesson& lesson) {
-  const auto& [plan, cell] = lesson.subject;
+SearchKey search_key_of(const LearningTask& task) {
+  const auto& [plan, cell] = task.identity;
   const DeviceDescription& device = plan->gpu->description;
   const KernelKey& kernel = plan->kernel->key;
   return {device.name,      device.sm_count, std::string{kernel.tool}, kernel.index,
           cell.usage_start, cell.usage_end,  cell.size_class};
 }
 
-std::string build_of(const Lesson& lesson) {
-  const Plan& plan = *lesson.subject.plan;
+std::string build_of(const LearningTask& task) {
+  const Plan& plan = *task.identity.plan;
   return fmt::format("{} {}", plan.symbol(), plan.fingerprint());
 }
 
@@ -33,24 +33,24 @@ bool SavedProgress::load() {
   return true;
 }
 
-void SavedProgress::recall(Lesson& lesson) {
-  if (!is_loaded_ || std::exchange(lesson.has_recalled, true) || table_.empty()) return;
-  const auto saved = table_.find(search_key_of(lesson));
+void SavedProgress::recall(LearningTask& task) {
+  if (!is_loaded_ || std::exchange(task.has_recalled, true) || table_.empty()) return;
+  const auto saved = table_.find(search_key_of(task));
   if (saved == table_.end()) return;
-  if (saved->second.build == build_of(lesson)) {
-    lesson.recall(saved->second);
+  if (saved->second.build == build_of(task)) {
+    task.recall(saved->second);
   } else {
-    lesson.progress_to_save.discards_earlier = true;
+    task.progress_to_save.discards_earlier = true;
   }
 }
 
-std::vector<ProgressUpdate> SavedProgress::take_updates(std::span<Lesson* const> lessons) {
+std::vector<ProgressUpdate> SavedProgress::take_updates(std::span<LearningTask* const> tasks) {
   std::vector<ProgressUpdate> updates;
-  for (Lesson* lesson : lessons) {
-    ProgressUpdate update = std::exchange(lesson->progress_to_save, {});
+  for (LearningTask* task : tasks) {
+    ProgressUpdate update = std::exchange(task->progress_to_save, {});
     if (!update.discards_earlier && update.added.runs.empty()) continue;
-    update.key = search_key_of(*lesson);
-    update.added.build = build_of(*lesson);
+    update.key = search_key_of(*task);
+    update.added.build = build_of(*task);
     updates.push_back(std::move(update));
   }
   return updates;
@@ -72,4 +72,4 @@ void SavedProgress::warn_once(const Error& error) {
       error.what()));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

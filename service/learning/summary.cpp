@@ -8,7 +8,7 @@
 
 #include "support/table.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 std::string sizes_text(const LaunchConfiguration& sizes) {
@@ -28,8 +28,8 @@ const char* reason_text(SetAsideReason reason) {
 }
 
 Row row_of(const Outcome& outcome) {
-  const auto& [plan, cell] = outcome.subject;
-  const std::optional<Lesson::Result>& result = outcome.result;
+  const auto& [plan, cell] = outcome.identity;
+  const std::optional<LearningTask::Result>& result = outcome.result;
   const KernelKey& key = plan->kernel->key;
   // A symbol can be very long, so it stands once, in the last column.
   return {fmt::format("{}[{}]", key.tool == plan->symbol() ? "" : key.tool, key.index),
@@ -45,35 +45,34 @@ Row row_of(const Outcome& outcome) {
           plan->symbol()};
 }
 
-/// Never 0, so that a kernel's share is split even among lessons that were not timed.
-double time_taken_us(const Lesson& lesson) {
-  return std::max(1e-3, lesson.mean_us * static_cast<double>(lesson.look_ups()));
+/// Never 0, so that a kernel's share is split even among tasks that were not timed.
+double time_taken_us(const LearningTask& task) {
+  return std::max(1e-3, task.mean_us * static_cast<double>(task.look_ups()));
 }
 
 }  // namespace
 
-Conclusion conclusion_of(std::span<Lesson* const> lessons, const TraceTotals& totals,
+Conclusion conclusion_of(std::span<LearningTask* const> tasks, const TraceTotals& totals,
                          const TimeAccount& account) {
   Conclusion conclusion{.account = account};
   std::unordered_map<KernelId, double> kernel_us;
   // A job passes through lower bands of usage as its threads start, and those get no rows.
   std::map<std::pair<const Plan*, SizeClass>, std::int64_t> most_look_ups;
-  const auto problem_of = [](const Lesson& lesson) {
-    return std::pair{lesson.subject.plan, lesson.subject.cell.size_class};
+  const auto problem_of = [](const LearningTask& task) {
+    return std::pair{task.identity.plan, task.identity.cell.size_class};
   };
-  for (const Lesson* lesson : lessons) {
-    kernel_us[lesson->kernel()] += time_taken_us(*lesson);
-    std::int64_t& most = most_look_ups[problem_of(*lesson)];
-    most = std::max(most, lesson->look_ups());
+  for (const LearningTask* task : tasks) {
+    kernel_us[task->kernel()] += time_taken_us(*task);
+    std::int64_t& most = most_look_ups[problem_of(*task)];
+    most = std::max(most, task->look_ups());
   }
-  for (const Lesson* lesson : lessons) {
-    conclusion.possible_savings_us += lesson->possible_savings_us();
-    if (lesson->inherited != nullptr && !lesson->has_been_withdrawn) continue;
-    const bool has_nothing = !lesson->result && !lesson->has_been_withdrawn;
-    if (has_nothing && 20 * lesson->look_ups() < most_look_ups[problem_of(*lesson)]) continue;
-    Outcome& outcome = conclusion.outcomes.emplace_back(outcome_of(*lesson));
-    outcome.share =
-        totals.share(lesson->kernel()) * time_taken_us(*lesson) / kernel_us[lesson->kernel()];
+  for (const LearningTask* task : tasks) {
+    conclusion.possible_savings_us += task->possible_savings_us();
+    if (task->inherited != nullptr && !task->has_been_withdrawn) continue;
+    const bool has_nothing = !task->result && !task->has_been_withdrawn;
+    if (has_nothing && 20 * task->look_ups() < most_look_ups[problem_of(*task)]) continue;
+    Outcome& outcome = conclusion.outcomes.emplace_back(outcome_of(*task));
+    outcome.share = totals.share(task->kernel()) * time_taken_us(*task) / kernel_us[task->kernel()];
   }
   std::ranges::stable_sort(conclusion.outcomes, std::greater{}, &Outcome::share);
   return conclusion;
@@ -92,4 +91,4 @@ std::string summary_of(const Conclusion& conclusion) {
       conclusion.possible_savings_us / 1e3);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -7,7 +7,7 @@
 #include "service/learning/results.hpp"
 #include "service/learning/trace_totals.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Estimates of what learning has done to the job's time.
 struct TimeAccount {
@@ -25,10 +25,10 @@ struct Conclusion {
 };
 
 /// All but the `progress`. Needs the learner's lock held.
-Conclusion conclusion_of(std::span<Lesson* const> lessons, const TraceTotals& totals,
+Conclusion conclusion_of(std::span<LearningTask* const> tasks, const TraceTotals& totals,
                          const TimeAccount& account);
 
 /// A row for each outcome, and then a line for the job.
 std::string summary_of(const Conclusion& conclusion);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 void TimeBudget::update(double job_us, double lost_us) {
   constexpr double grace_us = 50'000;
@@ -23,4 +23,4 @@ double TimeBudget::kept_for_costlier_us(double share) {
   return 25'000 * std::max(0.0, 1 - share / major_share);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

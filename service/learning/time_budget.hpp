@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Decides what learning can afford. It may lose 50 ms, and a percentage of the job's time so far.
 /// Searches pause before checks do, since checks are what keeps the job from becoming slower.
@@ -35,4 +35,4 @@ class TimeBudget {
   std::atomic<bool> allows_routine_checks_{true};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 void TraceTotals::add(std::span<const LaunchRecord> records) {
   constexpr std::size_t most_kernels = 8192;
@@ -49,4 +49,4 @@ double TraceTotals::weight(KernelId kernel) const {
   return found == kernels_.end() ? 1 : found->second.first_us;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 
 #include "service/device/timing.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 inline double duration_us(const LaunchRecord& record) {
   return 1e-3 * static_cast<double>(record.end_ns - record.start_ns);
@@ -57,4 +57,4 @@ class TraceTotals {
   double overhead_us_ = 0;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <ctime>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// For sections that are far shorter than a sleep and a wake-up. A waiter spins a little first.
 class BriefMutex {
@@ -46,4 +46,4 @@ class BriefMutex {
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -7,7 +7,7 @@
 #include <launchfit/problem_size.hpp>
 #include "profiles/src/profile.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A range of usage and a class of sizes, within which a kernel has one answer.
 struct Cell {
@@ -42,7 +42,7 @@ constexpr std::int64_t items_of(const ProblemSize& size) {
 }
 
 constexpr SizeClass size_class_of(const ProblemSize& size) {
-  return size.x == unspecified_size ? any_size : size_class_of(items_of(size));
+  return size.x == unspecified_size ? any_size : profiles::size_class_of(items_of(size));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

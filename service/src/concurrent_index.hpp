@@ -10,7 +10,7 @@
 
 #include "service/device/fork_guard.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A hash table whose readers take no lock and write nothing, so they never slow one another.
 ///
@@ -89,4 +89,4 @@ class ConcurrentIndex {
   std::deque<Item> items_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

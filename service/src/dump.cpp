@@ -8,7 +8,7 @@
 #include "profiles/src/bands.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 namespace fs = std::filesystem;
@@ -19,10 +19,10 @@ class OutputFile {
 
   /// Whether the file has this band already, just as it is served.
   bool holds(const AcceptedBand& band) {
-    const fs::path* const input = band.offer.source->file;
+    const fs::path* const input = band.match.source->file;
     const auto [known, is_new] = is_same_.try_emplace(input);
     if (is_new) known->second = same_file(*input, path_);
-    return known->second && !band.offer.from_alias && band.origin == band.offer.band->origin;
+    return known->second && !band.match.from_alias && band.origin == band.match.band->origin;
   }
 
  private:
@@ -31,8 +31,8 @@ class OutputFile {
 };
 
 Band as_saved(const AcceptedBand& accepted, const std::string& fingerprint, bool learns) {
-  const Band& band = *accepted.offer.band;
-  if (accepted.offer.from_alias) {
+  const Band& band = *accepted.match.band;
+  if (accepted.match.from_alias) {
     return {band.usage_start,
             band.usage_end,
             accepted.sizes,
@@ -57,7 +57,7 @@ std::vector<Band> saved_bands(const Plan& plan, OutputFile& output, bool learns)
   by_size[any_size].fill(&bands.front());
   for (std::size_t i = plan.bands.size(); i-- > 0;) {
     const AcceptedBand& accepted = plan.bands[i];
-    const Band& offered = *accepted.offer.band;
+    const Band& offered = *accepted.match.band;
     const Band* saved = offered.size_class == any_size ? &bands.front() : nullptr;
     if (accepted.origin != Origin::Occupancy && !accepted.is_stale && !output.holds(accepted)) {
       saved = &bands.emplace_back(as_saved(accepted, fingerprint, learns));
@@ -109,8 +109,8 @@ std::string digest_plans(std::span<const Plan* const> plans) {
     table += fmt::format("{}:{} {}\n", key.tool.size(), key.tool, key.index);
     const int usage = plan->gpu->meter->usage();
     for (const AcceptedBand& accepted : plan->bands) {
-      const Band& band = *accepted.offer.band;
-      if (!band.covers(usage) && !accepted.offer.lends_to(usage)) continue;
+      const Band& band = *accepted.match.band;
+      if (!band.covers(usage) && !accepted.match.lends_to(usage)) continue;
       if (!band.covers(usage)) table += fmt::format("to {} ", band.usage_end);
       // With several sizes, a band's standing decides which of them it serves.
       if (plan->goes_by_size()) {
@@ -124,4 +124,4 @@ std::string digest_plans(std::span<const Plan* const> plans) {
   return stable_hash(table);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -7,7 +7,7 @@
 
 #include "service/src/plan.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Gathers kernels into an entry for each GPU and tool.
 class ProfileBuilder {
@@ -31,4 +31,4 @@ Profile dump_plans(std::span<const Plan* const> plans, const std::set<const Plan
 /// A hash of every size that the plans could serve at their GPU's present usage.
 std::string digest_plans(std::span<const Plan* const> plans);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

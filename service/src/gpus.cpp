@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 void report_coverage(const Gpu& gpu, const Catalog& catalog, const Log& log) {
@@ -45,4 +45,4 @@ const Gpu& Gpus::open(int ordinal) {
   return gpu;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -10,7 +10,7 @@
 #include "service/src/inputs.hpp"
 #include "service/usage/monitor.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A GPU that this process has opened.
 struct Gpu {
@@ -72,4 +72,4 @@ class Gpus {
   UsageMonitor monitor_{options_, log_, platform_};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,7 +4,7 @@
 
 #include "service/device/fork_guard.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 namespace fs = std::filesystem;
 
@@ -75,4 +75,4 @@ bool same_file(const fs::path& a, const fs::path& b) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

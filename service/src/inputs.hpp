@@ -11,7 +11,7 @@
 #include "profiles/src/catalog.hpp"
 #include "service/src/log.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// The profiles that `KernelSizeInput` names, read on first use.
 class Inputs {
@@ -41,4 +41,4 @@ class Inputs {
 /// Whether two paths lead to one file, which need not exist.
 bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

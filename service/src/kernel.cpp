@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Enough for a node of eight GPUs. Past it the planner's hash tables are quicker than a list.
@@ -50,20 +50,20 @@ inline Launch Kernel::serve(const Request& request, const Caller& caller) const 
   for (const Remembered* link = remembered_.load(std::memory_order_acquire); link != nullptr;
        link = link->next) {
     if (link->ordinal != caller.ordinal || link->dynamic_memory != request.dynamic_memory) continue;
-    const Answer& answer = link->found.start;
+    const ResolvedLaunch& answer = link->found.start;
     const auto slot_value = static_cast<unsigned>(answer.plan().gpu->meter->note(caller.slot) + 1);
-    if (!answer.short_cut().holds_for_slot_value(slot_value) || !answer.is_for(request.size))
+    if (!answer.fast_path().holds_for_slot_value(slot_value) || !answer.is_for(request.size))
       continue;
 
-    if (link->found.lesson != nullptr) {
+    if (link->found.task != nullptr) {
       if (!advisers_.learner->is_settled(link->found, caller.takes_trials)) continue;
       return answer.launch(request);
     }
 
     // The inline answer follows the usage, but not the size, which threads would fight over.
-    const ShortCut* const usual = usual_for(request.dynamic_memory);
+    const FastPath* const usual = usual_for(request.dynamic_memory);
     if (usual != nullptr && !usual->holds_for_slot_value(slot_value)) {
-      set_usual(answer.short_cut(), request.dynamic_memory);
+      set_usual(answer.fast_path(), request.dynamic_memory);
     }
     return answer.launch(request);
   }
@@ -84,8 +84,8 @@ Launch Kernel::work_out(const Request& request, const Caller& caller) const {
     }
   }
   const Cell cell = planner.cell(*plan, usage, request.size);
-  const Answer& answer = planner.answer(*plan, cell, request.dynamic_memory);
-  if (answer.learning() == Answer::Learning::None) {
+  const ResolvedLaunch& answer = planner.answer(*plan, cell, request.dynamic_memory);
+  if (answer.learning() == ResolvedLaunch::Learning::None) {
     remember(caller.ordinal, request.dynamic_memory, {nullptr, nullptr, answer});
     return answer.launch(request);
   }
@@ -101,7 +101,7 @@ Launch Kernel::work_out(const Request& request, const Caller& caller) const {
 }
 
 void Kernel::remember(int ordinal, int dynamic_memory, const Learner::Found& found) const {
-  const Answer& answer = found.start;
+  const ResolvedLaunch& answer = found.start;
   const Remembered* head = remembered_.load(std::memory_order_acquire);
   int length = 0;
   int first_memory = dynamic_memory;
@@ -115,10 +115,10 @@ void Kernel::remember(int ordinal, int dynamic_memory, const Learner::Found& fou
   if (!remembered_.compare_exchange_strong(head, link.get())) return;
   std::ignore = link.release();
   // The inline look-up does not count, so it cannot serve a size that has to be checked.
-  if (found.lesson == nullptr && dynamic_memory == first_memory &&
+  if (found.task == nullptr && dynamic_memory == first_memory &&
       advisers_.planner.gpus().is_only_one()) {
-    set_usual(answer.short_cut(), dynamic_memory);
+    set_usual(answer.fast_path(), dynamic_memory);
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 #include "service/learning/learner.hpp"
 #include "service/src/planner.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Where kernels get their answers.
 struct Advisers {
@@ -30,7 +30,7 @@ class Kernel final : public KernelLookup {
   /// `lookup` with no size. It copies the usual sizes whole, which is quicker than cutting a grid.
   [[nodiscard]] LaunchConfiguration configuration(int dynamic_memory) const {
     const std::size_t slot = slot_of_this_thread();
-    const ShortCut* const usual = short_cut_for({}, dynamic_memory, slot);
+    const FastPath* const usual = fast_path_for({}, dynamic_memory, slot);
     if (usual != nullptr) [[likely]]
       return usual->launch;
     return look_further(unspecified_size, 1, 1, dynamic_memory, current_device, slot);
@@ -45,7 +45,7 @@ class Kernel final : public KernelLookup {
   struct Remembered {
     int ordinal;
     int dynamic_memory;
-    Learner::Found found;  ///< With no lesson, the answer is final.
+    Learner::Found found;  ///< With no task, the answer is final.
     const Remembered* next;
   };
 
@@ -68,4 +68,4 @@ class Kernel final : public KernelLookup {
   mutable std::atomic<const Remembered*> remembered_{nullptr};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A tool's name and an index. Hashing and comparing these is most of a look-up by name, so both
 /// go a word at a time with no call.
@@ -54,4 +54,4 @@ struct KernelKey {
   }
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -10,7 +10,7 @@
 #include "profiles/src/bands.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 int dimensions_of(int y, int z) {
@@ -239,4 +239,4 @@ int LaunchRules::cut_to_need(std::int64_t clusters, int threads) const {
   return static_cast<int>(std::min(clusters, needed));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -9,7 +9,7 @@
 #include "service/device/platform.hpp"
 #include "service/src/registration.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Legal sizes, before a problem size is known.
 struct Fit {
@@ -108,4 +108,4 @@ constexpr std::int64_t divide_up(std::int64_t count, std::int64_t step) {
   return count / step + (count % step == 0 ? 0 : 1);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -9,7 +9,7 @@
 #include <launchfit/errors.hpp>
 #include "service/device/fork_guard.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 spdlog::level::level_enum to_spdlog(LogLevel level) {
@@ -85,4 +85,4 @@ void Warnings::write_to(const Log& log) const {
   for (const std::string& message : messages_) log.warning(message);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -11,7 +11,7 @@ namespace spdlog {
 class logger;
 }
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// One service's logger. It is not in spdlog's registry, so the host's loggers are unaffected.
 class Log {
@@ -31,7 +31,7 @@ class Log {
 };
 
 /// Warnings held back until their work is kept. Threads may race to do one piece of work, and only
-/// the winner speaks.
+/// the one whose result is kept logs them.
 class Warnings {
  public:
   explicit Warnings(const Options& options) : strict_(options.strict) {}
@@ -49,4 +49,4 @@ class Warnings {
   std::vector<std::string> messages_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,19 +6,20 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Another architecture's build always differs, so borrowed bands are not compared.
-bool is_stale(const Offer& offer, const std::string& fingerprint) {
-  return !offer.from_alias && !offer.band->fingerprint.empty() &&
-         offer.band->fingerprint != fingerprint;
+bool is_stale(const ProfileMatch& match, const std::string& fingerprint) {
+  return !match.from_alias && !match.band->fingerprint.empty() &&
+         match.band->fingerprint != fingerprint;
 }
 
-void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings& warnings) {
+void report_stale(const Plan& plan, const ProfileMatches& matches, bool learns,
+                  Warnings& warnings) {
   const std::string kernel = plan.kernel->key.describe();
-  if (offers.bands.empty() && !offers.outdated.empty()) {
-    const Source& source = *offers.outdated.front();
+  if (matches.bands.empty() && !matches.outdated.empty()) {
+    const Source& source = *matches.outdated.front();
     const auto index = static_cast<std::size_t>(plan.kernel->key.index);
     std::string message = fmt::format(
         "{}, kernels[{}]: stale and not served: these bands are for {}, and {} is {}; if that is "
@@ -32,9 +33,9 @@ void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings&
     }
   }
   const std::string now = plan.fingerprint();
-  const auto stale =
-      std::ranges::find_if(offers.bands, [&](const Offer& offer) { return is_stale(offer, now); });
-  if (stale == offers.bands.end()) return;
+  const auto stale = std::ranges::find_if(
+      matches.bands, [&](const ProfileMatch& match) { return is_stale(match, now); });
+  if (stale == matches.bands.end()) return;
   if (learns && stale->band->origin != Origin::Pinned) {
     warnings.notice(fmt::format("{}: stale: {} had {} and now has {}, so it is learned again",
                                 stale->place(), kernel, in_quotes(stale->band->fingerprint),
@@ -48,18 +49,18 @@ void report_stale(const Plan& plan, const Offers& offers, bool learns, Warnings&
 }
 
 /// Whether a band need not even be looked at. Nothing is said of it.
-bool is_passed_over(const Offer& offer, const Offers& offers, const Plan& plan) {
-  const Band& band = *offer.band;
+bool is_passed_over(const ProfileMatch& match, const ProfileMatches& matches, const Plan& plan) {
+  const Band& band = *match.band;
   if (band.origin == Origin::Occupancy && band.stamped && plan.kernel->own_sizes) return true;
   // An earlier run's note of the occupancy size would hide what that is now: for other limits, or
   // for other amounts of dynamic memory. One with no stamp may be someone's edit.
   if (band.origin == Origin::Occupancy)
-    return !offer.from_alias &&
-           ((band.stamped && !is_stale(offer, plan.fingerprint())) || band.sizes == plan.occupancy);
+    return !match.from_alias &&
+           ((band.stamped && !is_stale(match, plan.fingerprint())) || band.sizes == plan.occupancy);
   if (band.origin != Origin::Learned) return false;
-  if (offer.source->is_own_output && !plan.kernel->may_be_learned) return true;
-  return std::ranges::any_of(offers.bands,
-                             [&](const Offer& other) { return withdraws(*other.band, band); });
+  if (match.source->is_own_output && !plan.kernel->may_be_learned) return true;
+  return std::ranges::any_of(
+      matches.bands, [&](const ProfileMatch& other) { return withdraws(*other.band, band); });
 }
 
 /// Earlier releases would learn a few blocks on little work, to gain a fraction of a microsecond.
@@ -87,27 +88,27 @@ std::optional<std::string> risk_of(const AcceptedBand& band, const Plan& plan,
         *fault, plan.kernel->is_cooperative_by_hint ? "max_grid: 0" : "power_of_two_blocks: false");
   }
   if (plan.kernel->limits.coverage == Coverage::ThreadPerItem ||
-      !collapses_for_little(*band.offer.band, plan.occupancy))
+      !collapses_for_little(*band.match.band, plan.occupancy))
     return std::nullopt;
   return "its small grid gained under 1.5 us, and would be many times slower on more work; learn "
          "it again, or pin it";
 }
 
-AcceptedBand adapted(const Offer& offer, const LaunchRules& rules) {
-  const Band& band = *offer.band;
-  if (offer.from_alias) {
-    return {offer, rules.scaled(band.sizes, offer.source->entry.device.sm_count), Origin::Borrowed};
+AcceptedBand adapted(const ProfileMatch& match, const LaunchRules& rules) {
+  const Band& band = *match.band;
+  if (match.from_alias) {
+    return {match, rules.scaled(band.sizes, match.source->entry.device.sm_count), Origin::Borrowed};
   }
   // With no stamp to vouch for it, an "occupancy" size that is not today's may be an edit.
   const bool edited = band.origin == Origin::Occupancy && !band.stamped;
-  return {offer, band.sizes, edited ? Origin::File : band.origin};
+  return {match, band.sizes, edited ? Origin::File : band.origin};
 }
 
 }  // namespace
 
 bool AcceptedBand::is_final_for(const Cell& cell) const {
-  if (!offer.band->covers(cell.usage_start) || offer.band->provisional) return false;
-  const SizeClass own = offer.band->size_class;
+  if (!match.band->covers(cell.usage_start) || match.band->provisional) return false;
+  const SizeClass own = match.band->size_class;
   if (origin == Origin::Pinned) return own == any_size || own == cell.size_class;
   return is_measured(origin) && !is_stale && own == cell.size_class;
 }
@@ -115,15 +116,15 @@ bool AcceptedBand::is_final_for(const Cell& cell) const {
 bool Plan::goes_by_size() const {
   if (kernel->own_sizes && !kernel->has_own_grid()) return true;
   return std::ranges::any_of(
-      bands, [](const AcceptedBand& band) { return band.offer.band->size_class != any_size; });
+      bands, [](const AcceptedBand& band) { return band.match.band->size_class != any_size; });
 }
 
 std::vector<const AcceptedBand*> Plan::bands_for(const Cell& cell) const {
-  auto ranked = ranked_for(bands, cell.usage_start, cell.size_class, &AcceptedBand::offer);
+  auto ranked = ranked_for(bands, cell.usage_start, cell.size_class, &AcceptedBand::match);
   if (ranked.empty() || ranked.front()->is_final_for(cell)) return ranked;
-  // An earlier run has already challenged the band that an input offers here.
+  // An earlier run has already challenged the band that an input matches here.
   std::ranges::stable_partition(ranked, [&](const AcceptedBand* band) {
-    return band->offer.source->is_own_output && band->is_final_for(cell);
+    return band->match.source->is_own_output && band->is_final_for(cell);
   });
   return ranked;
 }
@@ -132,7 +133,7 @@ Cell Plan::cell_at(int usage) const {
   int start = usage == unknown_usage ? usage : 0;
   int end = std::max(usage, max_usage);
   for (const AcceptedBand& accepted : bands) {
-    const Band& band = *accepted.offer.band;
+    const Band& band = *accepted.match.band;
     for (const int edge : {band.usage_start, band.usage_end + 1}) {
       if (edge <= usage) start = std::max(start, edge);
       if (edge > usage) end = std::min(end, edge - 1);
@@ -143,7 +144,7 @@ Cell Plan::cell_at(int usage) const {
 
 const std::string& Plan::symbol() const {
   const bool is_recorded = resources.symbol.empty() && !bands.empty();
-  return is_recorded ? bands.front().offer.record().symbol : resources.symbol;
+  return is_recorded ? bands.front().match.record().symbol : resources.symbol;
 }
 
 std::string Plan::fingerprint() const {
@@ -180,9 +181,9 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
   Plan plan{&kernel, &gpu, loaded.resources(),
             (learns && kernel.may_be_learned ? careful : rules).occupancy().launch};
   plan.id = loaded.id();
-  const Offers offers = catalog.offers(
+  const ProfileMatches matches = catalog.matches(
       {gpu.description.key(), gpu.alias, kernel.key.tool, kernel.key.index, plan.resources.symbol});
-  report_stale(plan, offers, learns, warnings);
+  report_stale(plan, matches, learns, warnings);
   if (const std::optional<LaunchConfiguration> own = rules.own_sizes(false)) {
     if (const auto fault = rules.fault(*own)) {
       warnings.notice(fmt::format("{} is not served its own sizes on {}: {}", kernel.key.describe(),
@@ -190,34 +191,34 @@ Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded
     }
   }
 
-  for (const Offer& offer : offers.bands) {
-    plan.has_unserved_learned_band |= offer.band->withdrawn != 0;
-    if (is_passed_over(offer, offers, plan)) continue;
-    AcceptedBand band = adapted(offer, rules);
-    band.is_stale = is_stale(offer, plan.fingerprint());
+  for (const ProfileMatch& match : matches.bands) {
+    plan.has_unserved_learned_band |= match.band->withdrawn != 0;
+    if (is_passed_over(match, matches, plan)) continue;
+    AcceptedBand band = adapted(match, rules);
+    band.is_stale = is_stale(match, plan.fingerprint());
     const auto fault = rules.fault(band.sizes);
     const auto risk =
-        offer.band->origin == Origin::Learned ? risk_of(band, plan, rules) : std::nullopt;
+        match.band->origin == Origin::Learned ? risk_of(band, plan, rules) : std::nullopt;
     // Only sizes that a person or a tuner chose may start learning beyond its careful defaults.
     const bool is_unchosen = learns && rank(band.origin) < rank(Origin::File);
     if (risk) {
       plan.has_unserved_learned_band = true;
       warnings.notice(
-          fmt::format("{}: not served for {}: {}", offer.place(), kernel.key.describe(), *risk));
+          fmt::format("{}: not served for {}: {}", match.place(), kernel.key.describe(), *risk));
     } else if (!fault) {
       if (!is_unchosen || !careful.fault(band.sizes)) plan.bands.push_back(band);
-    } else if (offer.from_alias) {
-      warnings.notice(fmt::format("{}: not borrowed for {} on {}: {}", offer.place(),
+    } else if (match.from_alias) {
+      warnings.notice(fmt::format("{}: not borrowed for {} on {}: {}", match.place(),
                                   kernel.key.describe(), in_quotes(gpu.description.name), *fault));
     } else if (!learns || !band.is_stale || band.origin == Origin::Pinned) {
       warnings.problem(fmt::format("{}: refused for {}: {}; correct or delete the band",
-                                   offer.place(), kernel.key.describe(), *fault));
+                                   match.place(), kernel.key.describe(), *fault));
     }
   }
-  if (!plan.bands.empty() && plan.bands.front().offer.record().symbol == plan.resources.symbol) {
+  if (!plan.bands.empty() && plan.bands.front().match.record().symbol == plan.resources.symbol) {
     std::string{}.swap(plan.resources.symbol);
   }
   return plan;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

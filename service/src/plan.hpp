@@ -10,11 +10,11 @@
 #include "service/src/launch_rules.hpp"
 #include "service/src/log.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A profile's band that is legal for the kernel when it asks for no dynamic memory.
 struct AcceptedBand {
-  Offer offer;
+  ProfileMatch match;
   LaunchConfiguration sizes;  ///< Scaled, if they are borrowed.
   Origin origin;
   bool is_stale = false;
@@ -65,4 +65,4 @@ std::string fingerprint_of(const KernelResources& resources, const KernelLimits&
 Plan make_plan(const Registration& kernel, const Gpu& gpu, ILoadedKernel& loaded,
                const Catalog& catalog, bool learns, Warnings& warnings);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Amounts of dynamic memory in one class take the same shared memory at every legal block, so they
@@ -23,11 +23,12 @@ void check_memory(const Registration& kernel, int dynamic_memory) {
                                   kernel.key.describe(), dynamic_memory));
 }
 
-Answer::Learning learning_for(const std::vector<const AcceptedBand*>& bands, const Cell& cell) {
-  if (cell.usage_start == unknown_usage) return Answer::Learning::None;
-  if (bands.empty() || !bands.front()->is_final_for(cell)) return Answer::Learning::Search;
-  return bands.front()->origin == Origin::Learned ? Answer::Learning::Check
-                                                  : Answer::Learning::None;
+ResolvedLaunch::Learning learning_for(const std::vector<const AcceptedBand*>& bands,
+                                      const Cell& cell) {
+  if (cell.usage_start == unknown_usage) return ResolvedLaunch::Learning::None;
+  if (bands.empty() || !bands.front()->is_final_for(cell)) return ResolvedLaunch::Learning::Search;
+  return bands.front()->origin == Origin::Learned ? ResolvedLaunch::Learning::Check
+                                                  : ResolvedLaunch::Learning::None;
 }
 
 }  // namespace
@@ -50,8 +51,8 @@ Cell Planner::cell(const Plan& plan, int usage, const ProblemSize& size) const {
   return within_measured_band(cell, usage);
 }
 
-const Answer& Planner::answer(const Plan& plan, const Cell& cell, int dynamic_memory,
-                              const Launch* learned) {
+const ResolvedLaunch& Planner::answer(const Plan& plan, const Cell& cell, int dynamic_memory,
+                                      const Launch* learned) {
   check_memory(*plan.kernel, dynamic_memory);
   const CachedAnswer::Key question{&plan, cell, memory_class(plan, dynamic_memory), learned};
   const CachedAnswer* const known = answers_.find(question);
@@ -79,41 +80,41 @@ const Plan* Planner::add_plan(const Registration& kernel, const Gpu& gpu,
 const CachedAnswer& Planner::add_answer(const CachedAnswer::Key& question, int dynamic_memory) {
   const Plan& plan = *question.plan;
   const auto refuse = [&](const AcceptedBand& band, const std::string& fault) {
-    if (!options_.strict && !is_news(&band)) return;
+    if (!options_.strict && !is_first_report(&band)) return;
     Warnings warnings{options_};
     warnings.problem(
         fmt::format("{}: refused for {} with {} bytes of dynamic memory: {}; make the band smaller",
-                    band.offer.place(), plan.kernel->key.describe(), dynamic_memory, fault));
+                    band.match.place(), plan.kernel->key.describe(), dynamic_memory, fault));
     warnings.write_to(log_);
   };
   const std::unique_ptr<ILoadedKernel> loaded = load(*plan.kernel, *plan.gpu);
-  const Answer answer =
+  const ResolvedLaunch answer =
       make_answer(question, {plan.gpu->description, *plan.kernel, *loaded, dynamic_memory}, refuse);
   const bool has_no_band = answer.fit().launch == answer.baseline().launch &&
                            answer.fit().launch.origin == Origin::Occupancy;
-  if (has_no_band && options_.frozen && is_news(&plan)) report_frozen_without_band(plan);
+  if (has_no_band && options_.frozen && is_first_report(&plan)) report_frozen_without_band(plan);
   return answers_.keep_first({answer, question.memory_class, question.learned}).first;
 }
 
-Answer Planner::make_answer(const CachedAnswer::Key& question, const LaunchRules& rules,
-                            const Refuse& refuse) const {
+ResolvedLaunch Planner::make_answer(const CachedAnswer::Key& question, const LaunchRules& rules,
+                                    const Refuse& refuse) const {
   const auto& [plan, cell, memory, learned] = question;
   const bool learns = options_.learn && plan->kernel->may_be_learned;
   const Fit occupancy = (learns ? rules.for_learning() : rules).occupancy();
   const std::optional<LaunchConfiguration> own = rules.own_sizes(cell.size_class != any_size);
   const Fit baseline = own && !rules.fault(*own) ? rules.fit(*own, Origin::Program) : occupancy;
   const std::vector<const AcceptedBand*> bands = plan->bands_for(cell);
-  const Answer plain{*plan,
-                     {cell, options_.learn || plan->goes_by_size(),
-                      learns ? learning_for(bands, cell) : Answer::Learning::None},
-                     baseline,
-                     {baseline, occupancy}};
+  const ResolvedLaunch plain{*plan,
+                             {cell, options_.learn || plan->goes_by_size(),
+                              learns ? learning_for(bands, cell) : ResolvedLaunch::Learning::None},
+                             baseline,
+                             {baseline, occupancy}};
   if (learned != nullptr && learned->origin == Origin::Occupancy) return plain;
   if (learned != nullptr && !rules.fault(*learned))
     return plain.with(rules.fit(*learned, learned->origin));
 
   for (const AcceptedBand* band : bands) {
-    const Band& stored = *band->offer.band;
+    const Band& stored = *band->match.band;
     const Origin origin = origin_for(stored, band->origin, cell.usage_start, cell.size_class);
     const auto fault = rules.fault(band->sizes);
     if (!fault) {
@@ -133,12 +134,12 @@ void Planner::report_frozen_without_band(const Plan& plan) const {
       fmt::format("Frozen: {} has no band for usage {} on {}, so it gets the occupancy size",
                   plan.kernel->key.describe(), usage, describe(plan.gpu->description.key()));
   const auto unreachable = std::ranges::find_if(
-      plan.bands, [&](const AcceptedBand& band) { return !band.offer.band->covers(usage); });
+      plan.bands, [&](const AcceptedBand& band) { return !band.match.band->covers(usage); });
   if (unreachable == plan.bands.end() || std::holds_alternative<int>(options_.usage)) {
     log_.info(message);
     return;
   }
-  const Band& band = *unreachable->offer.band;
+  const Band& band = *unreachable->match.band;
   log_.warning(fmt::format("{}. It has one for {} to {}; set Usage to the percentage to serve",
                            message, band.usage_start, band.usage_end));
 }
@@ -167,9 +168,9 @@ std::unique_ptr<ILoadedKernel> Planner::load_for(const Registration& kernel, con
   }
 }
 
-bool Planner::is_news(const void* subject) {
+bool Planner::is_first_report(const void* subject) {
   const std::lock_guard lock{table_mutex()};
   return reported_.insert(subject).second;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -5,10 +5,10 @@
 #include <set>
 #include <vector>
 
-#include "service/src/answer.hpp"
 #include "service/src/plan.hpp"
+#include "service/src/resolved_launch.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// An answer, which serves every amount of dynamic memory in one class.
 struct CachedAnswer {
@@ -24,7 +24,7 @@ struct CachedAnswer {
     bool operator==(const Key&) const = default;
   };
 
-  Answer answer;
+  ResolvedLaunch answer;
   int memory_class;
   const Launch* learned;
 
@@ -51,8 +51,8 @@ class Planner {
 
   /// `learned` is served in place of the plan's bands wherever it is legal. It must never change.
   /// With `Origin::Occupancy` it stands for the baseline, whatever its sizes.
-  const Answer& answer(const Plan& plan, const Cell& cell, int dynamic_memory,
-                       const Launch* learned = nullptr);
+  const ResolvedLaunch& answer(const Plan& plan, const Cell& cell, int dynamic_memory,
+                               const Launch* learned = nullptr);
 
   /// Throws DeviceError naming the kernel.
   std::unique_ptr<ILoadedKernel> load(const Registration& kernel, const Gpu& gpu,
@@ -74,14 +74,14 @@ class Planner {
   const CachedAnswer& add_answer(const CachedAnswer::Key& question, int dynamic_memory);
 
   /// `refuse` hears of each band that a person chose and that is illegal under `rules`.
-  [[nodiscard]] Answer make_answer(const CachedAnswer::Key& question, const LaunchRules& rules,
-                                   const Refuse& refuse) const;
+  [[nodiscard]] ResolvedLaunch make_answer(const CachedAnswer::Key& question,
+                                           const LaunchRules& rules, const Refuse& refuse) const;
   std::unique_ptr<ILoadedKernel> load_for(const Registration& kernel, const Gpu& gpu,
                                           const Demand& demand);
   void report_frozen_without_band(const Plan& plan) const;
 
   /// True the first time that it is asked about `subject`.
-  bool is_news(const void* subject);
+  bool is_first_report(const void* subject);
 
   const Options& options_;
   const Log& log_;
@@ -93,4 +93,4 @@ class Planner {
   std::set<const void*> reported_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -10,7 +10,7 @@
 #include "service/src/launch_rules.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 auto declared(const Registration& kernel) {
@@ -178,4 +178,4 @@ Registration registration_of(const KernelBatch& batch, int i, const Options& opt
   return kernel;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

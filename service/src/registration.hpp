@@ -11,7 +11,7 @@
 #include "service/device/platform.hpp"
 #include "service/src/kernel_key.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// What the client and the `KernelLimits` option said about one kernel.
 struct Registration {
@@ -57,4 +57,4 @@ std::array<std::string, 2> option_names_of(const KernelKey& key);
 /// `KernelLimits` option leaves it no block.
 Registration registration_of(const KernelBatch& batch, int i, const Options& options);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -7,7 +7,7 @@
 #include "gpu/shared_library.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 constexpr std::size_t most_listed = 20;
@@ -163,4 +163,4 @@ std::string Registry::unknown_message(const KernelKey& key) const {
                      listed(std::move(tools)));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

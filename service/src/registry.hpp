@@ -7,7 +7,7 @@
 
 #include "service/src/kernel.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// The kernels, by tool and index.
 class Registry {
@@ -74,4 +74,4 @@ class Registry {
   const Advisers& advisers_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -13,7 +13,7 @@
 #include "service/device/exit_guard.hpp"
 #include "support/background_thread.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 struct Worker::State {
   State(const Log& given_log, std::function<Pause()> given_step)
@@ -89,4 +89,4 @@ bool Worker::was_left_behind() const {
   return owner != 0 && owner != ::getpid();
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

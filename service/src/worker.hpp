@@ -6,7 +6,7 @@
 
 #include "service/src/log.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// A background thread that repeats one step. It starts when first woken and takes no signals. In
 /// a forked child, which does not have the thread, it does nothing. Nor does it take a step once
@@ -34,4 +34,4 @@ class Worker {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 int ActivityEstimator::tick(const ThreadSet& seen, std::optional<double> running) {
   constexpr int longest_sample = 25;
@@ -83,4 +83,4 @@ int SteadyPercentage::update(int reading) {
   return shown_;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -9,7 +9,7 @@
 
 // From raw observations to a usage that does not flap. Neither class reads a clock.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Threads, by a hash of their identity.
 using ThreadSet = std::bitset<1024>;
@@ -46,4 +46,4 @@ class SteadyPercentage {
   int shown_ = 0;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

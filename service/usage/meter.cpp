@@ -8,7 +8,7 @@
 #include "service/device/exclusive_call.hpp"
 #include "service/device/fork_guard.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 UsageMeter::UsageMeter(int usage) : state_(usage) { clear_after_fork(slots_); }
 
@@ -51,4 +51,4 @@ int UsageMeter::note_anew(std::size_t slot) {
   return told;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -8,7 +8,7 @@
 #include <launchfit/detail/kernel_lookup.hpp>
 #include "service/usage/estimators.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Where one GPU's usage is posted, and where look-ups leave their mark. Nothing here locks.
 class UsageMeter {
@@ -58,4 +58,4 @@ class UsageMeter {
   std::atomic<int> state_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

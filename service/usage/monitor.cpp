@@ -7,7 +7,7 @@
 
 #include <launchfit/errors.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -83,4 +83,4 @@ std::string UsageMonitor::read_gauge(int ordinal, Watched& watched) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

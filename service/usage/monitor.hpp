@@ -11,7 +11,7 @@
 #include "service/usage/meter.hpp"
 #include "service/usage/running_threads.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Keeps meters up to date from the `Usage` option's source, on a thread of its own.
 class UsageMonitor {
@@ -53,4 +53,4 @@ class UsageMonitor {
   Worker worker_{log_, [this] { return sample(); }};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 
 #include "support/clock.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 using namespace std::chrono_literals;
 
@@ -41,4 +41,4 @@ double RunningThreads::usable_cores() {
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

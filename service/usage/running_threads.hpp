@@ -8,7 +8,7 @@
 
 #include "support/process.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// How many of the threads that look up are running at once, going by their CPU time.
 class RunningThreads {
@@ -35,4 +35,4 @@ class RunningThreads {
   std::optional<double> average_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

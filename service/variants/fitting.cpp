@@ -6,7 +6,7 @@
 #include "service/src/plan.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Leaves the device's own limits as the only ones.
@@ -56,4 +56,4 @@ void check_variant_key(std::string_view tool, int index, const ProblemSize& size
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -6,7 +6,7 @@
 #include <launchfit/variant.hpp>
 #include "service/device/platform.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// One GPU, and the runtime that knows the caller's kernels.
 struct Target {
@@ -30,4 +30,4 @@ FittedGeometry fit_geometry(const std::optional<Geometry>& geometry, const Probl
 /// Throws ArgumentError for a name, index or size that no profile could hold.
 void check_variant_key(std::string_view tool, int index, const ProblemSize& size);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

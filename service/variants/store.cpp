@@ -6,12 +6,12 @@
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// Inputs come before the output file, unless that has a faster winner from a finished search of
 /// the same problem. Otherwise tuning a shipped shape again would be lost at the next run.
-bool improves_on(const VariantOffer& saved, const VariantOffer& input) {
+bool improves_on(const VariantMatch& saved, const VariantMatch& input) {
   const TunedVariant& own = *saved.variant;
   const TunedVariant& given = *input.variant;
   return own.origin == Origin::Tuned && given.origin == Origin::Tuned && own.cut_short.empty() &&
@@ -23,27 +23,27 @@ bool improves_on(const VariantOffer& saved, const VariantOffer& input) {
 
 std::optional<Variant> VariantStore::serve(const VariantRequest& request) {
   check_variant_key(request.tool, request.index, request.size);
-  const VariantOffers found = offers({request.tool, request.index, request.size});
-  for (const VariantOffer& offer : found.ranked) {
-    const TunedVariant& variant = *offer.variant;
+  const VariantMatches found = matches({request.tool, request.index, request.size});
+  for (const VariantMatch& match : found.ranked) {
+    const TunedVariant& variant = *match.variant;
     if (!variant.pins.empty()) continue;
     const std::optional<Geometry> geometry =
         request.geometry_of ? request.geometry_of(variant.parameters) : variant.geometry;
     FittedGeometry fitted = fit_geometry(geometry, request.size, target(request.runtime));
-    fitted.launch.origin = offer.origin_for(request.size, found.usage);
+    fitted.launch.origin = match.origin_for(request.size, found.usage);
     if (fitted.fault) {
-      report(offer.place(),
+      report(match.place(),
              fmt::format("{}: not served for size {}: {}; tune this size, or correct it",
-                         offer.place(), size_text(request.size), *fitted.fault),
+                         match.place(), size_text(request.size), *fitted.fault),
              fitted.launch.origin != Origin::Borrowed);
       continue;
     }
-    if (!offer.from_alias && !fitted.resources.empty() && !variant.resources.empty() &&
+    if (!match.from_alias && !fitted.resources.empty() && !variant.resources.empty() &&
         fitted.resources != variant.resources) {
-      report(offer.place(),
+      report(match.place(),
              fmt::format("{}: stale: its kernel had {} and now has {}. It is legal and still "
                          "served; tune it again",
-                         offer.place(), in_quotes(variant.resources), in_quotes(fitted.resources)),
+                         match.place(), in_quotes(variant.resources), in_quotes(fitted.resources)),
              true);
     }
     return Variant{variant.parameters, fitted.launch};
@@ -56,29 +56,29 @@ Target VariantStore::target(const CallerRuntime& runtime) {
   return {platform_, gpu.ordinal, gpu.description, runtime};
 }
 
-VariantOffers VariantStore::offers(const VariantQuery& query) {
+VariantMatches VariantStore::matches(const VariantQuery& query) {
   const Gpu& gpu = gpus_.get(current_device);
   const DeviceKey device = query.of_any_gpu ? DeviceKey{} : gpu.description.key();
-  const OfferQuery wanted{device, gpu.alias, query.tool, query.index};
-  VariantOffers found;
+  const MatchQuery wanted{device, gpu.alias, query.tool, query.index};
+  VariantMatches found;
   {
     const std::lock_guard lock{table_mutex()};
     found.ranked = tuned_here_.variants(wanted);
   }
-  std::vector<VariantOffer> saved;
+  std::vector<VariantMatch> saved;
   if (query.reads_output) {
     found.keeps_alive = output();
     saved = found.keeps_alive->variants(wanted);
   }
-  for (const VariantOffer& input : inputs_.catalog().variants(wanted)) {
+  for (const VariantMatch& input : inputs_.catalog().variants(wanted)) {
     const auto better = std::ranges::find_if(
-        saved, [&](const VariantOffer& own) { return improves_on(own, input); });
+        saved, [&](const VariantMatch& own) { return improves_on(own, input); });
     if (better != saved.end()) found.ranked.push_back(*better);
     found.ranked.push_back(input);
   }
   std::ranges::copy(saved, std::back_inserter(found.ranked));
-  const bool has_bands = std::ranges::any_of(found.ranked, [](const VariantOffer& offer) {
-    return offer.variant->usage_end - offer.variant->usage_start < max_usage;
+  const bool has_bands = std::ranges::any_of(found.ranked, [](const VariantMatch& match) {
+    return match.variant->usage_end - match.variant->usage_start < max_usage;
   });
   if (has_bands) gpus_.watch_usage(gpu);
   found.usage = gpu.meter->note(slot_of_this_thread());
@@ -129,9 +129,9 @@ void VariantStore::keep(std::string_view tool, const TunedVariant& variant) {
 void VariantStore::report(const std::string& subject, const std::string& message, bool is_mistake) {
   if (is_mistake && options_.strict) throw InputError(message);
   std::unique_lock lock{table_mutex()};
-  const bool is_news = reported_.insert(subject).second;
+  const bool is_first_report = reported_.insert(subject).second;
   lock.unlock();
-  if (is_news) log_.warning(message);
+  if (is_first_report) log_.warning(message);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -10,7 +10,7 @@
 #include "service/src/gpus.hpp"
 #include "service/variants/fitting.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 struct VariantQuery {
   std::string_view tool;
@@ -20,8 +20,8 @@ struct VariantQuery {
   bool of_any_gpu = false;
 };
 
-struct VariantOffers {
-  std::vector<VariantOffer> ranked{};  ///< Best first.
+struct VariantMatches {
+  std::vector<VariantMatch> ranked{};  ///< Best first.
   int usage = 0;                       ///< What they were ranked for.
   std::shared_ptr<const Catalog> keeps_alive{};
 };
@@ -32,7 +32,7 @@ class IVariantStore {
  public:
   [[nodiscard]] virtual const Options& options() const = 0;
   [[nodiscard]] virtual Target target(const CallerRuntime& runtime) = 0;
-  [[nodiscard]] virtual VariantOffers offers(const VariantQuery& query) = 0;
+  [[nodiscard]] virtual VariantMatches matches(const VariantQuery& query) = 0;
 
   /// Takes in what other processes have saved.
   virtual void read_output() = 0;
@@ -67,7 +67,7 @@ class VariantStore final : public IVariantStore {
 
   [[nodiscard]] const Options& options() const override { return options_; }
   [[nodiscard]] Target target(const CallerRuntime& runtime) override;
-  [[nodiscard]] VariantOffers offers(const VariantQuery& query) override;
+  [[nodiscard]] VariantMatches matches(const VariantQuery& query) override;
   void read_output() override;
   void keep(std::string_view tool, const TunedVariant& variant) override;
   void report(const std::string& subject, const std::string& message, bool is_mistake) override;
@@ -89,4 +89,4 @@ class VariantStore final : public IVariantStore {
   std::set<std::string> reported_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -167,9 +167,9 @@ TEST_F(GpuFamilies, StacksAreRightForAnyShapeOrderAndAlignment) {
         sample.triples[i + matrix] = static_cast<std::int32_t>(1 + random() % 4);
     }
     sample.on_gpu.triples = sample.memory.upload(sample.triples);
-    const detail::FamilyJob job = smm_job(library().cache(), shape, sample.on_gpu, sample.c.size(),
+    const detail::FamilyJob job = smm_job(library().shelf(), shape, sample.on_gpu, sample.c.size(),
                                           [&] { return sample.expected(); });
-    expect_all_right(library().cache().tune(detail::Family::Smm, job, sample.memory.stream()));
+    expect_all_right(library().shelf().tune(detail::Family::Smm, job, sample.memory.stream()));
   }
 }
 

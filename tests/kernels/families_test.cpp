@@ -155,7 +155,7 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
   options.kernel_size_input = {project_file("profiles/data")};
   options.strict = true;
   const KernelLibrary library{service()};
-  const detail::VariantCache& cache = library.cache();
+  const detail::VariantCache& cache = library.shelf();
   const auto origin_of = [&](const detail::FamilyJob& job) {
     return cache.serve_or_predict(job).launch.origin;
   };
@@ -177,7 +177,7 @@ TEST_F(Families, AWideCIsPredictedInLargeTiles) {
   for (const SmmShape& shape :
        std::vector<SmmShape>{{50, 25, 20}, {52, 18, 8}, {49, 47, 22}, {63, 63, 36}}) {
     const Variant predicted =
-        library.cache().serve_or_predict(smm_job(library.cache(), shape, {.c = first}));
+        library.shelf().serve_or_predict(smm_job(library.shelf(), shape, {.c = first}));
     EXPECT_EQ(predicted.launch.origin, Origin::Borrowed);
     EXPECT_EQ(predicted.parameters.get("tile_m"), 4) << predicted.parameters.text();
   }

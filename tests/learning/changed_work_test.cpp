@@ -202,7 +202,7 @@ TEST(CheckSchedules, SpaceChecksByTheirCostAndTheSizesExposure) {
   CheckSchedule schedule;
   EXPECT_EQ(look_ups_until_due(schedule), 16);
   const auto now = detail::Clock::now();
-  for (const auto& [cost, exposure, period] : {std::tuple{detail::ContestCost{8, 0, 1h}, High, 128},
+  for (const auto& [cost, exposure, period] : {std::tuple{detail::SearchCost{8, 0, 1h}, High, 128},
                                                {{100, 0, 1h}, High, 600},
                                                {{8, 20, 1h}, High, 1000},
                                                {{8, 0, 1h}, Low, 4096}}) {

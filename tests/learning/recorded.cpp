@@ -61,18 +61,18 @@ std::vector<RecordedKernel> recorded_kernels() {
   return kernels;
 }
 
-int play(Contest& contest, int launches, std::size_t lag,
+int play(OnlineSearch& search, int launches, std::size_t lag,
          const std::function<double(std::size_t candidate)>& launch) {
   std::deque<std::pair<std::size_t, double>> on_the_way;
   const auto deliver = [&](std::size_t left) {
     for (; on_the_way.size() > left; on_the_way.pop_front()) {
-      contest.add(on_the_way.front().first, {on_the_way.front().second});
+      search.add(on_the_way.front().first, {on_the_way.front().second});
     }
-    contest.review();
+    search.review();
   };
   int launched = 0;
-  for (; launched < launches && !contest.is_over(); ++launched) {
-    const std::size_t candidate = contest.next();
+  for (; launched < launches && !search.is_over(); ++launched) {
+    const std::size_t candidate = search.next();
     on_the_way.emplace_back(candidate, launch(candidate));
     if (on_the_way.size() > lag) deliver(lag / 2);
   }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "service/learning/contest.hpp"
+#include "service/learning/online_search.hpp"
 
-// Contests on launch times that were recorded on an H100.
+// Searches on launch times that were recorded on an H100.
 
 namespace launchfit::test {
 
@@ -29,7 +29,7 @@ struct RecordedKernel {
 std::vector<RecordedKernel> recorded_kernels();
 
 /// Runs up to `launches`, with each time arriving `lag` launches late. Gives how many it ran.
-int play(detail::Contest& contest, int launches, std::size_t lag,
+int play(detail::OnlineSearch& search, int launches, std::size_t lag,
          const std::function<double(std::size_t candidate)>& launch);
 
 }  // namespace launchfit::test

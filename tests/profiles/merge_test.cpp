@@ -181,7 +181,7 @@ TEST(Merge, IsIdempotentAndAddsNoFindings) {
 }
 
 /// Whether, at each usage, `result` serves that measurement or something that may replace it.
-bool still_served(const Band& measured, const Offers& result) {
+bool still_served(const Band& measured, const ProfileMatches& result) {
   for (int usage = measured.usage_start; usage <= measured.usage_end; ++usage) {
     const Band* const now = result.best_at(usage, measured.size_class);
     if (now == nullptr || rank(now->origin) < rank(measured.origin)) return false;
@@ -195,10 +195,11 @@ int count_kept_measurements(const Entry& source, const Catalog& result) {
   int kept = 0;
   int index = 0;
   for (const KernelRecord& kernel : source.kernels) {
-    const Offers offers = result.offers({source.device, {}, source.tool, index++, kernel.symbol});
+    const ProfileMatches matches =
+        result.matches({source.device, {}, source.tool, index++, kernel.symbol});
     for (const Band& measured : kernel.bands) {
       if (!is_measured(measured.origin)) continue;
-      EXPECT_TRUE(still_served(measured, offers)) << source << "kernel " << index - 1;
+      EXPECT_TRUE(still_served(measured, matches)) << source << "kernel " << index - 1;
       ++kept;
     }
   }

@@ -11,14 +11,14 @@ namespace launchfit::tools {
 namespace {
 
 ExitStatus lookup_variant(const LookupArguments& arguments, const ProblemSize& size,
-                          std::vector<VariantOffer> offers) {
-  rank_variants(offers, size, arguments.usage);
-  for (const VariantOffer& offer : offers) {
-    const TunedVariant& variant = *offer.variant;
+                          std::vector<VariantMatch> matches) {
+  rank_variants(matches, size, arguments.usage);
+  for (const VariantMatch& match : matches) {
+    const TunedVariant& variant = *match.variant;
     const auto [sizes, fault] =
         variant.geometry ? sizes_for(*variant.geometry, size) : SizedGeometry{};
     if (fault || !variant.pins.empty()) continue;
-    const Origin origin = offer.origin_for(size, arguments.usage);
+    const Origin origin = match.origin_for(size, arguments.usage);
     if (arguments.json) {
       Json answer = to_json(sizes, origin);
       answer["shared_bytes"] = variant.geometry.value_or(Geometry{}).shared_bytes;
@@ -50,13 +50,13 @@ ExitStatus lookup(const LookupArguments& arguments) {
     throw Error(fmt::format("no entry is for {}, so it gets occupancy sizes; the profiles cover {}",
                             describe(device), catalog.describe_devices()));
   }
-  const OfferQuery query{device, {}, arguments.tool, arguments.index};
+  const MatchQuery query{device, {}, arguments.tool, arguments.index};
   if (!arguments.size.empty()) {
     return lookup_variant(arguments, problem_size(arguments.size), catalog.variants(query));
   }
-  const Offers offers = catalog.offers(query);
+  const ProfileMatches matches = catalog.matches(query);
   const SizeClass size_class = arguments.items < 0 ? any_size : size_class_of(arguments.items);
-  const Band* const band = offers.best_at(arguments.usage, size_class);
+  const Band* const band = matches.best_at(arguments.usage, size_class);
   if (band == nullptr) {
     if (const std::vector variants = catalog.variants(query); !variants.empty()) {
       return lookup_variant(arguments,

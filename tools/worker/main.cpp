@@ -12,7 +12,7 @@
 #include "tuning/evaluate/workers/gpu_executor.hpp"
 #include "tuning/evaluate/workers/worker_process.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 void reply(const Message& message) { send_message(worker_socket, message); }
@@ -66,7 +66,7 @@ void measure_requests() {
 
 }  // namespace
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning
 
 int main(int argc, char** argv) {
   using namespace launchfit::detail;

@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 std::size_t count_of(const Expectation& rule) { return rule.output.bytes / rule.type.bytes; }
@@ -118,4 +118,4 @@ void Checker::put_back() {
   backend_.restore_in_place();
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

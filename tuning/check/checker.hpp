@@ -6,7 +6,7 @@
 #include "tuning/check/comparison.hpp"
 #include "tuning/evaluate/backend.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Puts a problem's buffers in a known state, and judges the outputs on the host.
 class Checker {
@@ -48,4 +48,4 @@ class Checker {
   std::vector<Output> outputs_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -9,7 +9,7 @@
 
 #include "tuning/check/inspection.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// Exact for 64-bit integers too, and 0 between equal infinities.
@@ -93,4 +93,4 @@ Verdict compare(const HostArray& output, const HostArray& expected, const Tolera
   return comparer_for(output.type, expected.type)(output, expected, tolerance);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

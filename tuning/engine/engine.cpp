@@ -4,7 +4,7 @@
 
 #include "tuning/engine/race.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 Samples samples_of(const TrialRecord& trial, const std::string& objective) {
@@ -221,4 +221,4 @@ std::optional<TrialRecord> Engine::best() const {
   return leader;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

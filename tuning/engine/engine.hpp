@@ -8,7 +8,7 @@
 #include "tuning/formats/journal.hpp"
 #include "tuning/search/search_run.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct Deadlines {
   double launch_s = 10;
@@ -101,4 +101,4 @@ class Engine {
   bool has_lost_device_ = false;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 
 #include <launchfit/parameters.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 class Engine;
 
@@ -41,4 +41,4 @@ class IEvaluator {
   }
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using Finalists = std::vector<const TrialRecord*>;
@@ -54,4 +54,4 @@ std::vector<Parameters> choose_finalists(const ResultTable& results, const Final
   return configurations;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

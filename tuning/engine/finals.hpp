@@ -2,7 +2,7 @@
 
 #include "tuning/engine/result_table.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Which configurations are timed again once the search is over, and on what terms.
 struct FinalsPolicy {
@@ -28,4 +28,4 @@ struct FinalsEvidence {
 std::vector<Parameters> choose_finalists(const ResultTable& results, const FinalsEvidence& evidence,
                                          const FinalsPolicy& policy, const SpaceModel& space);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -2,7 +2,7 @@
 
 #include "tuning/engine/result_table.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Is told how a tuning goes, so that the library prints nothing itself. This base ignores it all.
 class Observer {
@@ -26,4 +26,4 @@ class Observer {
   virtual void on_progress(const ResultTable& /*results*/) {}
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

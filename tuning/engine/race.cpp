@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// One slow round may be the host's doing, so it takes a far larger lag.
@@ -155,4 +155,4 @@ std::optional<std::size_t> pick_winner(std::span<const Samples> all, Statistic s
   return std::nullopt;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -11,7 +11,7 @@
 
 // Fair comparison of noisy, drifting times. Nothing here reads a clock or calls CUDA.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// One candidate's samples in a race.
 struct Samples {
@@ -48,4 +48,4 @@ std::optional<double> ratio_of(const Samples& samples, const Samples& other, Sta
 std::optional<std::size_t> pick_winner(std::span<const Samples> all, Statistic statistic,
                                        bool has_incumbent);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

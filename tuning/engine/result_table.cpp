@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 void ResultTable::add(TrialRecord trial) {
   const std::optional<Point> point = space_.model().point_of(trial.parameters);
@@ -57,4 +57,4 @@ const TrialRecord* ResultTable::reference() const {
   return leader();
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 #include "tuning/engine/trial.hpp"
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// The latest trial of each configuration, and their ranking. Pointers to trials stay valid.
 class ResultTable {
@@ -57,4 +57,4 @@ class ResultTable {
   std::optional<TrialRecord> verdict_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

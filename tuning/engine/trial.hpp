@@ -8,7 +8,7 @@
 
 #include <launchfit/search.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 enum class TrialOutcome { Measured, Illegal, NotCompiled, Failed, TimedOut, Wrong };
 
@@ -92,4 +92,4 @@ inline const TrialRecord* best_of(const std::vector<TrialRecord>& trials) {
   return best;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

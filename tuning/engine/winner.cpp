@@ -4,7 +4,7 @@
 
 #include "tuning/engine/race.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 std::optional<TunedVariant> winning_variant(const Engine& engine, TunedVariant slot,
                                             const GeometryOf& geometry_of) {
@@ -68,4 +68,4 @@ TuningResult public_result(const Engine& engine,
   return result;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 
 // What a finished tuning gives to profiles and to callers.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// The best trial as a profile keeps it. `slot` says what it is for, and gives its origin and
 /// fingerprint. Nothing if there is no best.
@@ -21,4 +21,4 @@ Trial public_trial(const TrialRecord& trial);
 TuningResult public_result(const Engine& engine,
                            const std::function<Launch(const Parameters&)>& sizes_of);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -9,7 +9,7 @@
 #include "service/variants/fitting.hpp"
 #include "support/clock.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Starting and stopping the clock costs about 5 microseconds.
 inline constexpr double batch_us = 1000;
@@ -77,4 +77,4 @@ class CudaBackendFactory final : public IBackendFactory {
                                             const TimingOptions& timing) override;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

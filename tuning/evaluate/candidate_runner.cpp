@@ -5,7 +5,7 @@
 
 #include "gpu/cuda_driver.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr double most_iterations = 1000;
@@ -119,4 +119,4 @@ std::optional<double> CandidateRunner::time(Candidate& candidate) {
   return time_us;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

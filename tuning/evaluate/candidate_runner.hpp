@@ -4,7 +4,7 @@
 #include "tuning/engine/trial.hpp"
 #include "tuning/src/task.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Ends the message of the trial that lost the device.
 inline constexpr std::string_view loss_of_device = ", which leaves CUDA unusable in this process";
@@ -60,4 +60,4 @@ class CandidateRunner {
 /// The configuration and its sizes. Its trial has failed if it must not be launched.
 Candidate sized_candidate(const Task& task, const Target& target, const Parameters& parameters);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 #include "gpu/cuda_driver.hpp"
 #include "tuning/evaluate/backend.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 CUstream per_thread_stream() { return CU_STREAM_PER_THREAD; }
@@ -210,4 +210,4 @@ std::unique_ptr<IMeasurementBackend> CudaBackendFactory::open(const Target& targ
   return std::make_unique<CudaBackend>(target, problem, timing);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

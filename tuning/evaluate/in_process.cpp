@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr int final_rounds_per_round = 4;
@@ -125,14 +125,15 @@ void InProcessEvaluator::submit(const std::vector<Parameters>& group, Engine& en
   }
   // However late it is, one candidate gets a time, so that there is a best so far.
   bool may_stop = std::ranges::any_of(candidates, is_fit);
-  bool has_news = false;
+  bool has_fit_candidate = false;
   prepare(group);
   for (const Parameters& parameters : group) {
     if (!candidates_.empty() && must_stop()) break;
-    has_news = is_fit(candidates.emplace_back(&admitted(parameters))) || has_news;
+    has_fit_candidate = is_fit(candidates.emplace_back(&admitted(parameters))) || has_fit_candidate;
   }
   engine.record_race(race(candidates, /*is_final=*/false, [&] {
-    return !has_news || (std::exchange(may_stop, true) ? must_stop() : runner_.has_lost_device());
+    return !has_fit_candidate ||
+           (std::exchange(may_stop, true) ? must_stop() : runner_.has_lost_device());
   }));
 }
 
@@ -173,4 +174,4 @@ double InProcessEvaluator::seconds_for_final(const std::vector<Parameters>& fina
   return round_seconds * task_.timing.rounds * final_rounds_per_round;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

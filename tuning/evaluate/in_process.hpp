@@ -7,7 +7,7 @@
 #include "tuning/engine/race.hpp"
 #include "tuning/evaluate/candidate_runner.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr FinalsPolicy finals_in_process{
     .most = 24,
@@ -67,4 +67,4 @@ class InProcessEvaluator final : public IEvaluator {
   Random random_{task_.options.search.seed};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

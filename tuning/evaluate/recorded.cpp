@@ -7,7 +7,7 @@
 #include "tuning/formats/results_file.hpp"
 
 namespace launchfit {
-namespace detail {
+namespace detail::inline tuning {
 
 void RecordedEvaluator::submit(const std::vector<Parameters>& group, Engine& engine) {
   for (const Parameters& parameters : group) {
@@ -61,7 +61,7 @@ Replay Recording::replay(const SearchOptions& options, std::size_t group) const 
   return replay;
 }
 
-}  // namespace detail
+}  // namespace detail::inline tuning
 
 Replay replay(const History& recorded, const SearchOptions& options, std::size_t group) {
   return detail::Recording{recorded}.replay(options, group);

@@ -2,7 +2,7 @@
 
 #include "tuning/engine/engine.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Looks results up in place of measuring them.
 class RecordedEvaluator final : public IEvaluator {
@@ -41,4 +41,4 @@ class Recording {
   double optimum_us_ = 0;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using Operands = std::span<const Datum>;
@@ -67,4 +67,4 @@ constexpr std::array builtin_table{
 
 std::span<const Builtin> builtins() { return builtin_table; }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

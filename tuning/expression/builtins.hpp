@@ -5,7 +5,7 @@
 
 #include "tuning/expression/datum.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A function that expressions may call, with one argument or more. It throws OperationFault.
 struct Builtin {
@@ -16,4 +16,4 @@ struct Builtin {
 
 std::span<const Builtin> builtins();
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

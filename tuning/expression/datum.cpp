@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using Integer = std::int64_t;
@@ -216,4 +216,4 @@ bool relates(Operator relation, const Datum& left, const Datum& right) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

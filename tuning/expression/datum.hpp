@@ -11,7 +11,7 @@
 
 // The values of expressions, and Python's operators on them.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr std::size_t max_list_items = 100'000;
 inline constexpr std::size_t max_text_length = 250;
@@ -73,4 +73,4 @@ Datum calculate(Operator operation, const Datum& left, const Datum& right);
 /// From `Equal` to `NotIn`.
 bool relates(Operator relation, const Datum& left, const Datum& right);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

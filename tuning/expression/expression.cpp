@@ -8,7 +8,7 @@
 #include "tuning/expression/parser.hpp"
 #include "tuning/expression/tokens.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 class Evaluator {
@@ -204,4 +204,4 @@ std::string Expression::canonical() const {
   return text;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -8,7 +8,7 @@
 
 #include "tuning/expression/datum.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr std::size_t max_evaluation_steps = 2'000'000;
 
@@ -55,4 +55,4 @@ class Expression {
   std::shared_ptr<const SyntaxNode> root_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using Syntax = SyntaxNode::Kind;
@@ -269,4 +269,4 @@ SyntaxNode parse_expression(std::string_view text, std::span<const std::string> 
   return root;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 
 #include "tuning/expression/builtins.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr std::size_t max_expression_length = 10'000;
 inline constexpr int max_expression_depth = 50;
@@ -47,4 +47,4 @@ struct SyntaxNode {
 /// Throws ExpressionFault, also for a name that is not among `names`.
 SyntaxNode parse_expression(std::string_view text, std::span<const std::string> names);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

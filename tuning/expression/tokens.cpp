@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr auto python_keywords =
@@ -113,4 +113,4 @@ std::vector<Token> tokenize(std::string_view text) {
   return tokens;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 
 #include "tuning/expression/datum.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A fault at a byte of an expression's text.
 class ExpressionFault : public OperationFault {
@@ -36,4 +36,4 @@ bool is_word_letter(char letter);
 /// A name in both C++ and Python.
 bool is_identifier(std::string_view text);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 std::string digest_of(std::string_view bytes) {
   return fmt::format("{}{:08x}", stable_hash(bytes),
@@ -29,4 +29,4 @@ std::string digest_of_file(const std::filesystem::path& file) {
   return digest;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

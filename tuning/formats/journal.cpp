@@ -15,7 +15,7 @@
 #include "tuning/formats/digest.hpp"
 #include "tuning/formats/json_output.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using nlohmann::json;
@@ -260,4 +260,4 @@ void Journal::append(const TrialRecord& record) {
   write(json_line(line) + "\n");
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

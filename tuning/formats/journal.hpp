@@ -6,7 +6,7 @@
 #include "support/files.hpp"
 #include "tuning/engine/trial.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// What results depend on. Only those with all of it equal are ever used together.
 struct RunFingerprint {
@@ -70,4 +70,4 @@ class Journal {
   std::vector<std::string> notices_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 
 #include <launchfit/parameters.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 using Json = nlohmann::ordered_json;
 
@@ -21,4 +21,4 @@ inline std::string json_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -9,7 +9,7 @@
 #include "profiles/src/json_input.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using nlohmann::json;
@@ -168,4 +168,4 @@ ResultRecord read_cache_record(const json& record, const std::vector<std::string
   return result;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

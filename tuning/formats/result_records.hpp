@@ -10,7 +10,7 @@
 
 // One record of each format. A fault throws InputError, to which the caller adds the place.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct ResultRecord {
   Parameters parameters{};
@@ -29,4 +29,4 @@ std::string text_member(const nlohmann::json& object, std::string_view key);
 /// Nothing if that is no unit of time.
 std::optional<double> microseconds_in(std::string_view unit);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -14,7 +14,7 @@
 #include "tuning/formats/result_records.hpp"
 
 namespace launchfit {
-namespace detail {
+namespace detail::inline tuning {
 namespace {
 
 using nlohmann::json;
@@ -230,7 +230,7 @@ ResultsFile read_results(const std::filesystem::path& file) {
   return parse_results(read_maybe_gzipped(file), file.string());
 }
 
-}  // namespace detail
+}  // namespace detail::inline tuning
 
 History read_history(const std::filesystem::path& file) {
   return detail::read_results(file).results;

@@ -6,7 +6,7 @@
 
 #include "tuning/engine/trial.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr std::size_t max_results_mebibytes = 1024;
 inline constexpr std::size_t max_results = 2'000'000;
@@ -40,4 +40,4 @@ std::string read_maybe_gzipped(const std::filesystem::path& file);
 /// The same from a file, which may be gzipped.
 ResultsFile read_results(const std::filesystem::path& file);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

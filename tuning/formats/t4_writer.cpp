@@ -6,7 +6,7 @@
 #include "support/files.hpp"
 #include "tuning/formats/json_output.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 Json t4_result(const TrialRecord& record) {
@@ -65,4 +65,4 @@ void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 
 #include "tuning/engine/trial.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct T4Metadata {
   std::string device{};
@@ -17,4 +17,4 @@ struct T4Metadata {
 void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
               const std::filesystem::path& file);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -11,11 +11,11 @@
 #include "tuning/jit/compile_job_json.hpp"
 #include "tuning/space/pins.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// One for each last digit of a key's digest. Each is bounded alone, so a writer lists few files.
-constexpr std::uint64_t shelves = 16;
+constexpr std::uint64_t shards = 16;
 constexpr std::size_t default_cache_mebibytes = 1024;
 constexpr std::size_t max_entry_mebibytes = 1024;
 constexpr std::string_view entry_extension = ".launchfit-kernel";
@@ -34,11 +34,11 @@ std::filesystem::path default_cache_folder() {
 }
 
 /// Others may be deleting the same files, so failures mean nothing. It touches no file but ours.
-void trim_shelf(const std::filesystem::path& shelf, std::uint64_t most_bytes) {
+void trim_shard(const std::filesystem::path& shard, std::uint64_t most_bytes) {
   using Time = std::filesystem::file_time_type;
   std::multimap<Time, std::pair<std::filesystem::path, std::uint64_t>, std::greater<>> newest_first;
   std::error_code gone;
-  for (const auto& file : std::filesystem::directory_iterator{shelf}) {
+  for (const auto& file : std::filesystem::directory_iterator{shard}) {
     const Time used = file.last_write_time(gone);
     const bool is_abandoned = file.path().filename().string().starts_with(".launchfit-") && !gone &&
                               used < Time::clock::now() - std::chrono::hours{1};
@@ -57,7 +57,7 @@ void trim_shelf(const std::filesystem::path& shelf, std::uint64_t most_bytes) {
 }  // namespace
 
 KernelCache::KernelCache(std::filesystem::path folder, std::uint64_t most_bytes)
-    : folder_(most_bytes == 0 ? "" : std::move(folder)), bytes_per_shelf_(most_bytes / shelves) {}
+    : folder_(most_bytes == 0 ? "" : std::move(folder)), bytes_per_shard_(most_bytes / shards) {}
 
 KernelCache KernelCache::from_environment() {
   const std::string limit = variable_or_empty("LAUNCHFIT_CACHE_MB");
@@ -100,12 +100,12 @@ void KernelCache::keep(const std::string& key, const CompiledKernel& kernel) con
   std::string entry;
   nlohmann::json::to_msgpack(kernel, entry);
   entry += digest_of(key + entry);
-  if (folder_.empty() || entry.size() > bytes_per_shelf_) return;
+  if (folder_.empty() || entry.size() > bytes_per_shard_) return;
   const std::filesystem::path file = file_for(key);
   std::filesystem::create_directories(file.parent_path());
   replace_file(file, Durability::Disposable,
                [&](const Descriptor& output) { write_all(output, entry); });
-  trim_shelf(file.parent_path(), bytes_per_shelf_);
+  trim_shard(file.parent_path(), bytes_per_shard_);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

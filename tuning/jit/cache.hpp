@@ -7,7 +7,7 @@
 
 #include "tuning/jit/compile_job.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Compiled kernels on disk. Any number of processes and threads may share one, with no lock.
 class KernelCache {
@@ -31,7 +31,7 @@ class KernelCache {
   [[nodiscard]] std::filesystem::path file_for(const std::string& key) const;
 
   std::filesystem::path folder_;
-  std::uint64_t bytes_per_shelf_;
+  std::uint64_t bytes_per_shard_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

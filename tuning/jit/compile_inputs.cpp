@@ -8,7 +8,7 @@
 #include "tuning/expression/tokens.hpp"
 #include "tuning/formats/digest.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::array grid_macros{"grid_size_x", "grid_size_y", "grid_size_z"};
@@ -182,4 +182,4 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
 
 std::string architecture_of(int major, int minor) { return fmt::format("sm_{}{}", major, minor); }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 
 #include <launchfit/variant.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A problem's kernel as it stood on disk when this was made. Makes no call to CUDA or NVRTC.
 class CompileInputs {
@@ -34,4 +34,4 @@ class CompileInputs {
 
 std::string architecture_of(int major, int minor);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

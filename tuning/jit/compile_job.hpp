@@ -7,7 +7,7 @@
 
 // What goes into the compiler and what comes out, as plain values that can cross to a worker.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct HeaderState {
   std::string path{};
@@ -45,4 +45,4 @@ class CompileFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

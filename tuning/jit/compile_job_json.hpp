@@ -6,7 +6,7 @@
 
 // For MessagePack, which has a type for raw bytes.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderState, path, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterShape, kind, bytes)
@@ -22,4 +22,4 @@ inline void from_json(const nlohmann::json& json, CompiledKernel& kernel) {
   kernel = {json.at(0).get_binary(), json.at(1), json.at(2)};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 #include "tuning/formats/digest.hpp"
 #include "tuning/jit/host_headers.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// NVRTC reads headers from disk, so an edit would pass for the code that the job stands for.
@@ -53,4 +53,4 @@ Compilation compile_once(const CompileJob& job, const Nvrtc& nvrtc, const Kernel
   return made;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -3,7 +3,7 @@
 #include "tuning/jit/cache.hpp"
 #include "tuning/jit/nvrtc.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct Compilation {
   CompiledKernel kernel{};
@@ -18,4 +18,4 @@ std::string cache_key(const CompileJob& job, const std::string& nvrtc_version);
 /// made.
 Compilation compile_once(const CompileJob& job, const Nvrtc& nvrtc, const KernelCache& cache);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// NVRTC declares the device's part of these by itself.
@@ -92,4 +92,4 @@ const char* host_header(std::string_view name) {
   return found == headers.end() ? nullptr : found->second;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

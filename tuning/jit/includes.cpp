@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "tuning/formats/digest.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::size_t max_source_mebibytes = 16;
@@ -98,4 +98,4 @@ Includes find_includes(const std::filesystem::path& file, const std::string& tex
   return IncludeFinder{folders}.find(file, text);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 
 #include "tuning/jit/compile_job.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// What a source may include. NVRTC does not tell, so this follows every `#include`, whatever
 /// `#if` it is under.
@@ -24,4 +24,4 @@ std::string read_source(const std::filesystem::path& file);
 Includes find_includes(const std::filesystem::path& file, const std::string& text,
                        const std::vector<std::string>& folders);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

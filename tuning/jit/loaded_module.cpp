@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 LoadedModule::LoadedModule(const CompiledKernel& compiled) {
   driver_.check(driver_.load_library(&library_, compiled.cubin.data(), nullptr, nullptr, 0, nullptr,
@@ -65,4 +65,4 @@ bool LoadedModule::set_variable(const std::string& name, CUdeviceptr from, std::
   return true;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 #include "service/variants/fitting.hpp"
 #include "tuning/jit/compile_job.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A compiled kernel in the driver. Members need a current context, and throw DeviceError.
 class LoadedModule {
@@ -34,4 +34,4 @@ class LoadedModule {
   CUkernel kernel_ = nullptr;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

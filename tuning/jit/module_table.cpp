@@ -10,7 +10,7 @@ namespace launchfit {
 
 using namespace detail;
 
-struct detail::LoadedSource {
+struct detail::tuning::LoadedSource {
   LoadedSource(const CompiledKernel& compiled, CUdevice gpu)
       : device(gpu), signature(compiled.signature), module(compiled) {}
 

@@ -8,7 +8,7 @@
 #include "service/variants/store.hpp"
 #include "tuning/jit/compiler.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Compiles each job once, and keeps it loaded. Threads that want one job wait for one compile, and
 /// others go on.
@@ -38,4 +38,4 @@ class ModuleTable {
   std::map<std::string, Slot> slots_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

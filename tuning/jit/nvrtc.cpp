@@ -12,7 +12,7 @@
 #include "tuning/jit/host_headers.hpp"
 #include "tuning/jit/signature.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct Nvrtc::Calls : NvrtcLibrary {
   void check(nvrtcResult result) const {
@@ -135,4 +135,4 @@ CompiledKernel Nvrtc::compile(const CompileJob& job) const {
   return kernel;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

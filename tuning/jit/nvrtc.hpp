@@ -5,7 +5,7 @@
 
 #include "tuning/jit/compile_job.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// NVRTC, loaded at run time. It never starts CUDA, so a fork may follow. Thread-safe.
 class Nvrtc {
@@ -28,4 +28,4 @@ class Nvrtc {
   std::vector<std::string> own_options_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// From a declaration such as `.param .u64 .ptr .align 1 name` or `.param .b8 name[16]`.
@@ -69,4 +69,4 @@ std::optional<std::string> signature_fault(std::span<const ParameterShape> signa
   return std::nullopt;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

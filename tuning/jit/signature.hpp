@@ -6,7 +6,7 @@
 
 #include "tuning/jit/compile_job.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// The parameters of the kernel `symbol`. Throws CompileFailure if the PTX has no such kernel.
 std::vector<ParameterShape> read_signature(std::string_view ptx, const std::string& symbol);
@@ -16,4 +16,4 @@ std::optional<std::string> signature_fault(std::span<const ParameterShape> signa
                                            std::span<const ParameterShape> given,
                                            std::span<const std::string> names = {});
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

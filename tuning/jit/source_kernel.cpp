@@ -60,13 +60,13 @@ CompiledVariant SourceKernel::variant_for(const IKernelSizeOptimizer& service,
   const Instance instance{parts_->problem, size};
   const Space space = instance.space();
   IVariantStore& store = store_of(service);
-  const VariantOffers found =
-      store.offers({problem.tool, problem.index, instance.size(), /*reads_output=*/true});
+  const VariantMatches found =
+      store.matches({problem.tool, problem.index, instance.size(), /*reads_output=*/true});
 
-  for (const VariantOffer& offer : found.ranked) {
-    const TunedVariant& kept = *offer.variant;
+  for (const VariantMatch& match : found.ranked) {
+    const TunedVariant& kept = *match.variant;
     if (!kept.pins.empty()) continue;
-    const Origin origin = offer.origin_for(instance.size(), found.usage);
+    const Origin origin = match.origin_for(instance.size(), found.usage);
     const bool is_stale = kept.origin != Origin::Pinned && !kept.fingerprint.empty() &&
                           !kept.fingerprint.starts_with(parts_->source.digest());
     const std::optional<Point> point = space.model().point_of(kept.parameters);
@@ -76,8 +76,8 @@ CompiledVariant SourceKernel::variant_for(const IKernelSizeOptimizer& service,
     if (point && !is_stale)
       result = parts_->prepare(instance, space.model().parameters_of(*point), origin, store);
     if (auto* const ready = std::get_if<CompiledVariant>(&result)) return std::move(*ready);
-    store.report(offer.place(),
-                 fmt::format("{}: not served for size {}: {}; tune again", offer.place(),
+    store.report(match.place(),
+                 fmt::format("{}: not served for size {}: {}; tune again", match.place(),
                              size_text(instance.size()), std::get<std::string>(result)),
                  is_stale || origin != Origin::Borrowed);
   }

@@ -6,7 +6,7 @@
 
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// A larger space is looked at only this far, besides the neighbours' own configurations.
@@ -68,4 +68,4 @@ std::vector<Parameters> most_alike(const Space& space, const std::vector<Paramet
   return best;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

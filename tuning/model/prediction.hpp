@@ -5,7 +5,7 @@
 #include <launchfit/problem_size.hpp>
 #include <launchfit/space.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// The winner at another size.
 struct Neighbour {
@@ -20,4 +20,4 @@ struct Neighbour {
 std::vector<Parameters> most_alike(const Space& space, const std::vector<Parameters>& ranking,
                                    const std::vector<Neighbour>& neighbours, std::size_t most);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

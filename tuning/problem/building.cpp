@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "tuning/expression/tokens.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::size_t max_values_in_all = 2 * max_list_items;
@@ -205,4 +205,4 @@ void add_argument(Problem& problem, Argument argument) {
   problem.arguments.push_back(std::move(argument));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -9,7 +9,7 @@
 
 // What the readers of both formats share. Everything here throws InputError.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr std::int64_t max_type_bytes =
     32'764;  ///< All that a kernel's parameters may take.
@@ -63,4 +63,4 @@ StopRules read_yaml_budget(const YamlValue& value);
 void set_kernel(Problem& problem, const Located& name);
 void add_argument(Problem& problem, Argument argument);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <random>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 std::size_t size_of_file(const Fill& fill) {
@@ -155,4 +155,4 @@ std::vector<std::byte> scalar_bytes(const Argument& argument, const Instance& in
   return bytes;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 
 // An argument's bytes. Faults throw InputError.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Arrays are filled in pieces of this size, each of which can be made alone.
 inline constexpr std::size_t fill_piece_bytes = std::size_t{1} << 21U;
@@ -23,4 +23,4 @@ void fill_piece(const Problem& problem, const Argument& argument, const Fill& fi
 std::vector<std::byte> scalar_bytes(const Argument& argument, const Instance& instance,
                                     const Parameters& parameters);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

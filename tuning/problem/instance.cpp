@@ -8,7 +8,7 @@
 #include "support/text.hpp"
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::array extent_axes{&Extent::x, &Extent::y, &Extent::z};
@@ -131,4 +131,4 @@ Bindings Instance::shared_bindings() const {
   };
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -3,7 +3,7 @@
 #include <launchfit/variant.hpp>
 #include "tuning/problem/problem.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A problem's expressions, evaluated for one problem size. Faults throw InputError.
 class Instance {
@@ -37,4 +37,4 @@ class Instance {
   std::vector<Datum> size_data_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -12,7 +12,7 @@
 
 // What a problem file says, whichever its format.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Where an argument's values come from.
 struct Fill {
@@ -113,4 +113,4 @@ enum class Reading { SpaceOnly, Whole };
 Problem parse_problem(std::string text, const std::filesystem::path& file, Reading reading);
 Problem read_problem(const std::filesystem::path& file, Reading reading);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 
 #include "tuning/problem/building.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// KTT's default threshold, and the error that its relative method always lets pass.
@@ -124,4 +124,4 @@ void read_t1_arguments(const T1Object& kernel, Problem& problem) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

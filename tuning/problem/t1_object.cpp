@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 Located located_json(const nlohmann::json& value, std::string place) {
@@ -67,4 +67,4 @@ void T1Object::refuse_missing(const std::string& key) const {
   throw InputError(fmt::format("{}: the key \"{}\" is missing or null; add it", place_, key));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

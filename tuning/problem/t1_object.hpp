@@ -8,7 +8,7 @@
 
 #include "tuning/expression/expression.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// An object in a T1 file, which knows its path for messages. The schema allows unknown keys, and
 /// writers differ on whether a number is in quotes. Null counts as absent. Throws InputError.
@@ -41,4 +41,4 @@ class T1Object {
   std::string prefix_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -8,7 +8,7 @@
 
 // A file with a ProblemSize is in Kernel Tuner's dialect, and any other in KTT's.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::array t1_axes{"X", "Y", "Z"};
@@ -191,4 +191,4 @@ Problem parse_t1_problem(std::string text, const std::filesystem::path& file, Re
   return problem;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

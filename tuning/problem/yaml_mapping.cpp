@@ -6,7 +6,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 Located YamlValue::text() const {
   if (is_null()) name_.refuse("has no value; give one");
@@ -86,4 +86,4 @@ void YamlMapping::allow_one_of(std::string_view key, std::string_view other) con
     need(other).name().refuse(fmt::format("does not go with \"{}\"; keep one", key));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

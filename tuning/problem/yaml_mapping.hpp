@@ -8,7 +8,7 @@
 #include "support/yaml_document.hpp"
 #include "tuning/expression/expression.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A value in a YAML problem file, with its key. Everything here throws InputError.
 class YamlValue {
@@ -60,4 +60,4 @@ class YamlMapping {
   std::vector<YamlValue> members_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

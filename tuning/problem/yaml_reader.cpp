@@ -4,7 +4,7 @@
 #include "tuning/problem/building.hpp"
 #include "tuning/problem/yaml_mapping.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// In a list, what does not start as a number or a call is text, such as a type's name.
@@ -215,4 +215,4 @@ Problem parse_yaml_problem(std::string text, const std::filesystem::path& file, 
   return problem;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr float middle = 0.5F;
@@ -58,4 +58,4 @@ Features Encoder::encode(const Point& point) const {
   return features;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 #include "tuning/search/gaussian_process.hpp"
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Turns points into the model's features. It goes by the values alone, never by their names.
 class Encoder {
@@ -23,4 +23,4 @@ class Encoder {
   std::vector<std::vector<float>> places_;  ///< From 0 to 1 for each listed value of each of them.
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 using Eigen::ArrayXf;
@@ -185,4 +185,4 @@ std::vector<float> rank_scores(std::span<const double> times) {
   return scores;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// How a configuration looks to the model: three numbers for each parameter that varies, and then
 /// its score in each earlier run.
@@ -48,4 +48,4 @@ class GaussianProcess {
 /// Each time's rank as a standard normal score, the fastest highest. Failures are infinite times.
 std::vector<float> rank_scores(std::span<const double> times);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

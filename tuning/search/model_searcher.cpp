@@ -6,7 +6,7 @@
 #include "tuning/search/transfer_prior.hpp"
 
 namespace launchfit {
-namespace detail {
+namespace detail::inline tuning {
 namespace {
 
 constexpr std::size_t most_modelled = 160;  ///< Fitting takes the cube of this.
@@ -206,7 +206,7 @@ class ModelSearcher final : public PointSearcher {
 };
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline tuning
 
 std::unique_ptr<ISearcher> model_search(const SearchStart& start) {
   return std::make_unique<detail::ModelSearcher>(start);

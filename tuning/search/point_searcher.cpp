@@ -3,7 +3,7 @@
 #include <cmath>
 
 namespace launchfit {
-namespace detail {
+namespace detail::inline tuning {
 namespace {
 
 class ExhaustiveSearcher final : public PointSearcher {
@@ -45,7 +45,7 @@ void PointSearcher::observe(const Observation& result) {
   learn(*point, std::isfinite(result.time_us.value_or(0)) ? result.time_us : std::nullopt);
 }
 
-}  // namespace detail
+}  // namespace detail::inline tuning
 
 std::unique_ptr<ISearcher> exhaustive_search(const SearchStart& start) {
   return std::make_unique<detail::ExhaustiveSearcher>(start);

@@ -3,7 +3,7 @@
 #include <launchfit/search.hpp>
 #include "tuning/space/explorer.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// What the built-in searchers share: they work on points, and never give one twice.
 class PointSearcher : public ISearcher {
@@ -23,4 +23,4 @@ class PointSearcher : public ISearcher {
   PointSet taken_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

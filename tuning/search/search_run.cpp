@@ -5,7 +5,7 @@
 #include <limits>
 
 namespace launchfit {
-namespace detail {
+namespace detail::inline tuning {
 namespace {
 
 constexpr int most_repeats_in_a_row = 10'000;
@@ -132,7 +132,7 @@ void SearchRun::end(StopReason reason) {
   if (!reason_) reason_ = reason;
 }
 
-}  // namespace detail
+}  // namespace detail::inline tuning
 
 const char* to_string(StopReason reason) {
   switch (reason) {

@@ -10,7 +10,7 @@
 #include <launchfit/search.hpp>
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Seconds from any fixed moment.
 using ReadSeconds = std::function<double()>;
@@ -66,4 +66,4 @@ class SearchRun {
   std::optional<StopReason> reason_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

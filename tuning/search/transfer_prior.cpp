@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::size_t points_per_guesser = 64;
@@ -142,4 +142,4 @@ void TransferPrior::add_scores(const Point& point, Features& features) const {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

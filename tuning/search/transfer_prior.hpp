@@ -8,7 +8,7 @@
 #include <launchfit/search.hpp>
 #include "tuning/search/encoder.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr std::size_t most_histories = 16;
 
@@ -70,4 +70,4 @@ class TransferPrior {
   std::vector<Point> opening_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

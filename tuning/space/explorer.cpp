@@ -6,7 +6,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 // A step takes some tens of nanoseconds.
@@ -181,4 +181,4 @@ std::optional<std::uint64_t> count_points(const SpaceModel& model,
   return is_known ? std::optional{total} : std::nullopt;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

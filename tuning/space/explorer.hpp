@@ -6,7 +6,7 @@
 
 #include "tuning/space/walk.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Finds a space's configurations, in order or at random, in bounded time and memory.
 class Explorer {
@@ -54,4 +54,4 @@ class Explorer {
 std::optional<std::uint64_t> count_points(const SpaceModel& model,
                                           const std::function<bool()>& gives_up = {});
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 std::size_t PointHash::operator()(const Point& point) const {
   return std::hash<std::string_view>{}(
@@ -148,4 +148,4 @@ Space space_of(const std::vector<const Parameters*>& configurations) {
   return Space{std::move(model)};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -13,7 +13,7 @@
 
 #include <launchfit/space.hpp>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 using Random = std::mt19937_64;
 
@@ -96,4 +96,4 @@ struct SpaceModel {
 /// The space of exactly these configurations.
 Space space_of(const std::vector<const Parameters*>& configurations);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -2,7 +2,7 @@
 
 #include "tuning/space/explorer.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 Space restricted(const Space& space, const std::vector<Point>& points) {
   auto table = std::make_shared<Table>();
@@ -29,4 +29,4 @@ Space part_of(const Space& space, const Part& part, const Parameters& first) {
   return restricted(space, points);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

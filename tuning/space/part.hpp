@@ -2,7 +2,7 @@
 
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// One of `count` runs of a space's configurations, in their order, of nearly equal length.
 struct Part {
@@ -24,4 +24,4 @@ Space restricted(const Space& space, const std::vector<Point>& points);
 /// it. Throws ArgumentError if the space cannot be counted.
 Space part_of(const Space& space, const Part& part, const Parameters& first);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

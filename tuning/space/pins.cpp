@@ -8,7 +8,7 @@
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 template <typename Number>
@@ -99,4 +99,4 @@ Space pinned(const Space& space, const Parameters& pins) {
   return Space{std::move(model)};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A number or a boolean where the text is one, and else the text.
 Value value_from_text(std::string_view text);
@@ -18,4 +18,4 @@ Parameters parse_pins(std::string_view text, std::string_view tool, int index,
 /// formulation narrows that formulation, and the others still compete. Throws ArgumentError.
 Space pinned(const Space& space, const Parameters& pins);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

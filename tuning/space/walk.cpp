@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// Each time, completes the constraint with the fewest settings left to try.
@@ -118,4 +118,4 @@ Walk::Step Walk::next(std::uint64_t& steps) {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

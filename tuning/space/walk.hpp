@@ -5,7 +5,7 @@
 
 #include "tuning/space/model.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// The axes, in groups that no constraint or condition ties together. Each group is in the order
 /// that lets its constraints be tested soonest.
@@ -53,4 +53,4 @@ class Walk {
   std::size_t hurdle_depth_ = 0;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 #include "tuning/engine/winner.hpp"
 #include "tuning/formats/digest.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 TuningResult pinned_result(const Task& task, const Target& target, const Parameters& only) {
@@ -68,4 +68,4 @@ InProcessTuning tune_in_process(const Task& task, const TuningContext& context,
   return tuning;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

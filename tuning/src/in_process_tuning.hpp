@@ -2,7 +2,7 @@
 
 #include "tuning/evaluate/in_process.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct TuningContext {
   IBackendFactory& backends;
@@ -24,4 +24,4 @@ struct InProcessTuning {
 InProcessTuning tune_in_process(const Task& task, const TuningContext& context,
                                 const TunedVariant& slot = {});
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

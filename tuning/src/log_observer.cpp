@@ -5,7 +5,7 @@
 #include "tuning/engine/winner.hpp"
 #include "tuning/src/result_text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 void LogObserver::warn(const std::string& message) {
   if (warned_.insert(message).second) log_.warning(message);
@@ -27,4 +27,4 @@ void LogObserver::on_end(const TuningResult& result) const {
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 #include "service/src/log.hpp"
 #include "tuning/engine/observer.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Sends a tuning's messages to a log.
 class LogObserver final : public Observer {
@@ -26,4 +26,4 @@ class LogObserver final : public Observer {
   std::set<std::string> warned_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

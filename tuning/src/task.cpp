@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "tuning/space/pins.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr int most_repeats = 1'000'000;
@@ -169,4 +169,4 @@ std::string Task::title() const {
   return in_quotes(problem.name) + (problem.index == 0 ? "" : fmt::format(" {}", problem.index));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -5,7 +5,7 @@
 #include <launchfit/tuner.hpp>
 #include "service/variants/fitting.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A problem and its options, checked, with the environment and the pins applied.
 struct Task {
@@ -33,4 +33,4 @@ struct Task {
 /// A hash of what decides which configuration may win: the space, the tolerances and the version.
 std::string fingerprint_of(const TuningProblem& problem);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

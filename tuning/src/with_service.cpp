@@ -14,7 +14,7 @@
 #include "tuning/src/log_observer.hpp"
 #include "tuning/src/result_text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::size_t most_hints = 4;
@@ -112,12 +112,12 @@ class VariantResolver {
 
   [[nodiscard]] Predecessor predecessor() const {
     const TunedVariant slot = empty_record();
-    const VariantOffers found = offers();
+    const VariantMatches found = matches();
     std::optional<std::string> stale;
-    for (const VariantOffer& offer : found.ranked) {
-      if (offer.from_alias || slot_of(*offer.variant) != slot_of(slot)) continue;
-      if (usable(offer, found.usage)) return {true, *offer.variant};
-      stale = offer.place();
+    for (const VariantMatch& match : found.ranked) {
+      if (match.from_alias || slot_of(*match.variant) != slot_of(slot)) continue;
+      if (usable(match, found.usage)) return {true, *match.variant};
+      stale = match.place();
     }
     if (stale) {
       store_.report(*stale,
@@ -138,8 +138,8 @@ class VariantResolver {
     return decision == Replacement::KeepFaster || decision == Replacement::KeepFinished;
   }
 
-  [[nodiscard]] VariantOffers offers(bool of_any_gpu = false) const {
-    return store_.offers(
+  [[nodiscard]] VariantMatches matches(bool of_any_gpu = false) const {
+    return store_.matches(
         {task_.problem.name, task_.problem.index, task_.problem.size, true, of_any_gpu});
   }
 
@@ -154,18 +154,18 @@ class VariantResolver {
 
   /// Nothing unless it was tuned for this very problem and build, and is legal at this size. The
   /// sizes come from the program, and not from the file.
-  [[nodiscard]] std::optional<Variant> usable(const VariantOffer& offer, int usage) const {
-    const TunedVariant& kept = *offer.variant;
+  [[nodiscard]] std::optional<Variant> usable(const VariantMatch& match, int usage) const {
+    const TunedVariant& kept = *match.variant;
     if (!is_for_this_problem(kept)) return std::nullopt;
     const std::optional<Point> point = task_.space.model().point_of(kept.parameters);
-    const Origin origin = offer.origin_for(task_.problem.size, usage);
+    const Origin origin = match.origin_for(task_.problem.size, usage);
     Variant variant{point ? task_.space.model().parameters_of(*point) : Parameters{}};
     TunedVariant today = kept;
     if (point) today.geometry = task_.geometry_of(variant.parameters);
     const FittedGeometry fitted =
         point ? fit_geometry(today.geometry, task_.problem.size, target_)
               : FittedGeometry{.fault = "its parameters are not in the space"};
-    if (point && kept.stamped && !is_users(kept) && !offer.from_alias) {
+    if (point && kept.stamped && !is_users(kept) && !match.from_alias) {
       const bool is_rebuilt = !fitted.resources.empty() && kept.resources != fitted.resources;
       const bool is_reshaped =
           same_size(kept.size, task_.problem.size) && stamp_of(today) != stamp_of(kept);
@@ -173,8 +173,8 @@ class VariantResolver {
     }
     if (fitted.fault && origin != Origin::Borrowed) {
       store_.report(
-          offer.place(),
-          fmt::format("{}: not served: {}; correct or delete it", offer.place(), *fitted.fault),
+          match.place(),
+          fmt::format("{}: not served: {}; correct or delete it", match.place(), *fitted.fault),
           true);
     }
     if (fitted.fault) return std::nullopt;
@@ -195,19 +195,19 @@ class VariantResolver {
 
   /// The best for the present usage, provided that this task's own band needs no tuning.
   [[nodiscard]] std::optional<Variant> near_enough() const {
-    const VariantOffers found = offers();
+    const VariantMatches found = matches();
     std::optional<Variant> best;
-    for (const VariantOffer& offer : found.ranked) {
-      const TunedVariant& kept = *offer.variant;
+    for (const VariantMatch& match : found.ranked) {
+      const TunedVariant& kept = *match.variant;
       const bool settles =
           kept.origin != Origin::Tuned ||
           (is_in_band(kept) && kept.cut_short != to_string(StopReason::Interrupted));
       if (!is_near(kept) || (best && !settles)) continue;
-      std::optional<Variant> variant = usable(offer, found.usage);
+      std::optional<Variant> variant = usable(match, found.usage);
       if (!variant) continue;
       if (kept.cut_short == to_string(StopReason::DeviceLost)) {
-        store_.report(offer.place(),
-                      offer.place() +
+        store_.report(match.place(),
+                      match.place() +
                           ": its search was cut short by a candidate that crashed; rule that out, "
                           "and tune again",
                       false);
@@ -219,9 +219,9 @@ class VariantResolver {
   }
 
   [[nodiscard]] Variant without_tuning(std::string_view cause) const {
-    const VariantOffers found = offers();
-    for (const VariantOffer& offer : found.ranked) {
-      if (std::optional<Variant> variant = usable(offer, found.usage)) return *std::move(variant);
+    const VariantMatches found = matches();
+    for (const VariantMatch& match : found.ranked) {
+      if (std::optional<Variant> variant = usable(match, found.usage)) return *std::move(variant);
     }
     store_.report(task_.title(),
                   fmt::format("{} gets its default configuration, unchecked and untuned, since {}",
@@ -245,13 +245,13 @@ class VariantResolver {
 
   /// No tuning will follow, so an interrupted search counts, and a stale result is worth a warning.
   [[nodiscard]] std::optional<Variant> stored_for_this_size() const {
-    const VariantOffers found = offers();
+    const VariantMatches found = matches();
     std::optional<std::string> stale;
-    for (const VariantOffer& offer : found.ranked) {
-      const TunedVariant& kept = *offer.variant;
+    for (const VariantMatch& match : found.ranked) {
+      const TunedVariant& kept = *match.variant;
       if (!is_for_size(kept, task_.problem.size) || kept.pins != task_.space.model().pins) continue;
-      if (std::optional<Variant> variant = usable(offer, found.usage)) return variant;
-      if (!stale && !offer.from_alias) stale = offer.place();
+      if (std::optional<Variant> variant = usable(match, found.usage)) return variant;
+      if (!stale && !match.from_alias) stale = match.place();
     }
     if (stale) store_.report(*stale, *stale + ": stale, so it is not served; tune it again", true);
     return std::nullopt;
@@ -259,10 +259,10 @@ class VariantResolver {
 
   /// One winner for each of the nearest sizes. It need not be in the space at this size.
   [[nodiscard]] std::vector<Neighbour> neighbours() const {
-    const VariantOffers found = offers();
+    const VariantMatches found = matches();
     std::vector<Neighbour> nearest;
-    for (const VariantOffer& offer : found.ranked) {
-      const TunedVariant& kept = *offer.variant;
+    for (const VariantMatch& match : found.ranked) {
+      const TunedVariant& kept = *match.variant;
       const bool is_known = std::ranges::any_of(
           nearest, [&](const Neighbour& other) { return same_size(other.size, kept.size); });
       if (is_known || !is_for_this_problem(kept) || !is_near(kept)) continue;
@@ -275,14 +275,14 @@ class VariantResolver {
 
   /// Stale winners, and those of other sizes and GPUs, are good places to start.
   [[nodiscard]] std::vector<History> hints() const {
-    const VariantOffers found = offers(/*of_any_gpu=*/true);
+    const VariantMatches found = matches(/*of_any_gpu=*/true);
     std::vector<History> hints;
-    for (const VariantOffer& offer : found.ranked) {
-      const Parameters& parameters = offer.variant->parameters;
+    for (const VariantMatch& match : found.ranked) {
+      const Parameters& parameters = match.variant->parameters;
       const bool is_known = std::ranges::any_of(
           hints, [&](const History& hint) { return hint.front().parameters == parameters; });
       if (!is_known && hints.size() < most_hints)
-        hints.push_back({{parameters, offer.variant->time_us.value_or(1)}});
+        hints.push_back({{parameters, match.variant->time_us.value_or(1)}});
     }
     return hints;
   }
@@ -332,4 +332,4 @@ Variant serve_or_predict_in(IBackendFactory& backends, const IKernelSizeOptimize
   return VariantResolver{backends, service, Task{problem, options}, runtime}.serve_or_predict();
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

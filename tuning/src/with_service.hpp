@@ -4,7 +4,7 @@
 
 // The public functions of the same names, with a choice of backends.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Throws ArgumentError for an optimizer that has none.
 IVariantStore& store_of(const IKernelSizeOptimizer& service);
@@ -21,4 +21,4 @@ Variant serve_or_predict_in(IBackendFactory& backends, const IKernelSizeOptimize
                             const TuningProblem& problem, const TuningOptions& options,
                             const CallerRuntime& runtime);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -63,14 +63,16 @@ constexpr std::uint64_t current_layout() {
   constexpr std::uint64_t revision = 1;
   std::uint64_t layout = revision;
   for (const std::size_t size :
-       {sizeof(ShortCut), sizeof(KernelLookup), sizeof(KernelHandle), sizeof(Launch),
+       {sizeof(FastPath), sizeof(KernelLookup), sizeof(KernelHandle), sizeof(Launch),
         sizeof(KernelLimits), sizeof(KernelBatch), sizeof(KernelFunction)})
     layout = layout * 509 + size;
   return layout;
 }
 
+inline namespace service {
 class IVariantStore;
 struct StoreAccess;
+}  // namespace service
 
 }  // namespace detail
 

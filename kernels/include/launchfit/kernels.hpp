@@ -12,8 +12,10 @@
 namespace launchfit {
 
 namespace detail {
+inline namespace kernels {
 class VariantCache;
-}
+}  // namespace kernels
+}  // namespace detail
 
 struct KernelLibraryOptions {
   TuningOptions transpose{};
@@ -29,7 +31,7 @@ class KernelLibrary {
   explicit KernelLibrary(const IKernelSizeOptimizer& service, KernelLibraryOptions options = {});
 
   /// Not public API.
-  [[nodiscard]] detail::VariantCache& cache() const { return *cache_; }
+  [[nodiscard]] detail::VariantCache& shelf() const { return *cache_; }
 
  private:
   std::shared_ptr<detail::VariantCache> cache_;

@@ -10,8 +10,10 @@
 namespace launchfit {
 
 namespace detail {
+inline namespace service {
 class IPlatform;
-}
+}  // namespace service
+}  // namespace detail
 
 /// Serves launch sizes to a process. Any thread may call any member at any time.
 ///

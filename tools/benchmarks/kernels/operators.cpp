@@ -34,7 +34,7 @@ void measure_helmholtz(const KernelLibrary& library) {
 void tune_helmholtz(const KernelLibrary& library) {
   for (int lx = 2; lx <= 12; ++lx) {
     double unused = 0;
-    if (is_untuned(library, helmholtz_job(library.cache(), large_mesh(lx), {.w = &unused})))
+    if (is_untuned(library, helmholtz_job(library.shelf(), large_mesh(lx), {.w = &unused})))
       tune(library, large_mesh(lx));
   }
 }

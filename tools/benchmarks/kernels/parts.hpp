@@ -62,7 +62,7 @@ void launch_bank_cases(const KernelLibrary& library);
 
 /// Whether the profiles lack the job's shape. Its arrays are not used.
 inline bool is_untuned(const KernelLibrary& library, const detail::FamilyJob& job) {
-  return library.cache().serve_or_predict(job).launch.origin != Origin::Tuned;
+  return library.shelf().serve_or_predict(job).launch.origin != Origin::Tuned;
 }
 
 /// Tune the shapes that Launchfit ships a profile of, as far as the profiles lack them.

@@ -125,7 +125,7 @@ void tune_smm(const KernelLibrary& library) {
     for (std::size_t i = 0; i < count * count * count; ++i) {
       const SmmShape shape{sides[i / count / count], sides[i / count % count], sides[i % count]};
       double unused = 0;
-      if (is_untuned(library, smm_job(library.cache(), shape, {.c = &unused})))
+      if (is_untuned(library, smm_job(library.shelf(), shape, {.c = &unused})))
         tune(library, shape);
     }
   }

@@ -30,8 +30,8 @@ void measure_case(const KernelLibrary& library, const detail::TransposeSample& s
   if (sample.memory.download(sample.output, sample.words.size()) != sample.expected())
     throw Error(title + " gave a wrong result");
 
-  const detail::FamilyJob job = transpose_job(library.cache(), shape, sample.input, sample.output);
-  const TuningProblem problem = library.cache().problem_of(job, stream);
+  const detail::FamilyJob job = transpose_job(library.shelf(), shape, sample.input, sample.output);
+  const TuningProblem problem = library.shelf().problem_of(job, stream);
   problem.prepare(job.family.ranking);
   std::vector<Call> calls{copy_call(sample.output, sample.input, detail::bytes_of(shape), stream),
                           call};
@@ -101,7 +101,7 @@ void tune_transposes(const KernelLibrary& library) {
     for (const Permutation permutation : permutations) {
       const TransposeShape shape{cube, bytes, permutation};
       std::uint32_t unused = 0;
-      if (is_untuned(library, transpose_job(library.cache(), shape, &unused, &unused)))
+      if (is_untuned(library, transpose_job(library.shelf(), shape, &unused, &unused)))
         tune(library, shape);
     }
   }
@@ -111,8 +111,8 @@ void launch_bank_cases(const KernelLibrary& library) {
   for (const int bytes : {4, 8, 16}) {
     const detail::TransposeSample sample{{{32, 32}, bytes}};
     const detail::FamilyJob job =
-        transpose_job(library.cache(), sample.shape, sample.input, sample.output);
-    const TuningProblem problem = library.cache().problem_of(job, sample.memory.stream());
+        transpose_job(library.shelf(), sample.shape, sample.input, sample.output);
+    const TuningProblem problem = library.shelf().problem_of(job, sample.memory.stream());
     for (const int padding : {0, 1, 2, 4}) {
       model::WarpAccess column{bytes};
       for (std::int64_t lane = 0; lane < 32; ++lane)

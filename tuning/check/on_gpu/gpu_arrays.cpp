@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "tuning/problem/fills.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::size_t margin_bytes = std::size_t{2} << 20U;
@@ -231,4 +231,4 @@ OutputVerdict GpuArrays::judge(const std::function<void()>& run, bool is_default
   return all;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

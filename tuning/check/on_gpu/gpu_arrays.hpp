@@ -3,7 +3,7 @@
 #include "tuning/check/on_gpu/inspector.hpp"
 #include "tuning/problem/instance.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct OutputVerdict {
   std::optional<double> error{};  ///< Nothing if no check could tell right from wrong.
@@ -79,4 +79,4 @@ class GpuArrays {
   bool has_run_ = false;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 
 #include "embedded/inspection.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 Launch inspection_launch(std::size_t bytes) {
@@ -81,4 +81,4 @@ std::string Inspector::element_text(CUdeviceptr array, const ElementType& type,
                                                     : fmt::format("{}", value);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -7,7 +7,7 @@
 #include "tuning/jit/loaded_module.hpp"
 #include "tuning/problem/problem.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct Region {
   CUdeviceptr start = 0;
@@ -35,4 +35,4 @@ class Inspector {
   CUdeviceptr results_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -2,7 +2,7 @@
 
 #include "support/table.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 Builder::Builder(const Workload& workload, const TuningPlan& plan, Observer& observer)
     : workload_(workload),
@@ -45,4 +45,4 @@ void Builder::build(const Parameters& parameters, const std::string& architectur
   });
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

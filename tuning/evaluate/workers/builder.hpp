@@ -4,7 +4,7 @@
 #include "tuning/evaluate/workers/tuning_plan.hpp"
 #include "tuning/evaluate/workers/workload.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A configuration after compiling. With no kernel, the record says why.
 struct Built {
@@ -31,4 +31,4 @@ class Builder {
   CompilePool pool_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -1,6 +1,6 @@
 #include "tuning/evaluate/workers/compile_only.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// Measures nothing, so there is no leader and no final.
@@ -24,7 +24,7 @@ class CompileEvaluator final : public IEvaluator {
   }
 
   void poll(Engine& /*engine*/) override {
-    wait_for_news(builder_.pool().processes());
+    wait_for_events(builder_.pool().processes());
     builder_.pool().collect();
   }
 
@@ -51,4 +51,4 @@ CompileReport compile_only(const Workload& workload, const TuningPlan& plan,
   return report;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

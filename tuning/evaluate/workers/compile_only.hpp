@@ -2,7 +2,7 @@
 
 #include "tuning/evaluate/workers/builder.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct CompileReport {
   std::size_t compiled = 0;
@@ -15,4 +15,4 @@ struct CompileReport {
 CompileReport compile_only(const Workload& workload, const TuningPlan& plan,
                            const std::string& architecture, Observer& observer);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

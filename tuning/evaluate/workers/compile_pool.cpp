@@ -4,7 +4,7 @@
 
 #include "support/clock.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// NVRTC's heap creeps up from one compile to the next.
@@ -44,8 +44,9 @@ void CompilePool::start_waiting_jobs() {
   }
 }
 
-CompileResult CompilePool::result_of(std::variant<std::monostate, Message, WorkerExit> news) const {
-  if (const auto* const exit = std::get_if<WorkerExit>(&news)) {
+CompileResult CompilePool::result_of(
+    std::variant<std::monostate, Message, WorkerExit> event) const {
+  if (const auto* const exit = std::get_if<WorkerExit>(&event)) {
     if (!exit->is_overdue)
       return {.outcome = TrialOutcome::NotCompiled, .message = "the compiler " + exit->cause};
     return {.outcome = TrialOutcome::TimedOut,
@@ -53,7 +54,7 @@ CompileResult CompilePool::result_of(std::variant<std::monostate, Message, Worke
                 "it was still compiling after {:g} s; raise --compile-deadline to try it again",
                 deadline_seconds_)};
   }
-  auto& message = std::get<Message>(news);
+  auto& message = std::get<Message>(event);
   if (auto* const made = std::get_if<Compilation>(&message)) return {std::move(*made)};
   throw_if_fatal(std::get<WorkerFailure>(message));
   return {.outcome = TrialOutcome::NotCompiled,
@@ -63,16 +64,16 @@ CompileResult CompilePool::result_of(std::variant<std::monostate, Message, Worke
 void CompilePool::collect() {
   std::vector<std::pair<Done, CompileResult>> ended;
   workers_.remove_if([&](Worker& worker) {
-    auto news = worker.process.news();
-    if (std::holds_alternative<std::monostate>(news)) return false;
+    auto event = worker.process.event();
+    if (std::holds_alternative<std::monostate>(event)) return false;
     std::optional<Order> order = std::exchange(worker.order, std::nullopt);
-    if (const auto* const exit = std::get_if<WorkerExit>(&news);
+    if (const auto* const exit = std::get_if<WorkerExit>(&event);
         exit != nullptr && exit->was_killed && order && !order->is_retry) {
       waiting_.push_front({std::move(order->job), std::move(order->done), /*is_retry=*/true});
       return true;
     }
-    const bool is_lost = std::holds_alternative<WorkerExit>(news);
-    CompileResult result = result_of(std::move(news));
+    const bool is_lost = std::holds_alternative<WorkerExit>(event);
+    CompileResult result = result_of(std::move(event));
     result.seconds = steady_seconds() - worker.since;
     worker.process.set_deadline(std::nullopt);
     if (!result.made || !result.made->was_cached) ++worker.jobs;
@@ -91,4 +92,4 @@ void CompilePool::abandon() {
   workers_.remove_if([](const Worker& worker) { return worker.order.has_value(); });
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 
 #include "tuning/evaluate/workers/worker_process.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 struct CompileResult {
   std::optional<Compilation> made{};
@@ -34,10 +34,10 @@ class CompilePool {
   [[nodiscard]] std::size_t unfinished() const;
   [[nodiscard]] bool has_idle_core() const { return unfinished() < most_workers_; }
 
-  /// For `wait_for_news`.
+  /// For `wait_for_events`.
   [[nodiscard]] std::vector<WorkerProcess*> processes();
 
-  /// Calls `done` for each job that has ended. Throws what no candidate is to fail_running for.
+  /// Calls `done` for each job that has ended. Throws for a failure that is not one job's.
   void collect();
 
   /// Forgets every job, and ends the workers that are busy.
@@ -60,7 +60,7 @@ class CompilePool {
 
   void start_waiting_jobs();
   [[nodiscard]] CompileResult result_of(
-      std::variant<std::monostate, Message, WorkerExit> news) const;
+      std::variant<std::monostate, Message, WorkerExit> event) const;
 
   std::filesystem::path program_;
   std::size_t most_workers_;
@@ -69,4 +69,4 @@ class CompilePool {
   std::deque<Order> waiting_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -10,7 +10,7 @@
 #include "tuning/jit/compile_inputs.hpp"
 #include "tuning/problem/fills.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr int rounds_in_a_race = 6;
@@ -170,4 +170,4 @@ void GpuExecutor::race(const MeasureRequest& request, const std::vector<LoadedCa
   }
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

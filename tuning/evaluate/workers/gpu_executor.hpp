@@ -5,7 +5,7 @@
 #include "tuning/check/on_gpu/gpu_arrays.hpp"
 #include "tuning/evaluate/workers/messages.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Starts the driver, and opens no context. Throws DeviceError, or InputError for a bad ordinal.
 GpuFound find_gpu(int ordinal);
@@ -54,4 +54,4 @@ class GpuExecutor {
   Random random_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// For starting CUDA and filling the arguments.
@@ -27,9 +27,9 @@ void GpuWorker::begin(MeasureRequest request, const CompiledKernel& inspector) {
 }
 
 std::variant<std::monostate, MeasureResult, CandidateCrash> GpuWorker::collect() {
-  auto news = process().news();
-  if (auto* const message = std::get_if<Message>(&news)) return take(std::move(*message));
-  const auto* const exit = std::get_if<WorkerExit>(&news);
+  auto event = process().event();
+  if (auto* const message = std::get_if<Message>(&event)) return take(std::move(*message));
+  const auto* const exit = std::get_if<WorkerExit>(&event);
   if (exit == nullptr) return {};
   if (state_ == State::Idle) {
     stop();
@@ -79,4 +79,4 @@ CandidateCrash GpuWorker::fail_running(TrialOutcome outcome, std::string message
       fmt::format("the GPU could not be prepared: {}. Check nvidia-smi, and run again", message));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

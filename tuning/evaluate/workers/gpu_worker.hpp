@@ -2,7 +2,7 @@
 
 #include "tuning/evaluate/workers/worker_process.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A candidate crashed the worker, hung it, or left its GPU unusable.
 struct CandidateCrash {
@@ -37,7 +37,7 @@ class GpuWorker {
 
   void begin(MeasureRequest request, const CompiledKernel& inspector);
 
-  /// After `wait_for_news`. Throws what no candidate is to fail_running for.
+  /// After `wait_for_events`. Throws for a failure that is not one candidate's.
   std::variant<std::monostate, MeasureResult, CandidateCrash> collect();
 
   /// Ends the process, and any request with it.
@@ -60,4 +60,4 @@ class GpuWorker {
   std::optional<DeviceKey> device_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

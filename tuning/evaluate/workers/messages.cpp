@@ -11,7 +11,7 @@ namespace launchfit {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProblemSize, x, y, z)
 
-namespace detail {
+namespace detail::inline tuning {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceKey, name, capability, sm_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, kernel, was_cached, cache_fault)
@@ -66,5 +66,5 @@ std::optional<Message> receive_message(int socket) {
   return decoded(head[0], nlohmann::json::from_msgpack(body));
 }
 
-}  // namespace detail
+}  // namespace detail::inline tuning
 }  // namespace launchfit

@@ -16,7 +16,7 @@
 // The GPU worker answers Setup with GpuFound and then GpuReady, and each MeasureRequest with any
 // number of Steps and then a MeasureResult. After a WorkerFailure it ends.
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// Raise it when a message changes, so that a worker of another release is refused.
 inline constexpr const char* worker_protocol = "1";
@@ -87,4 +87,4 @@ using Message = std::variant<WorkerFailure, CompileJob, Compilation, Setup, GpuF
 bool send_message(int socket, const Message& message);
 std::optional<Message> receive_message(int socket);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

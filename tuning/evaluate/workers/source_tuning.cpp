@@ -12,7 +12,7 @@
 #include "tuning/evaluate/workers/worker_evaluator.hpp"
 #include "tuning/src/log_observer.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 std::optional<TunedVariant> stored_in(const std::filesystem::path& file, const Entry& like) {
@@ -123,13 +123,13 @@ TuningResult tune_for_service(const Workload& workload, const SourceTuningOption
   log.on_end(result);
   if (!tuning.winner || store.options().frozen) return result;
   TunedVariant& fresh = *tuning.winner;
-  const VariantOffers stored =
-      store.offers({problem.tool, problem.index, fresh.size, /*reads_output=*/true});
-  fresh.supersedes = std::ranges::all_of(stored.ranked, [&](const VariantOffer& offer) {
-    return slot_of(*offer.variant) != slot_of(fresh) || outdates(tuning, workload, *offer.variant);
+  const VariantMatches stored =
+      store.matches({problem.tool, problem.index, fresh.size, /*reads_output=*/true});
+  fresh.supersedes = std::ranges::all_of(stored.ranked, [&](const VariantMatch& match) {
+    return slot_of(*match.variant) != slot_of(fresh) || outdates(tuning, workload, *match.variant);
   });
   store.keep(problem.tool, fresh);
   return result;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

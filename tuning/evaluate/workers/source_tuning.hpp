@@ -4,7 +4,7 @@
 #include "tuning/evaluate/workers/tuning_plan.hpp"
 #include "tuning/evaluate/workers/workload.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A problem file's kernel, tuned in worker processes.
 struct SourceTuning {
@@ -24,4 +24,4 @@ std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload
 TuningResult tune_for_service(const Workload& workload, const SourceTuningOptions& options,
                               IVariantStore& store);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

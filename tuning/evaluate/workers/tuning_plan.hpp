@@ -5,7 +5,7 @@
 #include "tuning/engine/engine.hpp"
 #include "tuning/problem/problem.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// How to go about a workload: what its file and the command line say, merged.
 struct TuningPlan {
@@ -34,4 +34,4 @@ inline StopRules with_default_budget(StopRules rules, SearchKind search) {
   return rules;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -4,7 +4,7 @@
 
 #include "tuning/check/on_gpu/inspector.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 /// Kernels that may wait for a GPU. A search that learns would be guessing so far ahead, so it gets
@@ -23,7 +23,7 @@ WorkerEvaluator::WorkerEvaluator(const Workload& workload, const TuningPlan& pla
     while (!gpu.worker.found()) {
       if (plan.search.stop.interrupted && plan.search.stop.interrupted())
         throw Error("interrupted before anything was measured");
-      wait_for_news(std::array{&gpu.worker.process()});
+      wait_for_events(std::array{&gpu.worker.process()});
       std::ignore = gpu.worker.collect();
     }
     const GpuFound found = gpu.worker.found().value_or(GpuFound{});
@@ -98,12 +98,12 @@ DeviceKey WorkerEvaluator::profiled_device(Engine& engine) {
 void WorkerEvaluator::poll(Engine& engine) {
   std::vector<WorkerProcess*> workers = builder_.pool().processes();
   for (Gpu& gpu : gpus_) workers.push_back(&gpu.worker.process());
-  wait_for_news(workers);
+  wait_for_events(workers);
   for (auto& [worker, race] : gpus_) {
-    const auto news = worker.collect();
-    if (const auto* const result = std::get_if<MeasureResult>(&news))
+    const auto event = worker.collect();
+    if (const auto* const result = std::get_if<MeasureResult>(&event))
       take_result(race, *result, engine);
-    if (const auto* const crash = std::get_if<CandidateCrash>(&news))
+    if (const auto* const crash = std::get_if<CandidateCrash>(&event))
       take_crash(race, *crash, engine);
   }
   builder_.pool().collect();
@@ -234,4 +234,4 @@ void WorkerEvaluator::drop_idle_kernels(const ResultTable& results) {
   });
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -6,7 +6,7 @@
 #include "tuning/evaluate/workers/builder.hpp"
 #include "tuning/evaluate/workers/gpu_worker.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr FinalsPolicy finals_in_workers{
     .most = 8, .within = 1.05, .always_has_default = true};
@@ -74,4 +74,4 @@ class WorkerEvaluator final : public IEvaluator {
   bool is_search_over_ = false;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -12,7 +12,7 @@
 #include "support/clock.hpp"
 #include "support/process.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr int longest_wait_ms = 100;
@@ -67,7 +67,7 @@ void WorkerProcess::send(const Message& message, double deadline_seconds) {
   if (!send_message(socket_.get(), message)) ::shutdown(socket_.get(), SHUT_RDWR);
 }
 
-std::variant<std::monostate, Message, WorkerExit> WorkerProcess::news() {
+std::variant<std::monostate, Message, WorkerExit> WorkerProcess::event() {
   if (!std::exchange(is_readable_, false)) {
     if (seconds_left_.value_or(1) > 0) return {};
     return WorkerExit{true};
@@ -78,12 +78,12 @@ std::variant<std::monostate, Message, WorkerExit> WorkerProcess::news() {
                     .was_killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL};
 }
 
-void wait_for_news(std::span<WorkerProcess* const> workers) {
+void wait_for_events(std::span<WorkerProcess* const> workers) {
   std::vector<pollfd> sockets;
   for (const WorkerProcess* worker : workers) sockets.push_back({worker->socket_.get(), POLLIN, 0});
   const double since = steady_seconds();
   ::poll(sockets.data(), sockets.size(), longest_wait_ms);
-  // Time in which the whole job was suspended counts against nobody.
+  // Time in which the whole job was suspended does not count towards any deadline.
   const double waited = std::min(steady_seconds() - since, 2e-3 * longest_wait_ms);
   for (std::size_t i = 0; i < workers.size(); ++i) {
     workers[i]->is_readable_ = sockets[i].revents != 0;
@@ -96,4 +96,4 @@ void throw_if_fatal(const WorkerFailure& failure) {
   if (failure.kind == WorkerFailure::Kind::Machine) throw DeviceError(failure.message);
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

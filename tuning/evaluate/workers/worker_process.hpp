@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "tuning/evaluate/workers/messages.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 inline constexpr int worker_socket = 3;
 inline constexpr const char* compile_role = "compile";
@@ -31,16 +31,16 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
-  /// If the worker has gone, the next `wait_for_news` finds that out.
+  /// If the worker has gone, the next `wait_for_events` finds that out.
   void send(const Message& message, double deadline_seconds);
 
   void set_deadline(std::optional<double> seconds) { seconds_left_ = seconds; }
 
-  /// What `wait_for_news` found, once. After an exit the worker is of no more use.
-  std::variant<std::monostate, Message, WorkerExit> news();
+  /// What `wait_for_events` found, once. After an exit the worker is of no more use.
+  std::variant<std::monostate, Message, WorkerExit> event();
 
-  /// Returns when one has news, at a signal, or after a tenth of a second.
-  friend void wait_for_news(std::span<WorkerProcess* const> workers);
+  /// Returns when one has a message or has ended, at a signal, or after a tenth of a second.
+  friend void wait_for_events(std::span<WorkerProcess* const> workers);
 
  private:
   /// Returns the wait status.
@@ -52,9 +52,9 @@ class WorkerProcess {
   bool is_readable_ = false;
 };
 
-void wait_for_news(std::span<WorkerProcess* const> workers);
+void wait_for_events(std::span<WorkerProcess* const> workers);
 
 /// Throws it as InputError or DeviceError, unless it is one candidate's.
 void throw_if_fatal(const WorkerFailure& failure);
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

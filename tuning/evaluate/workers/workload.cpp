@@ -9,7 +9,7 @@
 #include "tuning/jit/signature.hpp"
 #include "tuning/problem/fills.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 namespace {
 
 ParameterShape parameter_shape(const Argument& argument) {
@@ -144,7 +144,8 @@ std::string Workload::launch_digest(const Parameters& parameters,
                                     const CompiledKernel& kernel) const {
   const Launch launch = launch_of(parameters);
   return digest_of(fmt::format("{} {} {} {} {}", digest_of(kernel.cubin), kernel.symbol,
-                               describe(launch), launch.shared_bytes, scalars_of(parameters)));
+                               profiles::describe(launch), launch.shared_bytes,
+                               scalars_of(parameters)));
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

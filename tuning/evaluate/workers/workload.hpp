@@ -5,7 +5,7 @@
 #include "tuning/problem/instance.hpp"
 #include "tuning/space/part.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline tuning {
 
 /// A problem file and all that it names, read and checked. Makes no call to CUDA.
 class Workload {
@@ -58,4 +58,4 @@ class Workload {
   std::string arguments_digest_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline tuning

@@ -14,8 +14,10 @@
 // argument that cannot be right throws ArgumentError.
 
 namespace launchfit::detail {
+inline namespace profiles {
 struct DeviceDescription;
-}
+}  // namespace profiles
+}  // namespace launchfit::detail
 
 namespace launchfit::model {
 

@@ -24,8 +24,10 @@ struct KernelArgument {
   bool is_real = false;
 };
 
+inline namespace tuning {
 struct LoadedSource;
 class ModuleTable;
+}  // namespace tuning
 
 }  // namespace detail
 

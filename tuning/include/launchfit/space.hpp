@@ -14,8 +14,10 @@
 namespace launchfit {
 
 namespace detail {
+inline namespace tuning {
 struct SpaceModel;
-}
+}  // namespace tuning
+}  // namespace detail
 
 /// Makes a parameter exist only where an earlier one has one of these values.
 struct OnlyIf {

@@ -15,7 +15,7 @@ namespace launchfit::detail {
 inline constexpr int current_device = -1;
 
 /// One GPU's usage, as each thread was last told it. A slot holds the usage plus 1, or else 0,
-/// which sends its thread the long way round. Clearing the slots thus shows which threads are at
+/// which makes its thread take the virtual call. Clearing the slots thus shows which threads are at
 /// work, and costs the usual look-up no write.
 using UsageSlots = std::array<std::atomic<std::uint8_t>, 4096>;
 
@@ -27,11 +27,11 @@ inline std::size_t slot_of_this_thread() {
 }
 
 /// An answer for a 1-D kernel without clusters, in a form that takes a few instructions to apply.
-struct ShortCut {
+struct FastPath {
   Launch launch{};  ///< `shared_bytes` holds the per-thread part alone.
   const UsageSlots* slots = nullptr;
   std::uint64_t first_size = 0;        ///< In items.
-  std::uint64_t size_count = 0;        ///< 0 for a kernel that has no short cut.
+  std::uint64_t size_count = 0;        ///< 0 for a kernel that has no fast path.
   std::uint64_t covered_items = 0;     ///< Below this, the grid is just what the items need.
   std::uint64_t block_reciprocal = 0;  ///< 2^64 / `block_x`, rounded up.
   unsigned first_slot_value = 0;
@@ -73,7 +73,7 @@ class KernelLookup {
  public:
   [[nodiscard]] Launch lookup(const ProblemSize& size, int dynamic_memory, int device) const {
     const std::size_t slot = slot_of_this_thread();
-    const ShortCut* const usual = device <= 0 ? short_cut_for(size, dynamic_memory, slot) : nullptr;
+    const FastPath* const usual = device <= 0 ? fast_path_for(size, dynamic_memory, slot) : nullptr;
     if (__builtin_expect(static_cast<long>(usual != nullptr), 1) != 0) {
       return usual->apply(size.x, dynamic_memory);
     }
@@ -90,22 +90,22 @@ class KernelLookup {
   ~KernelLookup() = default;
 
   /// Only where there is one GPU, and always with the same amount of memory.
-  void set_usual(const ShortCut& answer, int dynamic_memory) const {
+  void set_usual(const FastPath& answer, int dynamic_memory) const {
     usual_.store(&answer, std::memory_order_release);
     usual_memory_.store(dynamic_memory, std::memory_order_release);
   }
 
   /// Null if there is none for that amount.
-  [[nodiscard]] const ShortCut* usual_for(int dynamic_memory) const {
+  [[nodiscard]] const FastPath* usual_for(int dynamic_memory) const {
     return usual_memory_.load(std::memory_order_acquire) == dynamic_memory ? usual_.load()
                                                                            : nullptr;
   }
 
   /// The usual answer if it holds for this look-up, and else null.
-  [[nodiscard]] const ShortCut* short_cut_for(const ProblemSize& size, int dynamic_memory,
+  [[nodiscard]] const FastPath* fast_path_for(const ProblemSize& size, int dynamic_memory,
                                               std::size_t slot) const {
     if (usual_memory_.load(std::memory_order_acquire) != dynamic_memory) return nullptr;
-    const ShortCut& usual = *usual_.load(std::memory_order_acquire);
+    const FastPath& usual = *usual_.load(std::memory_order_acquire);
     const bool applies =
         usual.applies_to(size) &&
         usual.holds_for_slot_value((*usual.slots)[slot].load(std::memory_order_relaxed));
@@ -119,7 +119,7 @@ class KernelLookup {
                                             std::size_t slot) const = 0;
 
   mutable std::atomic<std::int64_t> usual_memory_{unspecified_size};
-  mutable std::atomic<const ShortCut*> usual_{nullptr};
+  mutable std::atomic<const FastPath*> usual_{nullptr};
 };
 
 }  // namespace launchfit::detail

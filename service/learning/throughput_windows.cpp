@@ -1,10 +1,10 @@
-#include "service/learning/turns.hpp"
+#include "service/learning/throughput_windows.hpp"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 constexpr std::size_t most_runs = 32'768;
@@ -14,13 +14,13 @@ constexpr std::int64_t overtaken_by = 4096;
 
 }  // namespace
 
-std::uint32_t Turns::note_launch() {
+std::uint32_t ThroughputWindows::note_launch() {
   ++awaited_;
   return epoch_;
 }
 
-void Turns::add(const LaunchRecord& record, std::optional<std::uint32_t> epoch, Role role,
-                double weight) {
+void ThroughputWindows::add(const LaunchRecord& record, std::optional<std::uint32_t> epoch,
+                            Role role, double weight) {
   const bool is_earlier = epoch && *epoch != epoch_;
   if (is_earlier) {
     awaited_from_earlier_ = std::max<std::int64_t>(0, awaited_from_earlier_ - 1);
@@ -38,18 +38,18 @@ void Turns::add(const LaunchRecord& record, std::optional<std::uint32_t> epoch, 
   runs_.push_back({record, role, weight, is_earlier});
 }
 
-void Turns::begin(std::size_t candidate) {
+void ThroughputWindows::begin(std::size_t candidate) {
   candidate_ = candidate;
   next_epoch();
 }
 
-void Turns::abandon() {
+void ThroughputWindows::abandon() {
   candidate_.reset();
   unread_.reset();
   runs_ = std::vector<Run>{};
 }
 
-std::optional<Turns::Result> Turns::advance() {
+std::optional<ThroughputWindows::Result> ThroughputWindows::advance() {
   if (awaited_from_earlier_ > 0) return std::nullopt;
   std::optional<Result> result;
   if (unread_) {
@@ -66,14 +66,15 @@ std::optional<Turns::Result> Turns::advance() {
   return result;
 }
 
-void Turns::next_epoch() {
+void ThroughputWindows::next_epoch() {
   ++epoch_;
   awaited_from_earlier_ += std::exchange(awaited_, 0);
   arrived_ = 0;
   for (Run& run : runs_) run.is_earlier = true;
 }
 
-std::optional<Turns::Window> Turns::full_window(std::size_t candidate) const {
+std::optional<ThroughputWindows::Window> ThroughputWindows::full_window(
+    std::size_t candidate) const {
   constexpr std::size_t launches_per_stream = 6;
   constexpr std::int64_t least_ns = 600'000;
 
@@ -102,7 +103,7 @@ std::optional<Turns::Window> Turns::full_window(std::size_t candidate) const {
   return is_full ? std::optional{window} : std::nullopt;
 }
 
-Turns::Result Turns::read(const Window& window) const {
+ThroughputWindows::Result ThroughputWindows::read(const Window& window) const {
   std::vector<std::pair<std::int64_t, std::int64_t>> spans;
   double work = 0;
   for (const Run& run : runs_) {
@@ -124,4 +125,4 @@ Turns::Result Turns::read(const Window& window) const {
   return {window.candidate, busy_us * window.weight / work, busy_us};
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

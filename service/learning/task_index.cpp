@@ -1,36 +1,36 @@
-#include "service/learning/lesson_index.hpp"
+#include "service/learning/task_index.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
 #include <cmath>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
-Lesson* LessonIndex::add(const Answer& planned, const LaunchConfiguration& first) {
-  constexpr int most_lessons = 4096;
-  if (count_ > most_lessons) return nullptr;
-  const Lesson::Key key{&planned.plan(), planned.cell()};
-  const bool is_learned = planned.learning() == Answer::Learning::Check;
+LearningTask* TaskIndex::add(const ResolvedLaunch& planned, const LaunchConfiguration& first) {
+  constexpr int most_tasks = 4096;
+  if (count_ > most_tasks) return nullptr;
+  const LearningTask::Key key{&planned.plan(), planned.cell()};
+  const bool is_learned = planned.learning() == ResolvedLaunch::Learning::Check;
   const Band* const inherited =
-      is_learned ? key.plan->bands_for(key.cell).front()->offer.band : nullptr;
+      is_learned ? key.plan->bands_for(key.cell).front()->match.band : nullptr;
   const bool has_own_band = is_learned || rank(planned.fit().launch.origin) >= rank(Origin::File);
   const LaunchConfiguration* const borrowed = has_own_band ? nullptr : idler_winner(key);
 
   std::unique_lock lock{table_mutex()};
-  if (Lesson* const earlier = find(key)) return earlier;
-  if (count_++ < most_lessons) return &entries_.put(key, first, inherited, borrowed).lesson;
-  const bool is_news = count_ == most_lessons + 1;
+  if (LearningTask* const earlier = find(key)) return earlier;
+  if (count_++ < most_tasks) return &entries_.put(key, first, inherited, borrowed).task;
+  const bool is_first_report = count_ == most_tasks + 1;
   lock.unlock();
-  if (is_news) {
+  if (is_first_report) {
     log_.warning(
         fmt::format("{} bands are being learned or checked, which is the most for one run. The "
                     "others are served as they are",
-                    most_lessons));
+                    most_tasks));
   }
   return nullptr;
 }
 
-std::vector<LaunchConfiguration> LessonIndex::neighbours_winners(const Lesson::Key& key) const {
+std::vector<LaunchConfiguration> TaskIndex::neighbours_winners(const LearningTask::Key& key) const {
   constexpr int reach = 4;
   std::vector<LaunchConfiguration> winners;
   if (key.cell.size_class == any_size) return winners;
@@ -50,25 +50,25 @@ std::vector<LaunchConfiguration> LessonIndex::neighbours_winners(const Lesson::K
   return winners;
 }
 
-std::vector<Lesson*> LessonIndex::all() const {
-  std::vector<Lesson*> lessons;
-  for (const Entry* entry : entries_.snapshot()) lessons.push_back(&entry->lesson);
-  return lessons;
+std::vector<LearningTask*> TaskIndex::all() const {
+  std::vector<LearningTask*> tasks;
+  for (const Entry* entry : entries_.snapshot()) tasks.push_back(&entry->task);
+  return tasks;
 }
 
-const LaunchConfiguration* LessonIndex::winner_of(const Lesson::Key& key) const {
-  const Lesson* const lesson = find(key);
-  const Launch* const served = lesson == nullptr ? nullptr : lesson->served.load();
+const LaunchConfiguration* TaskIndex::winner_of(const LearningTask::Key& key) const {
+  const LearningTask* const task = find(key);
+  const Launch* const served = task == nullptr ? nullptr : task->served.load();
   if (served != nullptr) return served->origin == Origin::Learned ? served : nullptr;
   const std::vector<const AcceptedBand*> bands = key.plan->bands_for(key.cell);
   if (bands.empty() || bands.front()->origin != Origin::Learned || bands.front()->is_stale)
     return nullptr;
-  const Band& band = *bands.front()->offer.band;
+  const Band& band = *bands.front()->match.band;
   const bool is_own = band.covers(key.cell.usage_start) && band.size_class == key.cell.size_class;
   return is_own ? &band.sizes : nullptr;
 }
 
-const LaunchConfiguration* LessonIndex::idler_winner(const Lesson::Key& key) const {
+const LaunchConfiguration* TaskIndex::idler_winner(const LearningTask::Key& key) const {
   if (key.cell.usage_start == unknown_usage) return nullptr;
   for (Cell cell = key.cell; cell.usage_start > 0;) {
     cell = planner_.cell(*key.plan, cell.usage_start - 1, {});
@@ -78,4 +78,4 @@ const LaunchConfiguration* LessonIndex::idler_winner(const Lesson::Key& key) con
   return nullptr;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -1,13 +1,13 @@
-#include "service/learning/contest.hpp"
+#include "service/learning/online_search.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 #include <utility>
 
-#include "service/learning/contest_thresholds.hpp"
+#include "service/learning/search_thresholds.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 /// One cold sample of the incumbent is dropped besides these.
@@ -21,7 +21,7 @@ bool is_clear(const Lead& lead, double errors, double noise) {
 
 }  // namespace
 
-Contest::Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned seed)
+OnlineSearch::OnlineSearch(std::vector<CandidateSize> candidates, Budget budget, unsigned seed)
     : candidates_(std::move(candidates)),
       records_(candidates_.size()),
       budget_(budget),
@@ -33,7 +33,7 @@ Contest::Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned 
   review();
 }
 
-void Contest::recall(std::vector<std::vector<Sample>> runs) {
+void OnlineSearch::recall(std::vector<std::vector<Sample>> runs) {
   earlier_ = {};
   for (std::vector<Sample>& samples : runs) {
     Estimates estimates = estimates_of(samples);
@@ -42,7 +42,7 @@ void Contest::recall(std::vector<std::vector<Sample>> runs) {
   review();
 }
 
-std::size_t Contest::next() {
+std::size_t OnlineSearch::next() {
   std::size_t candidate = best_;
   if (!queue_.empty()) {
     candidate = queue_.back();
@@ -54,13 +54,13 @@ std::size_t Contest::next() {
   return candidate;
 }
 
-void Contest::note_asked(std::size_t candidate) {
+void OnlineSearch::note_asked(std::size_t candidate) {
   ++asked_;
   ++records_[candidate].awaited;
   records_[candidate].handed_out_at = handed_out_;
 }
 
-void Contest::add(std::size_t candidate, const Timing& timing) {
+void OnlineSearch::add(std::size_t candidate, const Timing& timing) {
   ++news_;
   Record& record = records_[candidate];
   record.awaited = std::max(0, record.awaited - 1);
@@ -75,7 +75,7 @@ void Contest::add(std::size_t candidate, const Timing& timing) {
                       static_cast<float>(std::log(timing.time)), timing.log_items, timing.excess});
 }
 
-void Contest::discard(std::size_t candidate) {
+void OnlineSearch::discard(std::size_t candidate) {
   Record& record = records_[candidate];
   record.awaited = std::max(0, record.awaited - 1);
   ++record.discarded;
@@ -84,7 +84,7 @@ void Contest::discard(std::size_t candidate) {
   if (meanwhile_) meanwhile_->discarded.push_back(candidate);
 }
 
-void Contest::defer(std::size_t candidate) {
+void OnlineSearch::defer(std::size_t candidate) {
   Record& record = records_[candidate];
   if (record.awaited > 0) {
     --record.awaited;
@@ -94,24 +94,24 @@ void Contest::defer(std::size_t candidate) {
   ++news_;
 }
 
-void Contest::defer_all() {
+void OnlineSearch::defer_all() {
   for (Record& record : records_) asked_ -= std::exchange(record.awaited, 0);
   ++news_;
 }
 
-bool Contest::needs_review() const {
+bool OnlineSearch::needs_review() const {
   // A few samples more change little once there are many.
   const std::ptrdiff_t samples = std::ssize(samples_) + recalled_trials_;
   return !is_over() && news_ > samples / (queue_.empty() ? 128 : 32);
 }
 
-Contest Contest::copy_for_review() {
-  Contest copy = *this;
+OnlineSearch OnlineSearch::copy_for_review() {
+  OnlineSearch copy = *this;
   meanwhile_.emplace();
   return copy;
 }
 
-void Contest::adopt(Contest reviewed) {
+void OnlineSearch::adopt(OnlineSearch reviewed) {
   reviewed.handed_out_ = handed_out_;
   const Meanwhile meanwhile = std::move(meanwhile_).value_or(Meanwhile{});
   for (const std::size_t candidate : meanwhile.asked) {
@@ -124,7 +124,7 @@ void Contest::adopt(Contest reviewed) {
   *this = std::move(reviewed);
 }
 
-void Contest::review() {
+void OnlineSearch::review() {
   news_ = 0;
   if (is_over()) return;
   queue_.clear();
@@ -147,14 +147,14 @@ void Contest::review() {
 }
 
 /// These show the level of this run's work, and whether the favourite is far too slow on it.
-bool Contest::lacks_first_samples() const {
+bool OnlineSearch::lacks_first_samples() const {
   return (records_[incumbent].kept < first_samples_of_incumbent && is_askable(incumbent)) ||
          (records_[usual_].kept == 0 && is_askable(usual_));
 }
 
 /// Work that takes a few distinct values can look steady for several launches. A size that then
 /// meets other work would seem far faster or slower than it is.
-bool Contest::has_enough_repeats() const {
+bool OnlineSearch::has_enough_repeats() const {
   const int enough = std::min(10, budget_.search / 4);
   int repeats = 0;
   for (std::size_t i = 0; i < records_.size(); ++i) repeats += std::max(0, estimates_.count(i) - 1);
@@ -162,11 +162,11 @@ bool Contest::has_enough_repeats() const {
 }
 
 /// A challenger must first meet enough of the rare long launches.
-bool Contest::needs_many_samples() const {
+bool OnlineSearch::needs_many_samples() const {
   return budget_.guards_incumbent && estimates_.has_heavy_outliers();
 }
 
-void Contest::ask_for_first_samples() {
+void OnlineSearch::ask_for_first_samples() {
   const Record& record = records_[incumbent];
   const int lacking =
       first_samples_of_incumbent + (answered_ == 0 ? 1 : 0) - record.kept - record.awaited;
@@ -174,38 +174,38 @@ void Contest::ask_for_first_samples() {
   queue_.insert(queue_.end(), static_cast<std::size_t>(std::max(0, lacking)), incumbent);
 }
 
-Lead Contest::lead_of(std::size_t challenger) const {
+Lead OnlineSearch::lead_of(std::size_t challenger) const {
   Lead lead = earlier_.lead(challenger, incumbent);
   lead.add(own_, challenger, incumbent);
   return lead;
 }
 
 /// By this run's samples alone, since the work may have changed.
-bool Contest::has_proved_slower(std::size_t candidate) const {
+bool OnlineSearch::has_proved_slower(std::size_t candidate) const {
   Lead lead;
   lead.add(own_, incumbent, candidate);
   return is_clear(lead, thresholds::plausible, estimates_.noise());
 }
 
-bool Contest::favourite_may_stay() const {
+bool OnlineSearch::favourite_may_stay() const {
   const Lead lead = lead_of(usual_);
   return usual_ != incumbent && candidates_[usual_].has_benefit_of_doubt && lead.is_known() &&
          lead.at_least(0, 0) > 0;
 }
 
-double Contest::gain() const {
+double OnlineSearch::gain() const {
   if (best_ == incumbent) return 1;
   if (confirmed_gain_ > 0) return confirmed_gain_;
   return std::exp(
       std::max(0.0, lead_of(best_).at_least(thresholds::plausible, estimates_.noise())));
 }
 
-bool Contest::has_result() const {
+bool OnlineSearch::has_result() const {
   if (is_over()) return estimates_.count(best_) > 0;
   return best_ != usual_ && estimates_.count(best_) > 0;
 }
 
-void Contest::forget_lost_times() {
+void OnlineSearch::forget_lost_times() {
   constexpr int reordering = 32;
   for (Record& record : records_) {
     if (record.awaited == 0 || answered_ < record.handed_out_at + reordering) continue;
@@ -214,7 +214,7 @@ void Contest::forget_lost_times() {
   }
 }
 
-void Contest::review_search() {
+void OnlineSearch::review_search() {
   const std::vector<std::size_t> ranked = ranking();
   if (!ranked.empty()) leader_ = ranked.front();
   const auto proven = std::ranges::find_if(ranked, [&](std::size_t candidate) {
@@ -229,7 +229,7 @@ void Contest::review_search() {
     return;
   }
 
-  std::vector<std::size_t> trials = newcomers(ranked);
+  std::vector<std::size_t> trials = untried(ranked);
   std::vector<std::size_t> again = rivals(ranked);
   if (usual_ != incumbent && best_ == usual_ && samples_lacking(usual_) > 0)
     again.push_back(usual_);
@@ -239,7 +239,7 @@ void Contest::review_search() {
     return;
   }
   std::ranges::shuffle(again, random_);
-  // Repeats wait for the newcomers, unless noise makes one sample of each mean little.
+  // Repeats wait for the untried sizes, unless noise makes one sample of each mean little.
   const bool is_noisy =
       std::ssize(samples_) + recalled_trials_ > 20 && estimates_.noise() > thresholds::noisy;
   trials.insert(is_noisy && trials.size() > 2 ? trials.begin() + 2 : trials.end(), again.begin(),
@@ -248,7 +248,7 @@ void Contest::review_search() {
 }
 
 /// Puts the incumbent and the best known size among the trials, to show the noise and the drift.
-void Contest::ask(const std::vector<std::size_t>& trials) {
+void OnlineSearch::ask(const std::vector<std::size_t>& trials) {
   constexpr int trials_to_an_anchor = 6;
   constexpr int first_anchors = 4;
   int place =
@@ -264,7 +264,7 @@ void Contest::ask(const std::vector<std::size_t>& trials) {
   std::ranges::reverse(queue_);
 }
 
-void Contest::end_search() {
+void OnlineSearch::end_search() {
   if (estimates_.count(incumbent) == 0) return;
   if (estimates_.cost(incumbent) - estimates_.cost(leader_) <= thresholds::worthwhile) {
     fall_back();
@@ -273,7 +273,7 @@ void Contest::end_search() {
   }
 }
 
-void Contest::confirm(std::size_t finalist) {
+void OnlineSearch::confirm(std::size_t finalist) {
   // Runs that are each too short for a confirmation must still come to an end.
   if (estimates_.count(finalist) - records_[finalist].kept >= 2 * budget_.confirmation) {
     const Lead lead = lead_of(best_);
@@ -286,8 +286,8 @@ void Contest::confirm(std::size_t finalist) {
   phase_ = Phase::Confirmation;
 }
 
-/// The leader has come to nothing.
-void Contest::fall_back() {
+/// Is called when the leader has not beaten the incumbent.
+void OnlineSearch::fall_back() {
   const bool has_had_its_chance = phase_ == Phase::Confirmation && leader_ == usual_;
   if (!has_had_its_chance && favourite_may_stay()) {
     confirm(usual_);
@@ -296,12 +296,12 @@ void Contest::fall_back() {
   }
 }
 
-void Contest::finish(std::size_t winner) {
+void OnlineSearch::finish(std::size_t winner) {
   best_ = winner;
   phase_ = Phase::Over;
 }
 
-void Contest::review_confirmation(std::span<const Sample> samples) {
+void OnlineSearch::review_confirmation(std::span<const Sample> samples) {
   // Enough for a gain of that size to stand out by well over `confirmed` errors.
   const double enough = 80 * std::pow(estimates_.noise() / claimed_gain_, 2);
   const int fewest = needs_many_samples() ? budget_.confirmation : 4;
@@ -335,21 +335,21 @@ void Contest::review_confirmation(std::span<const Sample> samples) {
 }
 
 /// A client may never launch some sizes as they were given, such as grids above its own limit.
-bool Contest::is_askable(std::size_t candidate) const {
+bool OnlineSearch::is_askable(std::size_t candidate) const {
   return records_[candidate].discarded < 3 + 4 * records_[candidate].kept;
 }
 
 /// How many more it needs before its time can be trusted.
-int Contest::samples_lacking(std::size_t candidate) const {
+int OnlineSearch::samples_lacking(std::size_t candidate) const {
   if (!is_askable(candidate)) return 0;
   return (estimates_.noise() > thresholds::noisy ? thresholds::enough_when_noisy : 2) -
          estimates_.count(candidate) - records_[candidate].awaited;
 }
 
-int Contest::awaited_trials() const {
+int OnlineSearch::awaited_trials() const {
   int awaited = 0;
   for (std::size_t i = 0; i < records_.size(); ++i) awaited += i == best_ ? 0 : records_[i].awaited;
   return awaited;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

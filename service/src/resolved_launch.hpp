@@ -7,7 +7,7 @@
 #include <launchfit/kernel_handle.hpp>
 #include "service/src/plan.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// The arguments of a look-up.
 struct Request {
@@ -17,7 +17,7 @@ struct Request {
 
 /// The sizes for one kernel, GPU, cell and amount of dynamic memory, and how they follow a
 /// problem's size. Immutable; it calls no CUDA, and allocates only to throw.
-class Answer {
+class ResolvedLaunch {
  public:
   /// What the learner has to do about an answer.
   enum class Learning : std::uint8_t { None, Search, Check };
@@ -34,17 +34,18 @@ class Answer {
     Fit occupancy;  ///< Also for a problem that the preferred sizes cannot cover.
   };
 
-  Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Defaults& defaults);
+  ResolvedLaunch(const Plan& plan, const Scope& scope, const Fit& preferred,
+                 const Defaults& defaults);
 
   /// The same, but for other sizes that are legal with this much memory.
-  [[nodiscard]] Answer with(const Fit& preferred) const {
+  [[nodiscard]] ResolvedLaunch with(const Fit& preferred) const {
     return {plan_, scope_, preferred, defaults_};
   }
 
   /// Throws ArgumentError for a size that makes no sense, and LaunchLimitError for one too large.
   [[nodiscard]] Launch launch(const Request& request) const {
     const auto& [size, dynamic_memory] = request;
-    return short_cut_.applies_to(size) ? short_cut_.apply(size.x, dynamic_memory)
+    return fast_path_.applies_to(size) ? fast_path_.apply(size.x, dynamic_memory)
                                        : any_launch(size, dynamic_memory);
   }
 
@@ -52,11 +53,11 @@ class Answer {
     return !scope_.goes_by_size || size_class_of(size) == scope_.cell.size_class;
   }
 
-  [[nodiscard]] const ShortCut& short_cut() const { return short_cut_; }
+  [[nodiscard]] const FastPath& fast_path() const { return fast_path_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Cell& cell() const { return scope_.cell; }
   [[nodiscard]] Learning learning() const { return scope_.learning; }
-  [[nodiscard]] Fit fit() const { return {short_cut_.launch, preferred_resident_blocks_}; }
+  [[nodiscard]] Fit fit() const { return {fast_path_.launch, preferred_resident_blocks_}; }
   [[nodiscard]] const Fit& baseline() const { return defaults_.baseline; }
 
  private:
@@ -73,11 +74,11 @@ class Answer {
   [[nodiscard]] Launch covering(const ProblemSize& size) const;
   [[nodiscard]] std::optional<Launch> try_covering(const Fit& fit, const ProblemSize& size) const;
 
-  ShortCut short_cut_;  ///< Its launch is the preferred one, even where it never applies.
+  FastPath fast_path_;  ///< Its launch is the preferred one, even where it never applies.
   int preferred_resident_blocks_;
   Defaults defaults_;
   const Plan& plan_;
   Scope scope_;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -1,14 +1,14 @@
-#include "service/learning/study.hpp"
+#include "service/learning/search_state.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
-Contest make_contest(std::vector<CandidateSize> candidates, Study::Purpose aim) {
-  const bool is_check = aim == Study::Purpose::Check;
+OnlineSearch make_online_search(std::vector<CandidateSize> candidates, SearchState::Purpose aim) {
+  const bool is_check = aim == SearchState::Purpose::Check;
   return {std::move(candidates), is_check ? budget_of_a_check : budget_in_launches, 1};
 }
 
@@ -31,20 +31,21 @@ std::vector<Sample> samples_of(const SampleRun& run, const std::vector<Candidate
 
 }  // namespace
 
-Study::Study(std::vector<CandidateSize> candidates, Purpose aim, int memory, bool crowded)
-    : contest(make_contest(std::move(candidates), aim)),
+SearchState::SearchState(std::vector<CandidateSize> candidates, Purpose aim, int memory,
+                         bool crowded)
+    : search(make_online_search(std::move(candidates), aim)),
       purpose(aim),
       dynamic_memory(memory),
       method(crowded ? Method::Undecided : Method::Alone),
-      launched(contest.candidates().size()) {}
+      launched(search.candidates().size()) {}
 
-void Study::start_again_crowded() {
-  contest = make_contest(contest.candidates(), purpose);
+void SearchState::start_again_crowded() {
+  search = make_online_search(search.candidates(), purpose);
   method = Method::Undecided;
   lost_us = 0;
 }
 
-void Study::choose_method(const TraceTotals::Load& load) {
+void SearchState::choose_method(const TraceTotals::Load& load) {
   // Under load, durations vary too much for a few to show a kernel's part of the time.
   // A size that may be far too slow must not wait as long.
   const std::int64_t enough_launches = is_a_safeguard() ? 16 : 48;
@@ -59,38 +60,38 @@ void Study::choose_method(const TraceTotals::Load& load) {
   // A launch's duration leaves out how long it keeps other kernels waiting. That grows with its
   // grid, and with how much else there is to run. The factor was fitted to measured throughputs.
   footprint_power = 0.2 * (1 - 1 / overlap) * (1 - share);
-  method = share > 0.5 ? Method::Turns : Method::Batches;
-  if (method == Method::Turns && !is_check()) contest.set_budget(budget_in_windows);
+  method = share > 0.5 ? Method::Windows : Method::Batches;
+  if (method == Method::Windows && !is_check()) search.set_budget(budget_in_windows);
 }
 
-Timing Study::cost_under_load(std::size_t candidate, double duration_us) const {
+Timing SearchState::cost_under_load(std::size_t candidate, double duration_us) const {
   const double footprint = static_cast<double>(blocks_of(launched[candidate])) /
-                           contest.candidates()[candidate].fit.resident_blocks;
+                           search.candidates()[candidate].fit.resident_blocks;
   const double discount = -footprint_power * std::log(std::min(1.0, footprint));
   return {.time = duration_us / overlap / std::exp(discount),
           .excess = static_cast<float>(discount)};
 }
 
-void Study::miss(std::size_t candidate) {
+void SearchState::miss(std::size_t candidate) {
   if (method == Method::Batches) {
-    batches.miss(candidate, contest);
+    batches.miss(candidate, search);
   } else if (method != Method::Undecided) {
-    contest.discard(candidate);
+    search.discard(candidate);
   }
 }
 
-void Study::recall(const SearchProgress& progress) {
+void SearchState::recall(const SearchProgress& progress) {
   if (is_check() || progress.runs.empty() || progress.is_under_load != is_crowded()) return;
   std::vector<std::vector<Sample>> runs;
   runs.reserve(progress.runs.size());
-  for (const SampleRun& run : progress.runs) runs.push_back(samples_of(run, contest.candidates()));
-  contest.recall(std::move(runs));
+  for (const SampleRun& run : progress.runs) runs.push_back(samples_of(run, search.candidates()));
+  search.recall(std::move(runs));
 }
 
-SampleRun Study::own_samples() const {
+SampleRun SearchState::own_samples() const {
   SampleRun run;
-  for (const Sample& sample : contest.samples()) {
-    const LaunchConfiguration& sizes = contest.candidates()[sample.candidate].fit.launch;
+  for (const Sample& sample : search.samples()) {
+    const LaunchConfiguration& sizes = search.candidates()[sample.candidate].fit.launch;
     const auto place =
         static_cast<std::uint32_t>(std::ranges::find(run.sizes, sizes) - run.sizes.begin());
     if (place == run.sizes.size()) run.sizes.push_back(sizes);
@@ -99,4 +100,4 @@ SampleRun Study::own_samples() const {
   return run.sizes.size() < 2 ? SampleRun{} : run;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

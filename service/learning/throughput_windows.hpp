@@ -6,14 +6,14 @@
 
 #include "service/device/timing.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Measures the throughput of all streams while they all run one candidate.
 ///
 /// Every thread is handed the same candidate for a turn. Once the launches from before the turn
 /// have ended, a window opens on the GPU's timeline, and it closes when the candidate has run often
 /// enough. The result is the time for which the GPU was busy, over all the work done in the window.
-class Turns {
+class ThroughputWindows {
  public:
   struct Result {
     std::size_t candidate = 0;
@@ -26,7 +26,7 @@ class Turns {
   static constexpr std::size_t least_launches = 24;
 
   /// What a launch is to the kernel that has the turn.
-  enum class Role { Bystander, Candidate, OtherCandidate };
+  enum class Role { OtherKernel, Candidate, OtherCandidate };
 
   /// Counts a launch, and gives the epoch that its record must come with.
   std::uint32_t note_launch();
@@ -75,4 +75,4 @@ class Turns {
   std::int64_t arrived_ = 0;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace launchfit::detail::thresholds {
+namespace launchfit::detail::inline service::thresholds {
 
 // Differences of cost, which read as fractions of the time.
 inline constexpr double worthwhile = 0.007;
@@ -23,4 +23,4 @@ inline constexpr double most_launches_lost = 60;
 inline constexpr double noisy = promising / 2;
 inline constexpr int enough_when_noisy = 6;
 
-}  // namespace launchfit::detail::thresholds
+}  // namespace launchfit::detail::inline service::thresholds

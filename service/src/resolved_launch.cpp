@@ -1,4 +1,4 @@
-#include "service/src/answer.hpp"
+#include "service/src/resolved_launch.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
@@ -7,12 +7,12 @@
 
 #include "support/text.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 namespace {
 
 /// The sizes that an answer is for: from the first, up to but not including the second.
-std::pair<std::uint64_t, std::uint64_t> size_range(const Answer::Scope& scope) {
+std::pair<std::uint64_t, std::uint64_t> size_range(const ResolvedLaunch::Scope& scope) {
   constexpr std::uint64_t none = unspecified_size;
   if (!scope.goes_by_size) return {0, none + 1};
   if (scope.cell.size_class == any_size) return {none, none + 1};
@@ -22,8 +22,9 @@ std::pair<std::uint64_t, std::uint64_t> size_range(const Answer::Scope& scope) {
 
 }  // namespace
 
-Answer::Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const Defaults& defaults)
-    : short_cut_{.launch = preferred.launch,
+ResolvedLaunch::ResolvedLaunch(const Plan& plan, const Scope& scope, const Fit& preferred,
+                               const Defaults& defaults)
+    : fast_path_{.launch = preferred.launch,
                  .slots = &plan.gpu->meter->slots(),
                  .first_slot_value = scope.cell.usage_start + 1U,
                  .slot_value_count = scope.cell.usage_end + 1U - scope.cell.usage_start},
@@ -38,17 +39,17 @@ Answer::Answer(const Plan& plan, const Scope& scope, const Fit& preferred, const
   const bool strides = limits.coverage == Coverage::GridStride;
   const std::int64_t most_blocks = within_max_grid(
       limits.cooperative ? preferred.resident_blocks : device().max_grid[0], limits);
-  short_cut_.covered_items =
+  fast_path_.covered_items =
       block * static_cast<std::uint64_t>(strides ? preferred.launch.grid_x : most_blocks);
   auto [first, end] = size_range(scope);
-  if (!strides) end = std::min(end, short_cut_.covered_items);
-  short_cut_.first_size = first;
-  short_cut_.size_count = end - std::min(first, end);
+  if (!strides) end = std::min(end, fast_path_.covered_items);
+  fast_path_.first_size = first;
+  fast_path_.size_count = end - std::min(first, end);
   // Exact for any dividend below 2^64 / block, and those here are below 2^41.
-  short_cut_.block_reciprocal = std::numeric_limits<std::uint64_t>::max() / block + 1;
+  fast_path_.block_reciprocal = std::numeric_limits<std::uint64_t>::max() / block + 1;
 }
 
-Launch Answer::any_launch(const ProblemSize& size, int dynamic_memory) const {
+Launch ResolvedLaunch::any_launch(const ProblemSize& size, int dynamic_memory) const {
   const int dimensions = kernel().limits.dimensions;
   const bool has_extra_axes = (dimensions < 2 && size.y > 1) || (dimensions < 3 && size.z > 1);
   if (has_extra_axes || std::min({size.x, size.y, size.z}) < 0) {
@@ -63,7 +64,8 @@ Launch Answer::any_launch(const ProblemSize& size, int dynamic_memory) const {
   return launch;
 }
 
-Answer::Extents Answer::clusters_needed(const Launch& launch, const ProblemSize& size) const {
+ResolvedLaunch::Extents ResolvedLaunch::clusters_needed(const Launch& launch,
+                                                        const ProblemSize& size) const {
   const auto along = [](std::int64_t items, int block, int blocks) {
     return std::max<std::int64_t>(1, divide_up(items, std::int64_t{block} * blocks));
   };
@@ -71,15 +73,15 @@ Answer::Extents Answer::clusters_needed(const Launch& launch, const ProblemSize&
           along(size.z, launch.block_z, cluster()[2])};
 }
 
-Launch Answer::with_clusters(Launch launch, const Extents& clusters) const {
+Launch ResolvedLaunch::with_clusters(Launch launch, const Extents& clusters) const {
   launch.grid_x = static_cast<int>(clusters[0]) * cluster()[0];
   launch.grid_y = static_cast<int>(clusters[1]) * cluster()[1];
   launch.grid_z = static_cast<int>(clusters[2]) * cluster()[2];
   return launch;
 }
 
-Launch Answer::striding(const ProblemSize& size) const {
-  const Launch& launch = short_cut_.launch;
+Launch ResolvedLaunch::striding(const ProblemSize& size) const {
+  const Launch& launch = fast_path_.launch;
   if (size.x == unspecified_size) return launch;
   Extents clusters = clusters_needed(launch, size);
   const Extents given{launch.grid_x / cluster()[0], launch.grid_y / cluster()[1],
@@ -99,12 +101,12 @@ Launch Answer::striding(const ProblemSize& size) const {
   return with_clusters(launch, clusters);
 }
 
-Launch Answer::covering(const ProblemSize& size) const {
+Launch ResolvedLaunch::covering(const ProblemSize& size) const {
   if (size.x == unspecified_size) {
     throw ArgumentError(kernel().key.describe() +
                         " runs a thread per item; give its handle's lookup() the problem size");
   }
-  const Fit preferred{short_cut_.launch, preferred_resident_blocks_};
+  const Fit preferred{fast_path_.launch, preferred_resident_blocks_};
   if (const auto launch = try_covering(preferred, size)) return *launch;
   if (const auto launch = try_covering(defaults_.occupancy, size)) return *launch;
 
@@ -135,7 +137,7 @@ Launch Answer::covering(const ProblemSize& size) const {
       kernel().key.describe(), in_quotes(device().name), size.x, size.y, size.z, threads, limit));
 }
 
-std::optional<Launch> Answer::try_covering(const Fit& fit, const ProblemSize& size) const {
+std::optional<Launch> ResolvedLaunch::try_covering(const Fit& fit, const ProblemSize& size) const {
   const Extents clusters = clusters_needed(fit.launch, size);
   for (std::size_t axis = 0; axis < clusters.size(); ++axis) {
     if (clusters[axis] > device().max_grid[axis] / cluster()[axis]) return std::nullopt;
@@ -147,4 +149,4 @@ std::optional<Launch> Answer::try_covering(const Fit& fit, const ProblemSize& si
   return launch;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -1,16 +1,16 @@
-// What a contest's candidates cost, and what trying them has cost.
+// What a search's candidates cost, and what trying them has cost.
 
 #include <algorithm>
 #include <cmath>
 
-#include "service/learning/contest.hpp"
-#include "service/learning/contest_thresholds.hpp"
+#include "service/learning/online_search.hpp"
+#include "service/learning/search_thresholds.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
-double Contest::time(std::size_t candidate) const { return estimates_.time(candidate); }
+double OnlineSearch::time(std::size_t candidate) const { return estimates_.time(candidate); }
 
-Estimates Contest::estimates_of(std::span<const Sample> samples) const {
+Estimates OnlineSearch::estimates_of(std::span<const Sample> samples) const {
   Estimates estimates{samples, candidates_.size()};
   for (std::size_t i = 0; i < candidates_.size(); ++i) {
     const Handicap& handicap = candidates_[i].handicap;
@@ -30,7 +30,7 @@ Estimates Contest::estimates_of(std::span<const Sample> samples) const {
   return estimates;
 }
 
-double Contest::time_lost() const {
+double OnlineSearch::time_lost() const {
   double unsearched = HUGE_VAL;
   for (const std::size_t i : {incumbent, usual_}) {
     if (estimates_.count(i) > 0) unsearched = std::min(unsearched, time(i));
@@ -42,7 +42,7 @@ double Contest::time_lost() const {
   return lost;
 }
 
-double Contest::launches_lost() const {
+double OnlineSearch::launches_lost() const {
   double lost = 0;
   for (std::size_t i = 0; i < candidates_.size() && estimates_.count(incumbent) > 0; ++i) {
     if (estimates_.count(i) == 0) continue;
@@ -51,4 +51,4 @@ double Contest::launches_lost() const {
   return lost;
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -1,12 +1,12 @@
-// Which candidates a contest asks for next.
+// Which candidates a search asks for next.
 
 #include <algorithm>
 #include <cmath>
 
-#include "service/learning/contest.hpp"
-#include "service/learning/contest_thresholds.hpp"
+#include "service/learning/online_search.hpp"
+#include "service/learning/search_thresholds.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 namespace {
 
 bool are_neighbours(const Position& a, const Position& b) {
@@ -28,7 +28,7 @@ bool lies_between(const Position& middle, const Position& a, const Position& b) 
 }  // namespace
 
 /// Those with samples, best first. One lucky sample does not outrank many good ones.
-std::vector<std::size_t> Contest::ranking() const {
+std::vector<std::size_t> OnlineSearch::ranking() const {
   std::vector<std::size_t> ranked;
   for (std::size_t i = 0; i < candidates_.size(); ++i) {
     if (estimates_.count(i) > 0) ranked.push_back(i);
@@ -39,8 +39,8 @@ std::vector<std::size_t> Contest::ranking() const {
   return ranked;
 }
 
-std::vector<std::size_t> Contest::newcomers(const std::vector<std::size_t>& ranked) const {
-  // Each newcomer needs many samples when they are noisy, so fewer can be afforded.
+std::vector<std::size_t> OnlineSearch::untried(const std::vector<std::size_t>& ranked) const {
+  // Each untried size needs many samples when they are noisy, so fewer can be afforded.
   const bool is_noisy = estimates_.noise() > thresholds::noisy;
   const std::ptrdiff_t most_tried = std::min(budget_.search / 3, is_noisy ? 44 : 72);
   const auto is_new = [&](std::size_t i) {
@@ -77,7 +77,7 @@ std::vector<std::size_t> Contest::newcomers(const std::vector<std::size_t>& rank
 }
 
 /// Those that could still be worthwhile against the leader, likeliest first, and the leader.
-std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked) const {
+std::vector<std::size_t> OnlineSearch::rivals(const std::vector<std::size_t>& ranked) const {
   constexpr std::size_t most_rivals = 16;
   const auto doubt = [&](std::size_t i, int more) {
     return estimates_.noise() / std::sqrt(estimates_.count(i) + records_[i].awaited + more);
@@ -103,9 +103,9 @@ std::vector<std::size_t> Contest::rivals(const std::vector<std::size_t>& ranked)
   return again;
 }
 
-/// Times seldom turn back down along a line from the best size through a much slower one.
-bool Contest::is_beyond_a_loser(std::size_t candidate,
-                                const std::vector<std::size_t>& ranked) const {
+/// Whether a much slower size lies between this one and the leader. Such a size is seldom fast.
+bool OnlineSearch::is_beyond_a_loser(std::size_t candidate,
+                                     const std::vector<std::size_t>& ranked) const {
   const Position& here = candidates_[candidate].position;
   return std::ranges::any_of(ranked, [&](std::size_t loser) {
     const double behind = estimates_.cost(loser) - estimates_.cost(leader_);
@@ -114,4 +114,4 @@ bool Contest::is_beyond_a_loser(std::size_t candidate,
   });
 }
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

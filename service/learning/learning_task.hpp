@@ -6,16 +6,16 @@
 #include <memory>
 #include <optional>
 
-#include "service/learning/study.hpp"
+#include "service/learning/search_state.hpp"
 #include "service/src/plan.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
 /// Why a search has ended before it was over.
 enum class SetAsideReason { Unfinished, OutOfBudget, TooLittleTime, NeverLaunched, OtherSizes };
 
 /// The learning of one kernel, on one GPU, for one range of usage and one class of sizes.
-struct Lesson {
+struct LearningTask {
   struct Key {
     const Plan* plan = nullptr;
     Cell cell{};
@@ -37,12 +37,13 @@ struct Lesson {
     double time_us = 0;
     double time_before_us = 0;
     LaunchConfiguration launched{};  ///< `sizes`, as the program last launched them.
-    bool is_provisional = false;     ///< It only leads a search that is to go on.
+    bool is_provisional = false;     ///< It is the best so far of an unfinished search.
   };
 
-  Lesson(const Key& given, const LaunchConfiguration& first) : subject(given), before(first) {}
-  [[nodiscard]] Key key() const { return subject; }
-  [[nodiscard]] KernelId kernel() const { return subject.plan->id; }
+  LearningTask(const Key& given, const LaunchConfiguration& first)
+      : identity(given), before(first) {}
+  [[nodiscard]] Key key() const { return identity; }
+  [[nodiscard]] KernelId kernel() const { return identity.plan->id; }
 
   /// Takes up a band that an earlier run learned.
   void inherit(const Band& band);
@@ -53,17 +54,17 @@ struct Lesson {
   /// Takes up the samples that other processes saved.
   void recall(SearchProgress saved);
 
-  /// Ends a search. With a result the lesson is then `Saving`, and this gives true. With none it is
+  /// Ends a search. With a result the task is then `Saving`, and this gives true. With none it is
   /// `Parked`. Unless the search was over, its samples are kept.
-  bool end_search(const Study& ended, SetAsideReason reason, Clock::time_point now);
+  bool end_search(const SearchState& ended, SetAsideReason reason, Clock::time_point now);
 
   /// From `Saving` to `Settled`, or to `Parked` if the result is provisional. In any other state it
   /// does nothing.
   void settle();
 
-  /// Ends a check. If the size has failed, the lesson goes back to the baseline and is
+  /// Ends a check. If the size has failed, the task goes back to the baseline and is
   /// `Parked`, and this gives true.
-  bool end_check(const Study& ended, Clock::time_point now);
+  bool end_check(const SearchState& ended, Clock::time_point now);
 
   /// The GPU time that its result has saved since the last call.
   double take_savings_us();
@@ -77,36 +78,36 @@ struct Lesson {
     return unsettled_look_ups + schedule.total_look_ups();
   }
 
-  const Key subject;
+  const Key identity;
   std::atomic<State> state{State::Parked};
   std::atomic<std::int64_t> look_ups_to_open{0};
   std::atomic<std::int64_t> unsettled_look_ups{0};
-  /// In place of what the plan serves, if it is not null. It lives as long as the lesson.
+  /// In place of what the plan serves, if it is not null. It lives as long as the task.
   std::atomic<const Launch*> served{nullptr};
   CheckSchedule schedule;
 
   // Under the learner's lock, as are the functions above that change anything.
-  std::unique_ptr<Study> study;
+  std::unique_ptr<SearchState> active;
   LaunchConfiguration before;    ///< What gains are measured against, as it was last launched.
   std::optional<Result> result;  ///< Of this run.
   std::int64_t launches = 0;
   const Band* inherited = nullptr;
   bool has_been_withdrawn = false;
-  bool is_crowded = false;  ///< As its last study was.
+  bool is_crowded = false;  ///< As its last search or check was.
   bool has_recalled = false;
   Clock::time_point first_opened_at{};
-  double mean_us = 0;  ///< Of the launches in its last study.
+  double mean_us = 0;  ///< Of the launches in its last search or check.
   SetAsideReason stop_reason = SetAsideReason::Unfinished;
   SearchProgress progress;          ///< All the samples that its next search goes on from.
   ProgressUpdate progress_to_save;  ///< Without its key and build.
 
  private:
   void serve(const LaunchConfiguration& sizes, Origin origin);
-  void plan_check(const LaunchConfiguration& sizes, const ContestCost& last, Clock::time_point now);
+  void plan_check(const LaunchConfiguration& sizes, const SearchCost& last, Clock::time_point now);
   void withdraw();
-  void take_result(const Study& ended, Clock::time_point now);
+  void take_result(const SearchState& ended, Clock::time_point now);
   void plan_reopening(Clock::time_point now);
-  void keep_samples(const Study& ended);
+  void keep_samples(const SearchState& ended);
   void forget_samples();
 
   std::forward_list<Launch> ever_served_;
@@ -119,4 +120,4 @@ struct Lesson {
   bool is_in_doubt_ = false;
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -8,9 +8,9 @@
 #include "service/learning/candidates.hpp"
 #include "service/learning/pooling.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
-/// How many samples a contest may take.
+/// How many samples a search may take.
 struct Budget {
   int search = 0;
   int confirmation = 0;  ///< For each of the two finalists.
@@ -38,11 +38,11 @@ struct Timing {
 /// samples, which neither its own selection nor drift can have biased. A favourite is held
 /// to the same test, unless it has the benefit of the doubt: then a lead of one standard error will
 /// do.
-class Contest {
+class OnlineSearch {
  public:
   static constexpr std::size_t incumbent = 0;
 
-  Contest(std::vector<CandidateSize> candidates, Budget budget, unsigned seed);
+  OnlineSearch(std::vector<CandidateSize> candidates, Budget budget, unsigned seed);
 
   /// Goes on from samples that earlier runs took, oldest run first. They guide the search once the
   /// incumbent has been timed afresh, and count towards its budget.
@@ -76,14 +76,14 @@ class Contest {
   /// Whether enough has happened since the last review to be worth another.
   [[nodiscard]] bool needs_review() const;
 
-  /// A review is slow, so it can be made on a copy while this contest goes on serving. Until
+  /// A review is slow, so it can be made on a copy while this search goes on serving. Until
   /// `adopt` is given that copy, only `next` and `discard` may change this one.
-  [[nodiscard]] Contest copy_for_review();
-  void adopt(Contest reviewed);
+  [[nodiscard]] OnlineSearch copy_for_review();
+  void adopt(OnlineSearch reviewed);
 
   [[nodiscard]] bool is_over() const { return phase_ == Phase::Over; }
 
-  /// What would be served with no contest: the favourite if there is one, and else the incumbent.
+  /// What would be served with no search: the favourite if there is one, and else the incumbent.
   [[nodiscard]] std::size_t usual() const { return usual_; }
 
   /// `usual()`, unless that has proved slower than the incumbent or another is faster beyond doubt.
@@ -154,7 +154,7 @@ class Contest {
   [[nodiscard]] bool has_proved_slower(std::size_t candidate) const;
   [[nodiscard]] bool favourite_may_stay() const;
   [[nodiscard]] std::vector<std::size_t> ranking() const;
-  [[nodiscard]] std::vector<std::size_t> newcomers(const std::vector<std::size_t>& ranked) const;
+  [[nodiscard]] std::vector<std::size_t> untried(const std::vector<std::size_t>& ranked) const;
   [[nodiscard]] std::vector<std::size_t> rivals(const std::vector<std::size_t>& ranked) const;
   [[nodiscard]] bool is_beyond_a_loser(std::size_t candidate,
                                        const std::vector<std::size_t>& ranked) const;
@@ -188,4 +188,4 @@ class Contest {
   int news_ = 0;  ///< Since the last review.
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service

@@ -9,10 +9,10 @@
 #include "service/learning/checks.hpp"
 #include "service/learning/trace_totals.hpp"
 
-namespace launchfit::detail {
+namespace launchfit::detail::inline service {
 
-/// What a lesson holds only while it is open: for a search, or for a check of what it found.
-struct Study {
+/// What a task holds only while it is open: for a search, or for a check of what it found.
+struct SearchState {
   enum class Purpose { Search, Check };
 
   /// What a sample is.
@@ -20,16 +20,16 @@ struct Study {
     Alone,      ///< The duration of one launch that had the GPU to itself.
     Undecided,  ///< The GPU is shared, and the kernel's part of its time is not yet known.
     Batches,    ///< The `cost_under_load` of several launches, while other kernels vary too.
-    Turns,      ///< The whole GPU's throughput, for a kernel that takes most of its time.
+    Windows,    ///< The whole GPU's throughput, for a kernel that takes most of its time.
   };
 
-  Study(std::vector<CandidateSize> candidates, Purpose aim, int memory, bool crowded);
+  SearchState(std::vector<CandidateSize> candidates, Purpose aim, int memory, bool crowded);
 
   [[nodiscard]] bool is_check() const { return purpose == Purpose::Check; }
 
-  /// Whether it may be about to find that the size being served is slow.
+  /// Whether it tests the size that is being served, which the budget must never hold up.
   [[nodiscard]] bool is_a_safeguard() const {
-    return is_check() || contest.has_untested_favourite();
+    return is_check() || search.has_untested_favourite();
   }
 
   [[nodiscard]] bool is_crowded() const { return method != Method::Alone; }
@@ -59,7 +59,7 @@ struct Study {
     return timed_launches == 0 ? 0 : timed_us / static_cast<double>(timed_launches);
   }
 
-  Contest contest;
+  OnlineSearch search;
   Purpose purpose;
   int dynamic_memory;  ///< The candidates are legal with this much, and so with less.
   Method method;
@@ -73,7 +73,8 @@ struct Study {
   std::optional<Mark> mark;
   double overlap = 1;          ///< How many launches run at once, on average.
   double footprint_power = 0;  ///< How much a grid's part of the GPU counts against it.
-  std::uint32_t serial = 0;    ///< Tells its launches from those of the lesson's earlier studies.
+  std::uint32_t serial =
+      0;  ///< Tells its launches from those of the task's earlier searches and checks.
   /// For each candidate, its sizes as they were last launched, or else as they were handed out.
   std::vector<LaunchConfiguration> launched;
 
@@ -86,7 +87,7 @@ struct Study {
   bool is_worth_searching = false;
   double unaffordable_us = 0;  ///< The risk of a trial that the budget could not bear; or 0.
   Clock::time_point last_unpaused{};
-  double lost_us = 0;  ///< The contest's `time_lost`, as last charged to the budget.
+  double lost_us = 0;  ///< The search's `time_lost`, as last charged to the budget.
 
   std::int64_t last_useful_launch = 0;  ///< By the count of all launches traced.
   Clock::time_point first_asked{};
@@ -96,4 +97,4 @@ struct Study {
   Clock::time_point overlapping_since{};
 };
 
-}  // namespace launchfit::detail
+}  // namespace launchfit::detail::inline service
