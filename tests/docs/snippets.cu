@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <launchfit/atlas.hpp>
+#include <launchfit/dim3.hpp>
 #include <launchfit/kernels.hpp>
 #include <launchfit/launch.hpp>
 #include <launchfit/model.hpp>
@@ -22,13 +23,22 @@ __global__ void classify(int* event) { *event = 0; }
 __global__ void twice(float* values, std::size_t count, int unroll);
 __global__ void grow(int* event) { ++*event; }
 
-void embedding(IGPUKernelSizeOptimizer& optimizer, int cells, int* event, cudaStream_t stream) {
+void embedding(IGPUKernelSizeOptimizer& optimizer, int cells, int* event, cudaStream_t stream){
 #include "blocks/embedding_1.inc"
 }
 
-void launching(IKernelSizeOptimizer& optimizer, float* values, int count, cudaStream_t stream) {
+__global__ void blur(float* image) {
+  *image = 0;
+}
+
+void in_two_dimensions(const KernelHandle& tiles, float* image, int width, int height,
+                       std::size_t tile_bytes, cudaStream_t stream) {
 #include "blocks/embedding_2.inc"
+}
+
+void launching(IKernelSizeOptimizer& optimizer, float* values, int count, cudaStream_t stream) {
 #include "blocks/embedding_3.inc"
+#include "blocks/embedding_4.inc"
   use(handle);
 }
 
@@ -54,6 +64,12 @@ void compiling(const Service& service, const std::string& source_text, const Var
 void kernel_files(const Service& service, const std::vector<float>& weights, float* output,
                   const float* input, int width, int height, cudaStream_t stream) {
 #include "blocks/tune_1.inc"
+}
+
+void tuning_kernel_files(const Service& service, const SourceKernel& source, int width,
+                         int height) {
+#include "blocks/tune_2.inc"
+  use(result);
 }
 
 void modelling(TuningProblem& problem, TuningOptions& options, int width, int height) {
