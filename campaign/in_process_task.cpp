@@ -7,11 +7,15 @@ TaskResult run_in_process(const TuningProblem& problem, TuningOptions options,
                           TuningContext context) {
   options.journal = assignment.journal;
   options.use_environment = false;
-  context.deadlines = {deadlines, [&](const Engine& engine, const std::string& reason) {
-                         assignment.give_up({.fault = reason + "; submit again to go on",
-                                             .configurations = engine.results().trials().size(),
-                                             .resumed = engine.resumed()});
-                       }};
+  context.deadlines = {
+      deadlines, [&](const Engine& engine, const std::string& reason, bool was_compiling) {
+        assignment.give_up(
+            {.fault =
+                 reason + (was_compiling ? "; raise compile_deadline, then plan and submit again"
+                                         : "; submit again to go on without it"),
+             .configurations = engine.results().trials().size(),
+             .resumed = engine.resumed()});
+      }};
   const InProcessTuning tuning = tune_in_process(Task{problem, options}, context,
                                                  {.index = problem.index,
                                                   .size = problem.size,

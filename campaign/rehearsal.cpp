@@ -73,19 +73,21 @@ TaskResult rehearse(const Work& work, const Outline& outline, const Assignment& 
     return trial;
   };
   RecordedEvaluator evaluator{look_up, 1, work.replay_seconds};
-  Engine engine{{.space = space,
-                 .first = space.model().parameters_of(points.front()),
-                 .search = search_for(work, outline, assignment),
-                 .journal = assignment.journal,
-                 .fingerprint = {digest_of_file(file), "", assignment.task.size, gpu_text(device)},
-                 // A recorded timeout would only be looked up again.
-                 .deadlines = {0, 0}},
-                assignment.observer};
+  EngineOptions options{
+      .space = space,
+      .search = search_for(work, outline, assignment),
+      .journal = assignment.journal,
+      .fingerprint = {digest_of_file(file), "", assignment.task.size, gpu_text(device)},
+      // A recorded timeout would only be looked up again.
+      .deadlines = {0, 0}};
+  // Where the default configuration was not recorded, another goes first and there is no gain.
+  const Parameters first = space.model().parameters_of(points.front());
+  options.search.ranking = {first};
+  if (first == outline.first) options.first = first;
+  Engine engine{std::move(options), assignment.observer};
   engine.run(evaluator);
-  std::optional<TunedVariant> winner =
+  const std::optional<TunedVariant> winner =
       winning_variant(engine, {.index = outline.index, .size = outline.size});
-  if (winner && !positions.contains(space.model().point_of(outline.first).value_or(Point{})))
-    winner->gain = 0;
   TaskResult result = result_of(engine, device, outline.tool, winner);
   if (!winner) result.fault = "none of the configurations tried has a recorded time";
   return result;

@@ -100,7 +100,8 @@ TEST_F(InProcessTask, GivesUpOnACompileThatNeverEnds) {
   deadlines.compile_s = 0.1;
   problem.prepare = [](const std::vector<Parameters>& /*group*/) { ::pause(); };
   EXPECT_EQ(in_child([this] { go(); }), 3);
-  EXPECT_THAT(contents(folder / "fault"), says("still compiling after 0.1 s"));
+  EXPECT_THAT(contents(folder / "fault"),
+              says("still compiling after 0.1 s", "raise compile_deadline"));
 }
 
 }  // namespace

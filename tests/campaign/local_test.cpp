@@ -173,6 +173,18 @@ TEST_F(CampaignHere, AnUnfinishedSizeIsCollectedButNotSkipped) {
   EXPECT_THAT(each(step("plan")["tasks"], "skipped"), Each("true"));
 }
 
+TEST_F(CampaignHere, ARehearsalWhoseDefaultWasNotRecordedClaimsNoGain) {
+  record_delays();
+  edit("[30] + list", "[50] + list");
+  plan("problem: p.yaml\nreplay: r.json");
+  run_here();
+  const json result = step("collect")["results"][0];
+  EXPECT_EQ(result["parameters"]["delay"], 17);
+  EXPECT_THAT(contents(result["profile"].get<std::string>()), Not(says("gain")));
+  EXPECT_THAT(contents(folder / "c.campaign/rehearsal/tasks/1001.journal"),
+              Not(says("default_us")));
+}
+
 TEST_F(CampaignHere, AFamilyCanBeRehearsed) {
   folder.write(
       "5x5x8.json",

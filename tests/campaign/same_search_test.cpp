@@ -13,6 +13,7 @@ class SameSearch : public WithCampaign {
   std::vector<int> delays_in(const std::string& journal) {
     const detail::JournalRun last = detail::read_journal(folder / journal).back();
     std::vector<int> delays;
+    delays.reserve(last.results.size() + 1);
     for (const detail::TrialRecord& trial : last.results)
       delays.push_back(trial.parameters.get("delay"));
     delays.push_back(last.verdict.value_or(detail::TrialRecord{}).parameters.get("delay"));
@@ -61,7 +62,6 @@ TEST_F(SameSearch, OnRecordedResults) {
 
 class SimulatedTuner : public WithSimulatedBackend {
  public:
-  void TestBody() override {}
   void tune_delays(const fs::path& journal) {
     problem.space = Space{}.add("mood", {0}).add_range("delay", 10, 200, 10);
     costs([](const Parameters& parameters) { return parameters.get("delay"); });
@@ -70,6 +70,9 @@ class SimulatedTuner : public WithSimulatedBackend {
               .journal = journal};
     run();
   }
+
+ private:
+  void TestBody() override {}
 };
 
 TEST_F(SameSearch, InProcessInWorkersAndInACampaign) {

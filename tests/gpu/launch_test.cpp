@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "kernels/gpu_resources.hpp"
 #include "tests/gpu/kernels.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"

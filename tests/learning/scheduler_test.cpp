@@ -67,7 +67,7 @@ class OneLesson {
   const std::vector<detail::CandidateSize> candidates_ = recorded_kernels().at(0).candidates();
   const detail::Fit fit_ = candidates_.at(detail::OnlineSearch::incumbent).fit;
   const detail::Registration kernel_{};
-  const detail::Gpu gpu_{.description = described_h100(),
+  const detail::Gpu gpu_{.description = detail::described_h100(),
                          .meter = std::make_unique<detail::UsageMeter>(0)};
   const detail::Plan plan_{.kernel = &kernel_, .gpu = &gpu_, .id = 1};
   const detail::ResolvedLaunch start_{plan_, {}, fit_, {fit_, fit_}};

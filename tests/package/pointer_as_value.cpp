@@ -2,8 +2,10 @@
 
 #include <launchfit/parameters.hpp>
 
-int main(int count, char** /*words*/) {
-  launchfit::Parameters parameters;
-  parameters.set("count", &count);
-  return parameters.get("count");
+namespace {
+
+[[maybe_unused]] void set_count(launchfit::Parameters& parameters, const int* count) {
+  parameters.set("count", count);
 }
+
+}  // namespace

@@ -95,6 +95,7 @@ TEST_F(Journaling, ALargerBudgetMeasuresOnlyWhatIsNewBesidesTheLeaderAndTheDefau
   EXPECT_EQ(std::pair(result.trials[2].status, result.trials[2].message),
             std::pair(TrialStatus::Failed, std::string{"it is broken"}));
   EXPECT_EQ(result.trials[5].time_us, 12'000);
+  EXPECT_EQ(result.trials[18].status, TrialStatus::Dropped);
   EXPECT_EQ(result.trials[5].variant.launch, linear(11, 96));
 }
 
@@ -102,6 +103,27 @@ TEST_F(Journaling, AnEarlierWinnerThatHasSinceBrokenLoses) {
   run();
   broken = 17;
   EXPECT_EQ(run_again().best().variant.parameters.text(), "x=16");
+}
+
+TEST_F(Journaling, WithNoTimeLeftTheEarlierFinalsWinnerStandsIfItIsStillRight) {
+  problem.space = Space{}.add_range("x", 1, 3);
+  // The second is lucky in the search, and the final finds that out.
+  costs([this](const Parameters& parameters) {
+    const int x = parameters.get("x");
+    const bool is_in_final = calls > 34;
+    launched.insert(x);
+    if (x == broken) throw std::runtime_error("it is broken");
+    return std::array{2000.0, is_in_final ? 1120.0 : 900.0, 1000.0}.at(
+        static_cast<std::size_t>(x - 1));
+  });
+  broken = 0;
+  ASSERT_EQ(run().best().variant.parameters.text(), "x=3");
+  tuning.search.stop = {.time = std::chrono::duration<double>{1e-7}};
+  EXPECT_EQ(run_again().best().variant.parameters.text(), "x=3");
+  EXPECT_THAT(launched, ElementsAre(3));
+  broken = 3;
+  EXPECT_EQ(run_again().best().variant.parameters.text(), "x=2");
+  EXPECT_THAT(launched, ElementsAre(2, 3));
 }
 
 TEST_F(Journaling, ResultsOfAnotherVersionSizeOrTimingAreNotUsed) {

@@ -25,14 +25,14 @@ Engine::Engine(EngineOptions options, Observer& observer)
 }
 
 void Engine::resume() {
-  const Journal& journal = journal_.emplace(options_.journal, options_.fingerprint);
+  Journal& journal = journal_.emplace(options_.journal, options_.fingerprint);
   for (const std::string& notice : journal.notices()) observer_.warn(notice);
   const auto gets_another_try = [&](const TrialRecord& trial) {
     const auto [launch_s, compile_s] = options_.deadlines;
     return trial.outcome == TrialOutcome::TimedOut &&
            trial.deadline_s < (trial.was_compiling ? compile_s : launch_s);
   };
-  std::vector<TrialRecord> earlier = journal.read();
+  std::vector<TrialRecord> earlier = journal.take_earlier();
   if (!earlier.empty()) started_ -= earlier.back().elapsed_s;
   bool has_default_failed = false;
   for (const TrialRecord& trial : earlier) {
@@ -41,9 +41,8 @@ void Engine::resume() {
   }
   for (TrialRecord& trial : earlier) {
     // Checks against a stand-in count only while the default configuration has no outputs.
-    const bool is_void = gets_another_try(trial) || (trial.is_by_stand_in && !has_default_failed) ||
-                         (trial.is_final && !options_.finals.trusts_journal);
-    if (!is_void) results_.add(std::move(trial));
+    if (!gets_another_try(trial) && (has_default_failed || !trial.is_by_stand_in))
+      results_.add(std::move(trial));
   }
   resumed_ = results_.trials().size();
   evidence_.is_default_from_journal = results_.of_default() != nullptr;
@@ -83,7 +82,10 @@ void Engine::search(IEvaluator& evaluator) {
 }
 
 void Engine::hold_finals(IEvaluator& evaluator) {
-  while (evaluator.is_busy() || (results_.leader() != nullptr && !results_.verdict())) {
+  const auto lacks_verdict = [this] {
+    return !results_.verdict() || (options_.finals.is_held_in_every_run && finalists_.empty());
+  };
+  while (evaluator.is_busy() || (results_.leader() != nullptr && lacks_verdict())) {
     observer_.on_progress(results_);
     if (options_.finals.share_of_budget ? must_stop() : is_cancelled()) break;
     if (evaluator.is_busy()) {
@@ -111,6 +113,12 @@ bool Engine::must_stop() { return has_lost_device_ || search_->must_stop(); }
 
 StopReason Engine::stop_reason() const {
   return has_lost_device_ ? StopReason::DeviceLost : search_->reason();
+}
+
+bool Engine::was_cancelled() const { return has_lost_device_ || was_interrupted(); }
+
+bool Engine::was_cut_short() const {
+  return was_cancelled() && !(results_.verdict() && has_whole_verdict_);
 }
 
 void Engine::tell_search(const TrialRecord& trial) {
@@ -190,6 +198,7 @@ void Engine::record_final(std::vector<TrialRecord> trials) {
   if (!winner) return;
   TrialRecord verdict = trials[*winner];
   finalists_ = std::move(trials);
+  has_whole_verdict_ = !was_cancelled();
   verdict.is_final = true;
   verdict.score = results_.find(verdict.parameters)->score;
   verdict.default_us = default_time_us();

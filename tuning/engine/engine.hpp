@@ -44,7 +44,7 @@ class Engine {
   /// The verdict, or the leader if there is none. Nothing if none was measured, or `is_disputed`.
   [[nodiscard]] std::optional<TrialRecord> best() const;
 
-  /// The trials of this run's last whole final.
+  /// The trials of this run's last final that gave a verdict.
   [[nodiscard]] const std::vector<TrialRecord>& finalists() const { return finalists_; }
 
   /// The default configuration failed, and half or more of the rest disagree with its stand-in.
@@ -52,6 +52,10 @@ class Engine {
 
   [[nodiscard]] StopReason stop_reason() const;
   [[nodiscard]] bool was_interrupted() const { return stop_reason() == StopReason::Interrupted; }
+
+  /// Whether an interrupt or the loss of the device has left it without a whole final's verdict.
+  [[nodiscard]] bool was_cut_short() const;
+
   [[nodiscard]] std::size_t resumed() const { return resumed_; }
 
   /// Over all runs.
@@ -86,6 +90,7 @@ class Engine {
   void keep(TrialRecord trial);
   void reduce_samples(TrialRecord& trial) const;
   [[nodiscard]] double default_time_us() const;
+  [[nodiscard]] bool was_cancelled() const;
   [[nodiscard]] bool has_stand_in() const;
   [[nodiscard]] std::vector<Parameters> next_finalists() const;
 
@@ -99,6 +104,7 @@ class Engine {
   std::vector<TrialRecord> finalists_;
   std::size_t resumed_ = 0;
   bool has_lost_device_ = false;
+  bool has_whole_verdict_ = true;  ///< False if the last final was cancelled before its end.
 };
 
 }  // namespace launchfit::detail::inline tuning

@@ -15,7 +15,9 @@ struct FinalsPolicy {
   bool ties_go_by_space = false;    ///< By the order of the space's values, and not by score.
   /// The most of a time budget that is kept for the finals. With none they ignore the budget.
   std::optional<double> share_of_budget{};
-  bool trusts_journal = true;  ///< Whether an earlier run's verdict stands without a new final.
+  /// Otherwise an earlier run's verdict needs no new final. It stands until one ends in either
+  /// case.
+  bool is_held_in_every_run = false;
 };
 
 /// What the engine knows of a run besides its table.

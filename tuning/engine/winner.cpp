@@ -17,8 +17,7 @@ std::optional<TunedVariant> winning_variant(const Engine& engine, TunedVariant s
   slot.gain = gain_of(best->default_us, best->time_us());
   slot.error = best->error;
   slot.resources = best->resources;
-  if (engine.was_interrupted() || engine.stop_reason() == StopReason::DeviceLost)
-    slot.cut_short = to_string(engine.stop_reason());
+  if (engine.was_cut_short()) slot.cut_short = to_string(engine.stop_reason());
   return slot;
 }
 

@@ -26,6 +26,7 @@ void InProcessEvaluator::run(Engine& engine) {
   try {
     runner_.prepare();
     engine.run(*this);
+    check_earlier_winner();
   } catch (const DeviceLost&) {
     throw;
   } catch (...) {
@@ -33,6 +34,18 @@ void InProcessEvaluator::run(Engine& engine) {
     throw;
   }
   runner_.put_back();
+}
+
+/// With no time left for a final, the winner may come from the journal alone. It must run once.
+void InProcessEvaluator::check_earlier_winner() {
+  for (auto best = engine_->best();
+       best && !candidates_.contains(point_of(best->parameters)) && !engine_->is_cancelled();
+       best = engine_->best()) {
+    prepare({best->parameters});
+    const Candidate& candidate = admitted(best->parameters);
+    if (runner_.has_lost_device()) engine_->record_loss_of_device();
+    if (!is_fit(&candidate)) engine_->record(candidate.trial, /*is_in_final=*/true);
+  }
 }
 
 Point InProcessEvaluator::point_of(const Parameters& parameters) const {
@@ -57,7 +70,8 @@ void InProcessEvaluator::supervise(const Candidate& candidate, const std::functi
     const std::string message = fmt::format("it was still running after {:g} s", seconds.launch_s);
     engine_->record({candidate.trial.parameters, TrialOutcome::TimedOut, message});
     give_up(*engine_,
-            fmt::format("{} timed out, since {}", candidate.trial.parameters.text(), message));
+            fmt::format("{} timed out, since {}", candidate.trial.parameters.text(), message),
+            false);
   });
 }
 
@@ -74,8 +88,10 @@ void InProcessEvaluator::prepare(std::vector<Parameters> group) {
   const FatalDeadlines& deadlines = *deadlines_;
   const double seconds = deadlines.seconds.compile_s * static_cast<double>(group.size());
   watchdog_->watch(seconds, work, [&] {
-    deadlines.give_up(*engine_, fmt::format("{} configurations were still compiling after {:g} s",
-                                            group.size(), seconds));
+    deadlines.give_up(
+        *engine_,
+        fmt::format("{} configurations were still compiling after {:g} s", group.size(), seconds),
+        true);
   });
 }
 

@@ -15,8 +15,8 @@ inline constexpr FinalsPolicy finals_in_process{
     .most_outsiders = 8,
     .ties_go_by_space = true,
     .share_of_budget = 0.2,
-    // No digest covers the caller's code, so a winner is always checked in the run that gives it.
-    .trusts_journal = false};
+    // No digest covers the caller's code, which may have changed since an earlier final.
+    .is_held_in_every_run = true};
 
 /// A hung launch cannot be stopped from within its process, so only a process that may end can have
 /// deadlines.
@@ -24,7 +24,7 @@ struct FatalDeadlines {
   Deadlines seconds{};
   /// Is called on another thread, after the engine has recorded any configuration that hung. It
   /// must end the process.
-  std::function<void(const Engine&, const std::string& reason)> give_up{};
+  std::function<void(const Engine&, const std::string& reason, bool was_compiling)> give_up{};
 };
 
 /// Calls a `TuningProblem`'s own launch function, on the calling thread.
@@ -50,6 +50,7 @@ class InProcessEvaluator final : public IEvaluator {
   using Candidates = std::vector<Candidate*>;
 
   void supervise(const Candidate& candidate, const std::function<void()>& work);
+  void check_earlier_winner();
   void prepare(std::vector<Parameters> group);
   bool must_stop();
   Candidate& admitted(const Parameters& parameters);

@@ -38,6 +38,7 @@ void visit_members(SomeRecord& record, const Visit& visit) {
   visit("grid", record.grid, std::string{});
   visit("timestamp", record.timestamp, std::string{});
   visit("twin", record.is_twin, false);
+  visit("dropped", record.is_dropped, false);
   visit("stand_in", record.is_by_stand_in, false);
   visit("compiling", record.was_compiling, false);
   visit("final", record.is_final, false);
@@ -189,7 +190,9 @@ Journal::Journal(std::filesystem::path file, const RunFingerprint& fingerprint)
   std::vector<std::size_t> damaged;
   const std::size_t lines = for_each_line(file_, [&](const json& line, std::size_t number) {
     if (!line.contains(version_key)) {
-      if (!line.contains("run") || !record_in(line)) damaged.push_back(number);
+      std::optional<TrialRecord> record = line.contains("run") ? record_in(line) : std::nullopt;
+      if (!record) damaged.push_back(number);
+      if (record && line["run"] == run_) earlier_.push_back(*std::move(record));
       return;
     }
     check_version(line, file_, number);
@@ -233,15 +236,6 @@ void Journal::write(const std::string& text) {
         fmt::format("{}: cannot be written ({}); make room and run again, which loses nothing",
                     file_.string(), error.code().message()));
   }
-}
-
-std::vector<TrialRecord> Journal::read() const {
-  std::vector<TrialRecord> records;
-  for_each_line(file_, [&](const json& line, std::size_t /*number*/) {
-    if (!line.contains("run") || line["run"] != run_) return;
-    if (std::optional<TrialRecord> record = record_in(line)) records.push_back(*std::move(record));
-  });
-  return records;
 }
 
 void Journal::append(const TrialRecord& record) {

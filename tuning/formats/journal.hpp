@@ -54,8 +54,8 @@ class Journal {
   /// What was skipped on opening, and why.
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
-  /// The records with its fingerprint, oldest first.
-  [[nodiscard]] std::vector<TrialRecord> read() const;
+  /// The records with its fingerprint, oldest first, as it was opened. It gives them once.
+  std::vector<TrialRecord> take_earlier() { return std::move(earlier_); }
 
   /// Throws SaveError.
   void append(const TrialRecord& record);
@@ -67,6 +67,7 @@ class Journal {
   std::filesystem::path file_;
   std::string run_;
   Descriptor output_;
+  std::vector<TrialRecord> earlier_;
   std::vector<std::string> notices_;
 };
 

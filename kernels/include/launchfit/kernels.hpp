@@ -11,6 +11,7 @@
 
 namespace launchfit {
 
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces): this header is C++17.
 namespace detail {
 inline namespace kernels {
 class VariantCache;

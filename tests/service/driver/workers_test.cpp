@@ -1,5 +1,6 @@
 // Worker processes for a host that is not the command. Each test runs in a child.
 
+#include <launchfit/service.hpp>
 #include <launchfit/source_kernel.hpp>
 #include "tests/tune/with_tuning.hpp"
 #include "tuning/evaluate/workers/source_tuning.hpp"
@@ -40,6 +41,26 @@ TEST_F(Workers, KeepAHostAliveThroughCrashesAndHangsAndItsJournalServesTheComman
   });
   EXPECT_THAT(contents(folder / "sizes.json"), says("\"delay\": 10"));
   EXPECT_EQ(run_for_json(tune_with({"--deadline", "1"}))["resumed"], 7);
+}
+
+TEST_F(Workers, InterruptingARunThatHadFinishedLeavesItsWinnerFinished) {
+  ASSERT_EQ(run(tune_with({})).status, 0);
+  const std::string finished = contents(folder / "sizes.json");
+  as_a_host([] {
+    struct Interrupter : detail::Observer {
+      void on_start(const Goal& /*goal*/) override { has_started = true; }
+      bool has_started = false;
+    } user;
+    const detail::Workload workload{"p.yaml", {}, true};
+    const detail::SourceTuning tuning =
+        tune_in_workers(workload,
+                        {.search = {.stop = {.interrupted = [&] { return user.has_started; }}},
+                         .journal = "p.journal"},
+                        user);
+    EXPECT_TRUE(tuning.engine->was_interrupted());
+    save_winner(tuning, workload, "sizes.json");
+  });
+  EXPECT_EQ(contents(folder / "sizes.json"), finished);
 }
 
 TEST_F(Workers, MistakesAreNamedAndSaveNothing) {

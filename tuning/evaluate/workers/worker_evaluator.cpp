@@ -215,9 +215,9 @@ void WorkerEvaluator::take_result(const Race& race, const MeasureResult& result,
     if (measured.error >= 0) trial.error = measured.error;
     trial.resources = measured.resources;
   }
-  if (race.is_final)
+  if (race.is_final) {
     engine.record_final(std::move(trials));
-  else if (race.fresh) {
+  } else if (race.fresh) {
     kernels_[point_of(race.fresh->record.parameters)] = race.fresh->kernel;
     engine.record_race(std::move(trials));
     drop_idle_kernels(engine.results());

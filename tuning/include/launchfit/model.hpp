@@ -13,6 +13,7 @@
 // Pure functions of a device description and a candidate. They need no GPU and give no times. An
 // argument that cannot be right throws ArgumentError.
 
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces): this header is C++17.
 namespace launchfit::detail {
 inline namespace profiles {
 struct DeviceDescription;

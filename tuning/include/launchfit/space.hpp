@@ -13,6 +13,7 @@
 
 namespace launchfit {
 
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces): this header is C++17.
 namespace detail {
 inline namespace tuning {
 struct SpaceModel;
