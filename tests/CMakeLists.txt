@@ -13,7 +13,8 @@ target_compile_options(launchfit_test_support PRIVATE -O0)
 target_compile_definitions(launchfit_test_support
   PRIVATE LAUNCHFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   INTERFACE LAUNCHFIT_COMMAND="$<TARGET_FILE:launchfit_command>"
-            LAUNCHFIT_STAND_IN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/fake_driver")
+            LAUNCHFIT_STAND_IN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/fake_driver"
+            $<$<BOOL:${BUILD_SHARED_LIBS}>:LAUNCHFIT_LIBRARIES_ARE_SHARED>)
 target_link_libraries(launchfit_test_support
   PUBLIC launchfit::service launchfit_internals GTest::gmock_main)
 

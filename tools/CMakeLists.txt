@@ -18,7 +18,7 @@ add_library(launchfit_demo STATIC demo/crew.cpp demo/plan.cpp demo/resource_repo
 launchfit_internal(launchfit_demo)
 launchfit_join_sources(launchfit_demo)
 launchfit_embed(launchfit_demo clustering_resources ${report})
-target_link_libraries(launchfit_demo PUBLIC launchfit::service launchfit_clustering spdlog::spdlog)
+target_link_libraries(launchfit_demo PUBLIC launchfit::service launchfit_clustering launchfit_internals)
 
 launchfit_sources(sources command)
 add_executable(launchfit_command ${sources})

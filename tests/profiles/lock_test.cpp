@@ -5,6 +5,7 @@
 #include "tests/profiles/file_systems.hpp"
 #include "tests/support/matchers.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/wrapped_calls.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -14,6 +15,8 @@ using namespace std::chrono_literals;
 
 class Locks : public ::testing::Test {
  protected:
+  void SetUp() override { skip_if_libraries_are_shared(); }
+
   [[nodiscard]] Descriptor open_lock_file() const {
     return Descriptor{::open(lock_file.c_str(), O_RDWR | O_CREAT, 0600)};
   }

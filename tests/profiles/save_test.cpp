@@ -15,6 +15,7 @@
 #include "tests/support/matchers.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/samples.hpp"
+#include "tests/support/wrapped_calls.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -143,6 +144,9 @@ TEST_F(Save, RefusesWhatIsNotAFile) {
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): this is how GoogleTest gives a fixture a parameter.
 class SaveOn : public Save, public ::testing::WithParamInterface<FileSystem> {
+ protected:
+  void SetUp() override { skip_if_libraries_are_shared(); }
+
   Mounted mounted_{GetParam()};
 };
 

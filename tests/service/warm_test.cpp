@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "tests/support/rig.hpp"
+#include "tests/support/wrapped_calls.hpp"
 
 namespace {
 thread_local int allocations = 0;
@@ -30,7 +31,10 @@ int __wrap_pthread_mutex_lock(pthread_mutex_t* mutex) {
 namespace launchfit::test {
 namespace {
 
-using Warm = WithService;
+class Warm : public WithService {
+ protected:
+  void SetUp() override { skip_if_libraries_are_shared(); }
+};
 
 TEST_F(Warm, LookUpsNeitherAllocateNorLock) {
   constexpr const char* name = "ANameTooLongForAShortString";

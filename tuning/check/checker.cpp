@@ -41,7 +41,7 @@ Checker::Checker(const TuningProblem& problem, IMeasurementBackend& backend)
     : problem_(problem), backend_(backend) {
   for (const Check& check : problem.checks) {
     const Expectation& rule = check.expectation();
-    outputs_.push_back({rule, std::vector<std::byte>(rule.output.bytes)});
+    outputs_.emplace_back(rule);
     backend_.read(rule.output, outputs_.back().original.data());
   }
 }

@@ -31,6 +31,8 @@ class Checker {
   using HostBytes = std::shared_ptr<std::vector<std::byte>>;
 
   struct Output {
+    explicit Output(const Expectation& given) : rule(given), original(given.output.bytes) {}
+
     const Expectation& rule;
     std::vector<std::byte> original;
     HostArray expected{};

@@ -94,7 +94,7 @@ class RecordCollector {
     }
     if (section_ == "problem_size" && value.is_array()) {
       for (const json& extent : value)
-        read_.size += (read_.size.empty() ? "" : "x") + extent.dump();
+        read_.size.append(read_.size.empty() ? "" : "x").append(extent.dump());
     }
   }
 
