@@ -1,5 +1,7 @@
 // One seed gives one search, whichever way it is started.
 
+#include <spdlog/fmt/fmt.h>
+
 #include "tests/campaign/with_campaign.hpp"
 #include "tests/tuning/simulated_backend.hpp"
 #include "tuning/formats/journal.hpp"
@@ -53,7 +55,7 @@ TEST_F(SameSearch, OnRecordedResults) {
 
     // A campaign starts with the problem's default configuration, which a recording lacks.
     search.ranking = {recorded.front().parameters};
-    plan("problem: p.yaml\nbudget: 16\nreplay: r.json\nseed: " + number + "\nfolder: " + number);
+    plan(fmt::format("problem: p.yaml\nbudget: 16\nreplay: r.json\nseed: {0}\nfolder: {0}", seed));
     run_here();
     EXPECT_EQ(delays_in(number + "/rehearsal/tasks/1001.journal"),
               delays_of(replay(recorded, search)));
