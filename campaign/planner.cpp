@@ -77,14 +77,14 @@ std::set<std::string> target_gpus(const CampaignFile& campaign, const Past& past
 class Planner {
  public:
   Planner(const CampaignFile& campaign, const ITuningTarget& target, const Past& past, Plan& plan)
-      : campaign_(campaign), subject_(target), gpus_(target_gpus(campaign, past)), plan_(plan) {
+      : campaign_(campaign), target_(target), gpus_(target_gpus(campaign, past)), plan_(plan) {
     for (const auto& [size, state] : past.states) {
       if (!state.winner || state.work_digest != plan.work_digest) begun_.insert(size);
     }
   }
 
   void add(const Shape& shape, const std::string& size) {
-    const Outline outline = subject_.outline(shape);
+    const Outline outline = target_.outline(shape);
     if (campaign_.work.is_rehearsal()) check_recording(outline, size);
     const bool is_skipped =
         is_in_profile(shape, outline) && !campaign_.retunes && !begun_.contains(size);
@@ -117,7 +117,7 @@ class Planner {
   bool is_in_profile(const Shape& shape, const Outline& outline) {
     const auto found = profile_.find(outline.tool, outline.index, outline.size);
     if (found.empty()) return false;
-    const std::string build = subject_.build(shape);
+    const std::string build = target_.build(shape);
     std::set<std::string> covered;
     for (const auto& [file, device, variant] : found) {
       const bool is_outdated =
@@ -144,7 +144,7 @@ class Planner {
   }
 
   const CampaignFile& campaign_;
-  const ITuningTarget& subject_;
+  const ITuningTarget& target_;
   const std::set<std::string> gpus_;
   Plan& plan_;
   const TargetProfile profile_{campaign_.profile};

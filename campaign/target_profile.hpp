@@ -10,7 +10,7 @@ namespace launchfit::detail::inline campaign {
 /// Tells a stored variant from one that has taken its place.
 std::string mark_of(const TunedVariant& variant);
 
-/// The result variants that a campaign's `profile` holds: one file, or a folder with one for each
+/// The tuned variants that a campaign's `profile` holds: one file, or a folder with one for each
 /// GPU.
 class TargetProfile {
  public:

@@ -122,7 +122,7 @@ bool Plan::goes_by_size() const {
 std::vector<const AcceptedBand*> Plan::bands_for(const Cell& cell) const {
   auto ranked = ranked_for(bands, cell.usage_start, cell.size_class, &AcceptedBand::match);
   if (ranked.empty() || ranked.front()->is_final_for(cell)) return ranked;
-  // An earlier run has already challenged the band that an input matches here.
+  // An earlier run has already challenged the band that an input offers here.
   std::ranges::stable_partition(ranked, [&](const AcceptedBand* band) {
     return band->match.source->is_own_output && band->is_final_for(cell);
   });

@@ -43,7 +43,7 @@ void InProcessEvaluator::check_earlier_winner() {
        best = engine_->best()) {
     prepare({best->parameters});
     const Candidate& candidate = admitted(best->parameters);
-    if (runner_.has_lost_device()) engine_->record_loss_of_device();
+    report_any_loss_of_device();
     if (!is_fit(&candidate)) engine_->record(candidate.trial, /*is_in_final=*/true);
   }
 }
@@ -95,8 +95,12 @@ void InProcessEvaluator::prepare(std::vector<Parameters> group) {
   });
 }
 
-bool InProcessEvaluator::must_stop() {
+void InProcessEvaluator::report_any_loss_of_device() {
   if (runner_.has_lost_device()) engine_->record_loss_of_device();
+}
+
+bool InProcessEvaluator::must_stop() {
+  report_any_loss_of_device();
   return engine_->must_stop();
 }
 
@@ -121,7 +125,7 @@ std::vector<TrialRecord> InProcessEvaluator::race(const Candidates& candidates, 
   };
   const std::vector<Samples> all =
       run_race({fit.size(), rounds, time, is_over, is_final, task_.timing.statistic}, random_);
-  if (runner_.has_lost_device()) engine_->record_loss_of_device();
+  report_any_loss_of_device();
 
   std::vector<TrialRecord> trials;
   for (std::size_t next = 0; const Candidate* candidate : candidates) {
@@ -163,7 +167,7 @@ void InProcessEvaluator::submit_final(const std::vector<Parameters>& finalists, 
     if (is_fit(&candidate) && !std::exchange(candidate.has_been_rechecked, true))
       runner_.check(candidate);
     if (is_fit(&candidate)) continue;
-    if (runner_.has_lost_device()) engine.record_loss_of_device();
+    report_any_loss_of_device();
     engine.record(candidate.trial, /*is_in_final=*/true);
     return;
   }

@@ -52,6 +52,7 @@ class InProcessEvaluator final : public IEvaluator {
   void supervise(const Candidate& candidate, const std::function<void()>& work);
   void check_earlier_winner();
   void prepare(std::vector<Parameters> group);
+  void report_any_loss_of_device();
   bool must_stop();
   Candidate& admitted(const Parameters& parameters);
   std::vector<TrialRecord> race(const Candidates& candidates, bool is_final,
