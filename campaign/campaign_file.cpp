@@ -184,6 +184,7 @@ void read_work(const YamlMapping& root, CampaignFile& campaign) {
     work.search = search_named(search->text());
   work.seed = static_cast<int>(constant_integer(root.text_or("seed", "0"), 0, INT32_MAX));
   work.checks_outputs = flag_in(root.text_or("check", "true"));
+  work.flushes_l2 = flag_in(root.text_or("cold", "false"));
   for (const auto& [key, seconds] : {std::pair{"deadline", &work.deadline_s},
                                      {"compile_deadline", &work.compile_deadline_s},
                                      {"replay_seconds", &work.replay_seconds}}) {
@@ -199,7 +200,7 @@ void read_work(const YamlMapping& root, CampaignFile& campaign) {
 CampaignFile read_campaign_file(const fs::path& file) {
   const YamlMapping root{
       {only_document(read_file(file, max_problem_mebibytes), file), file, "", {}},
-      {"problem", "family", "sizes", "gpu", "budget", "search", "seed", "check", "deadline",
+      {"problem", "family", "sizes", "gpu", "budget", "search", "seed", "check", "cold", "deadline",
        "compile_deadline", "candidates_per_task", "retune", "profile", "folder", "replay",
        "replay_seconds", "slurm"}};
   CampaignFile campaign{file};

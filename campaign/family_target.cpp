@@ -13,6 +13,8 @@
 namespace launchfit::detail::inline campaign {
 namespace {
 
+constexpr std::size_t most_ranked_when_warm = 5;
+
 using UseJob = std::function<void(const FamilyJob&, CUstream_st*)>;
 
 struct BundledFamily {
@@ -168,9 +170,14 @@ class FamilyTarget final : public ITuningTarget {
           TuningOptions options = options_of(job);
           SearchOptions search = search_for(work_, outline, assignment);
           search.ranking = std::move(options.search.ranking);
+          // A ranking is tried before the searcher is asked, and may be the whole space.
+          if (!search.history.empty() && search.ranking.size() > most_ranked_when_warm)
+            search.ranking.resize(most_ranked_when_warm);
+          options.timing.flush_l2 = options.timing.flush_l2 || work_.flushes_l2;
           options.search = std::move(search);
           const RunFingerprint fingerprint{digest_of(job.family.source), fingerprint_of(problem),
-                                           assignment.task.size, gpu_text(target.device.key()),
+                                           assignment.task.size + (work_.flushes_l2 ? " cold" : ""),
+                                           gpu_text(target.device.key()),
                                            "NVRTC " + Nvrtc{}.version()};
           CudaBackendFactory backends;
           result =

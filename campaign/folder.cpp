@@ -62,16 +62,20 @@ std::optional<T> optional_in(const json& value) {
 /// All but the paths and the pace.
 json settings_json(const Work& work) {
   const StopRules& budget = work.budget;
-  return {{"family", work.family},
-          {"gpu", work.gpu},
-          {"configurations", json_or_null(budget.trials)},
-          {"seconds", budget.time ? json(budget.time->count()) : json{}},
-          {"fraction", json_or_null(budget.fraction)},
-          {"search", work.search ? search_names.at(static_cast<std::size_t>(*work.search)) : ""},
-          {"seed", work.seed},
-          {"check", work.checks_outputs},
-          {"deadline_s", work.deadline_s},
-          {"compile_deadline_s", work.compile_deadline_s}};
+  json settings{
+      {"family", work.family},
+      {"gpu", work.gpu},
+      {"configurations", json_or_null(budget.trials)},
+      {"seconds", budget.time ? json(budget.time->count()) : json{}},
+      {"fraction", json_or_null(budget.fraction)},
+      {"search", work.search ? search_names.at(static_cast<std::size_t>(*work.search)) : ""},
+      {"seed", work.seed},
+      {"check", work.checks_outputs},
+      {"deadline_s", work.deadline_s},
+      {"compile_deadline_s", work.compile_deadline_s}};
+  // Left out otherwise, so that the digests of stored plans still match.
+  if (work.flushes_l2) settings["cold"] = true;
+  return settings;
 }
 
 Work work_in(const json& stored, const std::string& place) {
@@ -81,6 +85,7 @@ Work work_in(const json& stored, const std::string& place) {
                        .fraction = optional_in<double>(stored.at("fraction"))},
             .seed = stored.at("seed"),
             .checks_outputs = stored.at("check"),
+            .flushes_l2 = stored.value("cold", false),
             .deadline_s = stored.at("deadline_s"),
             .compile_deadline_s = stored.at("compile_deadline_s"),
             .replay_seconds = stored.at("replay_seconds")};
@@ -263,15 +268,17 @@ void CampaignFolder::write_batch(const Batch& batch) const {
   write(batch_file(batch.number), stored_text({{"work_digest", batch.work_digest},
                                                {"tasks", batch.tasks},
                                                {"local", batch.is_local},
-                                               {"job", batch.job}}));
+                                               {"job", batch.job},
+                                               {"cluster", batch.cluster}}));
 }
 
 Batch CampaignFolder::read_batch(int number) const {
-  return read_stored(batch_file(number), "delete it once its jobs have ended",
-                     [&](const json& stored) {
-                       return Batch{number, stored.at("work_digest"), stored.at("tasks"),
-                                    stored.at("local"), stored.at("job")};
-                     });
+  return read_stored(
+      batch_file(number), "delete it once its jobs have ended", [&](const json& stored) {
+        return Batch{
+            number,           stored.at("work_digest"),   stored.at("tasks"), stored.at("local"),
+            stored.at("job"), stored.value("cluster", "")};
+      });
 }
 
 std::vector<Batch> CampaignFolder::read_batches() const {

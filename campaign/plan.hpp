@@ -22,6 +22,7 @@ struct Work {
   std::optional<SearchKind> search{};
   int seed = 0;
   bool checks_outputs = true;
+  bool flushes_l2 = false;
   double deadline_s = 10;
   double compile_deadline_s = 120;
   std::filesystem::path replay{};  ///< If there is one, the campaign is a rehearsal.

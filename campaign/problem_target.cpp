@@ -48,12 +48,7 @@ class ProblemTarget final : public ITuningTarget {
   }
 
   [[nodiscard]] Rate rate(const TunedVariant& winner) const override {
-    const auto [x, y, z] = winner.size;
-    const double time_us = winner.time_us.value_or(1);
-    if (x == unspecified_size) return {1e6 / time_us, "launches/s"};
-    return {
-        static_cast<double>(x) * static_cast<double>(y) * static_cast<double>(z) / time_us / 1e3,
-        "Gitems/s"};
+    return rate_of(winner.size, winner.time_us.value_or(1));
   }
 
   [[nodiscard]] TaskResult tune(const Assignment& assignment) const override {
@@ -64,10 +59,10 @@ class ProblemTarget final : public ITuningTarget {
                     .devices = {assignment.device},
                     .jobs = usable_cores(),
                     .deadlines = {work_.deadline_s, work_.compile_deadline_s},
-                    .journal = assignment.journal};
+                    .journal = assignment.journal,
+                    .flushes_l2 = work_.flushes_l2};
     if (const auto most = task.most_tried())
       plan.expected_trials = std::min(*most, plan.search.stop.trials.value_or(SIZE_MAX));
-    for (const std::string& notice : problem_->notices) assignment.observer.warn(notice);
     const auto [engine, device, winner] = tune_in_workers(workload, plan, assignment.observer);
     return result_of(*engine, device, problem_->tool, winner);
   }

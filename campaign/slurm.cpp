@@ -21,6 +21,31 @@ std::optional<std::size_t> leading_number(std::string_view text) {
   return is_number ? std::optional{number} : std::nullopt;
 }
 
+void add_jobs(const Plan& plan, const std::string& cluster, const std::vector<int>& batches,
+              SlurmJobs& found) {
+  constexpr std::size_t most_names = 2000;  // One word of a command may take 128 KiB.
+  std::map<std::string, int> by_name;
+  Words names;
+  for (const int batch : batches) by_name[names.emplace_back(job_name(plan, batch))] = batch;
+  Words words{"squeue",  "--noheader",   "--all",
+              "--array", "--states=all", "--format=%j|%F|%K|%T|%r"};
+  if (names.size() <= most_names) words.push_back(fmt::format("--name={}", fmt::join(names, ",")));
+  if (!cluster.empty()) words.push_back("--clusters=" + cluster);
+
+  // A user's SQUEUE_PARTITION or the like would hide jobs.
+  for (const std::string& line : split(output_of(words, "SQUEUE_"), '\n')) {
+    const Words fields = split(line, '|');
+    if (fields.size() < 4 || !by_name.contains(fields[0])) continue;
+    found.seen.insert(by_name[fields[0]]);
+    const SlurmJob job{fields[1] + "_" + fields[2], fields[3], fields.size() > 4 ? fields[4] : ""};
+    // Elements that ended without ever starting may share one line, which has no index.
+    if (const std::optional<std::size_t> index = leading_number(fields[2])) {
+      SlurmJob& known = found.jobs.try_emplace({by_name[fields[0]], *index}, job).first->second;
+      if (known.has_ended()) known = job;
+    }
+  }
+}
+
 }  // namespace
 
 bool SlurmJob::has_ended() const {
@@ -31,28 +56,18 @@ bool SlurmJob::has_ended() const {
   return std::ranges::count(ends, state) != 0;
 }
 
-SlurmJobs ask_for_jobs(const Plan& plan, const std::vector<int>& batches) {
-  constexpr std::size_t most_names = 2000;  // One word of a command may take 128 KiB.
-  std::map<std::string, int> by_name;
-  Words names;
-  for (const int batch : batches) by_name[names.emplace_back(job_name(plan, batch))] = batch;
-  Words words{"squeue",  "--noheader",   "--all",
-              "--array", "--states=all", "--format=%j|%F|%K|%T|%r"};
-  if (names.size() <= most_names) words.push_back(fmt::format("--name={}", fmt::join(names, ",")));
+bool SlurmJob::is_waiting() const {
+  constexpr auto waits = std::to_array<std::string_view>(
+      {"PENDING", "RESV_DEL_HOLD", "SPECIAL_EXIT", "STOPPED", "SUSPENDED"});
+  return state.starts_with("REQUEUE") || std::ranges::count(waits, state) != 0;
+}
 
-  SlurmJobs jobs;
-  // A user's SQUEUE_PARTITION or the like would hide jobs, which would then be submitted again.
-  for (const std::string& line : split(output_of(words, "SQUEUE_"), '\n')) {
-    const Words fields = split(line, '|');
-    if (fields.size() < 4 || !by_name.contains(fields[0])) continue;
-    const SlurmJob job{fields[1] + "_" + fields[2], fields[3], fields.size() > 4 ? fields[4] : ""};
-    // Elements that ended without ever starting may share one line, which has no index.
-    if (const std::optional<std::size_t> index = leading_number(fields[2])) {
-      SlurmJob& known = jobs.try_emplace({by_name[fields[0]], *index}, job).first->second;
-      if (known.has_ended()) known = job;
-    }
-  }
-  return jobs;
+SlurmJobs ask_for_jobs(const Plan& plan, const std::set<const Batch*>& batches) {
+  std::map<std::string, std::vector<int>> by_cluster;
+  for (const Batch* batch : batches) by_cluster[batch->cluster].push_back(batch->number);
+  SlurmJobs found;
+  for (const auto& [cluster, numbers] : by_cluster) add_jobs(plan, cluster, numbers, found);
+  return found;
 }
 
 std::size_t ask_for_array_size() {
@@ -71,7 +86,8 @@ std::size_t ask_for_array_size() {
 
 std::string job_script(const Site& site, const CampaignFolder& folder, int batch) {
   // A login shell, since that is where sites define `module`.
-  std::string script = "#!/bin/bash -l\nset -e\n";
+  std::string script =
+      fmt::format("#!/bin/bash -l\ntrap 'echo {}' EXIT\nset -e\n", setup_failed_mark);
   for (const std::string& line : site.setup) script += line + "\n";
   return script + fmt::format("exec {} campaign run {} {} \"$SLURM_ARRAY_TASK_ID\"\n",
                               shell_word(own_executable()), shell_word(folder.root().string()),
@@ -93,20 +109,23 @@ Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& p
         "SBATCH_CLUSTERS would send jobs where squeue does not look; set SLURM_CLUSTERS instead");
   Words words{"sbatch", "--parsable", "--nodes=1", "--ntasks=1"};
   words.insert(words.end(), site.options.begin(), site.options.end());
-  words.insert(
-      words.end(),
-      {"--job-name=" + job_name(plan, batch.number),
-       fmt::format("--array=0-{}", batch.tasks.size() - 1), "--chdir=" + folder.root().string(),
-       fmt::format("--output={}/{}", root, CampaignFolder::log(batch.number, "%a").string()),
-       "--open-mode=append", folder.script(batch.number).string()});
+  const std::string log =
+      fmt::format("{}/{}", root, CampaignFolder::log(batch.number, "%a").string());
+  // Without --error, a user's SBATCH_ERROR would take the reasons for failures elsewhere.
+  words.insert(words.end(),
+               {"--job-name=" + job_name(plan, batch.number),
+                fmt::format("--array=0-{}", batch.tasks.size() - 1),
+                "--chdir=" + folder.root().string(), "--output=" + log, "--error=" + log,
+                "--open-mode=append", folder.script(batch.number).string()});
   return words;
 }
 
-std::string run_sbatch(const Words& words) {
+void run_sbatch(const Words& words, Batch& batch) {
   const Words lines = split(output_of(words, "SBATCH_WAIT="), '\n');
   const std::optional<std::size_t> id = leading_number(lines.empty() ? "" : lines.back());
   if (!id) throw Error("sbatch gave no job id");
-  return std::to_string(*id);
+  batch.job = std::to_string(*id);
+  if (const Words fields = split(lines.back(), ';'); fields.size() > 1) batch.cluster = fields[1];
 }
 
 }  // namespace launchfit::detail::inline campaign

@@ -16,13 +16,22 @@ struct SlurmJob {
   std::string reason{};
 
   [[nodiscard]] bool has_ended() const;
+
+  /// It is pending, held or suspended.
+  [[nodiscard]] bool is_waiting() const;
 };
 
-/// By batch and index.
-using SlurmJobs = std::map<std::pair<int, std::size_t>, SlurmJob>;
+struct SlurmJobs {
+  std::map<std::pair<int, std::size_t>, SlurmJob> jobs{};  ///< By batch and index.
+  /// The batches of which `squeue` showed anything. It may hide others, or have forgotten them.
+  std::set<int> seen{};
+};
 
-/// One call of `squeue`.
-SlurmJobs ask_for_jobs(const Plan& plan, const std::vector<int>& batches);
+/// One call of `squeue` for each cluster that those batches went to.
+SlurmJobs ask_for_jobs(const Plan& plan, const std::set<const Batch*>& batches);
+
+/// A job script writes this to its log if it ends before it has started its task.
+inline constexpr const char* setup_failed_mark = "launchfit: the job ended before its task started";
 
 /// The most elements that the cluster allows in one array.
 std::size_t ask_for_array_size();
@@ -32,7 +41,7 @@ std::string job_script(const Site& site, const CampaignFolder& folder, int batch
 Words sbatch_words(const Site& site, const CampaignFolder& folder, const Plan& plan,
                    const Batch& batch);
 
-/// Returns the array's id.
-std::string run_sbatch(const Words& words);
+/// Sets the batch's job and cluster.
+void run_sbatch(const Words& words, Batch& batch);
 
 }  // namespace launchfit::detail::inline campaign

@@ -39,6 +39,14 @@ std::string tail_of(const std::filesystem::path& log) {
   return {std::istreambuf_iterator<char>{input}, {}};
 }
 
+bool shows_an_end(const std::filesystem::path& log) {
+  const std::string tail = tail_of(log);
+  // Slurm starts its last words so, whatever ended the job.
+  return tail.find(setup_failed_mark) != std::string::npos ||
+         (tail.find("CANCELLED AT") != std::string::npos &&
+          tail.find("DUE TO JOB REQUEUE") == std::string::npos);
+}
+
 /// For a task that did not live to give a reason of its own.
 std::string why_it_ended(const TaskStatus& status, const std::string& slurm_state,
                          bool has_started) {
@@ -49,14 +57,16 @@ std::string why_it_ended(const TaskStatus& status, const std::string& slurm_stat
   }
   if (has_started)
     return status.state && status.state->was_interrupted ? "was interrupted" : "was killed";
-  const Words lines = split(tail, '\n');
+  Words lines = split(tail, '\n');
+  std::erase(lines, setup_failed_mark);
+  if (lines.empty() && !tail.empty()) return "did not start: its setup failed";
   return lines.empty() ? "was cancelled or lost before it started"
                        : "did not start: " + lines.back();
 }
 
-class Surveyor {
+class StatusReader {
  public:
-  Surveyor(const CampaignFolder& folder, const Plan& plan) : folder_(folder), plan_(plan) {
+  StatusReader(const CampaignFolder& folder, const Plan& plan) : folder_(folder), plan_(plan) {
     for (const Batch& batch : batches_) {
       if (batch.is_local && Claim::is_held(folder.batch_file(batch.number)))
         live_batches_.insert(batch.number);
@@ -67,17 +77,16 @@ class Surveyor {
 
   CampaignStatus run(AskSlurm ask) {
     CampaignStatus found{.last_batch = batches_.empty() ? 0 : batches_.back().number};
-    std::set<int> open_batches;
+    std::set<const Batch*> open_batches;
     for (const PlannedTask& task : plan_.tasks) {
       TaskStatus& status = found.tasks.emplace_back(TaskStatus{&task});
       read_state(status);
       for (const auto& [batch, index] : attempts_[task.name()]) {
-        if (!batch->is_local && status.winner() == nullptr) open_batches.insert(batch->number);
+        if (!batch->is_local && status.winner() == nullptr) open_batches.insert(batch);
       }
     }
     try {
-      if (ask == AskSlurm::Yes && !open_batches.empty())
-        jobs_ = ask_for_jobs(plan_, {open_batches.begin(), open_batches.end()});
+      if (ask == AskSlurm::Yes && !open_batches.empty()) jobs_ = ask_for_jobs(plan_, open_batches);
     } catch (const Error& error) {
       found.slurm_fault = error.what();
     }
@@ -99,17 +108,22 @@ class Surveyor {
 
   [[nodiscard]] const SlurmJob* job_of(const Attempt& attempt) const {
     if (!jobs_) return nullptr;
-    const auto found = jobs_->find({attempt.batch->number, attempt.index});
-    return found == jobs_->end() ? nullptr : &found->second;
+    const auto found = jobs_->jobs.find({attempt.batch->number, attempt.index});
+    return found == jobs_->jobs.end() ? nullptr : &found->second;
   }
 
   static bool has_started(const TaskStatus& status, const Attempt& attempt) {
     return status.state && status.state->batch == attempt.batch->number;
   }
 
+  [[nodiscard]] std::filesystem::path log_of(const Attempt& attempt) const {
+    return folder_.root() /
+           CampaignFolder::log(attempt.batch->number, std::to_string(attempt.index));
+  }
+
   void point_at(TaskStatus& status, const Attempt& attempt) const {
     const auto& [batch, index] = attempt;
-    status.log = folder_.root() / CampaignFolder::log(batch->number, std::to_string(index));
+    status.log = log_of(attempt);
     status.job = batch->job.empty() ? "" : fmt::format("{}_{}", batch->job, index);
     if (const SlurmJob* const job = job_of(attempt)) status.job = job->id;
   }
@@ -125,21 +139,34 @@ class Surveyor {
     }
     const SlurmJob* const job = job_of(attempt);
     if (job != nullptr && !job->has_ended())
-      return job->state == "PENDING" || job->state.starts_with("REQUEUE") ? Stage::Queued
-                                                                          : Stage::Running;
-    const bool is_superseded = status.state && status.state->batch > attempt.batch->number;
-    return jobs_ || has_failed || is_superseded ? std::nullopt : std::optional{Stage::Unknown};
+      return job->is_waiting() ? Stage::Queued : Stage::Running;
+    // A task is handed over again only once it has ended, or on the user's word.
+    const Batch& latest = *attempts_.at(status.task->name()).back().batch;
+    const bool is_superseded = &latest != attempt.batch && (latest.is_local || !latest.job.empty());
+    if (has_failed || is_superseded ||
+        (status.state && status.state->batch > attempt.batch->number))
+      return std::nullopt;
+    if (!jobs_) return Stage::Unknown;
+    const bool is_hidden =
+        !attempt.batch->job.empty() && !jobs_->seen.contains(attempt.batch->number);
+    return is_hidden && !shows_an_end(log_of(attempt)) ? std::optional{Stage::Unknown}
+                                                       : std::nullopt;
   }
 
   void judge(TaskStatus& status) {
     const Attempt* last = nullptr;
     for (const Attempt& attempt : attempts_[status.task->name()]) {
-      if (const auto stage = live_stage(status, attempt); stage && status.winner() == nullptr) {
+      if (const auto stage =
+              status.winner() == nullptr ? live_stage(status, attempt) : std::nullopt) {
         point_at(status, attempt);
         status.stage = *stage;
         const SlurmJob* const job = job_of(attempt);
-        if (job != nullptr && stage == Stage::Queued && job->reason != "None")
-          status.reason = job->reason;
+        if (job != nullptr && stage == Stage::Queued) {
+          if (job->reason != "None") status.reason = job->reason;
+          if (job->state != "PENDING")
+            status.reason = job->state + (status.reason.empty() ? "" : ": ") + status.reason;
+        }
+        if (jobs_ && stage == Stage::Unknown) status.reason = "squeue does not show its job";
         return;
       }
       const Batch& batch = *attempt.batch;
@@ -192,7 +219,7 @@ std::string CampaignStatus::summary() const {
 }
 
 CampaignStatus read_status(const CampaignFolder& folder, const Plan& plan, AskSlurm ask) {
-  return Surveyor{folder, plan}.run(ask);
+  return StatusReader{folder, plan}.run(ask);
 }
 
 }  // namespace launchfit::detail::inline campaign

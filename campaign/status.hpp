@@ -21,7 +21,7 @@ struct TaskStatus {
 struct CampaignStatus {
   std::vector<TaskStatus> tasks{};  ///< In the plan's order.
   int last_batch = 0;
-  std::string slurm_fault{};  ///< Why some are `Unknown`, if Slurm was asked.
+  std::string slurm_fault{};  ///< If Slurm was asked and did not answer.
 
   [[nodiscard]] std::size_t count(Stage stage) const;
 
@@ -31,7 +31,8 @@ struct CampaignStatus {
 
 enum class AskSlurm { No, Yes };
 
-/// Asks Slurm once at most. Without its answer, a task that may be queued or running is `Unknown`.
+/// A task is `Unknown` if it may be queued or running, and Slurm was not asked, did not answer, or
+/// does not show its job.
 CampaignStatus read_status(const CampaignFolder& folder, const Plan& plan, AskSlurm ask);
 
 }  // namespace launchfit::detail::inline campaign

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "profiles/src/profile.hpp"
+#include "tuning/engine/summary.hpp"
 
 namespace launchfit::detail::inline campaign {
 
@@ -14,11 +15,6 @@ inline constexpr std::array stage_names{"skipped", "planned", "queued", "running
 constexpr const char* name_of(Stage stage) {
   return stage_names.at(static_cast<std::size_t>(stage));
 }
-
-struct Rate {
-  double value = 0;
-  std::string unit{};
-};
 
 struct Winner {
   DeviceKey device{};
@@ -47,6 +43,7 @@ struct Batch {
   std::vector<std::string> tasks{};  ///< By their index in the array.
   bool is_local = false;
   std::string job{};  ///< Slurm's id. Empty if Slurm gave none, which need not mean it has none.
+  std::string cluster{};  ///< Where Slurm said that it sent the array; empty for the usual one.
 };
 
 }  // namespace launchfit::detail::inline campaign

@@ -85,6 +85,7 @@ struct CudaDriver {
   decltype(&cuLibraryUnload) unload_library = library.need("cuLibraryUnload");
   decltype(&cuLibraryGetKernel) find_kernel = library.need("cuLibraryGetKernel");
   decltype(&cuLibraryGetGlobal) find_variable = library.need("cuLibraryGetGlobal");
+  decltype(&cuLibraryGetManaged) find_managed_variable = library.need("cuLibraryGetManaged");
   decltype(&cuLaunchKernel) launch_kernel = library.need("cuLaunchKernel");
   decltype(&cuStreamBeginCapture) begin_capture = library.need("cuStreamBeginCapture_v2");
   decltype(&cuStreamEndCapture) end_capture = library.need("cuStreamEndCapture");

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <launchfit/errors.hpp>
-
 namespace launchfit::detail::inline gpu {
 
 GpuQueue::GpuQueue() {
@@ -14,17 +12,17 @@ GpuQueue::GpuQueue() {
     driver_.check(driver_.create_event(event, CU_EVENT_DEFAULT), "making an event");
 }
 
-CUdeviceptr GpuQueue::allocate(std::size_t bytes, std::string_view purpose) const {
+GpuMemory GpuQueue::allocate(std::size_t bytes, std::string_view purpose) const {
   CUdeviceptr memory = 0;
   const CUresult result = driver_.allocate(&memory, bytes);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    throw Error(
+    throw OutOfGpuMemory(
         fmt::format("{}: the GPU has no room for {} more bytes, and an output is held three times; "
                     "free some memory, or tune a smaller size",
                     purpose, bytes));
   }
   driver_.check(result, "allocating GPU memory");
-  return memory;
+  return {memory, {nullptr, [memory, free = driver_.free](const void* /*none*/) { free(memory); }}};
 }
 
 void GpuQueue::copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) const {
@@ -37,7 +35,7 @@ void GpuQueue::fill(CUdeviceptr to, unsigned char byte, std::size_t bytes) const
 
 void GpuQueue::read(void* to, CUdeviceptr from, std::size_t bytes) const {
   copy(address_of(to), from, bytes);
-  check(driver_.wait_for_stream(stream_));
+  wait();
 }
 
 GpuQueue::Graph GpuQueue::record(const std::function<void()>& untimed,
@@ -58,7 +56,7 @@ GpuQueue::Graph GpuQueue::record(const std::function<void()>& untimed,
 
 double GpuQueue::time_us(const Graph& graph) const {
   check(driver_.launch_graph(graph.get(), stream_));
-  check(driver_.wait_for_stream(stream_));
+  wait();
   float milliseconds = 0;
   check(driver_.elapsed_time(&milliseconds, start_, stop_));
   return std::max(1e3 * milliseconds, shortest_batch_us);

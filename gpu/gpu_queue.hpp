@@ -3,12 +3,29 @@
 #include <functional>
 #include <memory>
 
+#include <launchfit/errors.hpp>
 #include "gpu/cuda_driver.hpp"
 
 namespace launchfit::detail::inline gpu {
 
-/// A worker's stream on the current context. What it makes lasts until the process ends, but for
-/// graphs. Failures throw DeviceError.
+struct Region {
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+};
+
+/// GPU memory that is freed with its last copy.
+struct GpuMemory {
+  CUdeviceptr start = 0;
+  std::shared_ptr<const void> owner{};
+};
+
+/// No candidate is to blame for it, so it is no DeviceError.
+class OutOfGpuMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A worker's stream on the current context. Failures throw DeviceError.
 class GpuQueue {
  public:
   using Graph = std::shared_ptr<CUgraphExec_st>;
@@ -17,14 +34,15 @@ class GpuQueue {
 
   [[nodiscard]] CUstream stream() const { return stream_; }
 
-  /// Running out of memory throws Error that names `purpose`, since no candidate is to blame.
-  [[nodiscard]] CUdeviceptr allocate(std::size_t bytes, std::string_view purpose) const;
+  /// Throws OutOfGpuMemory, which names `purpose`.
+  [[nodiscard]] GpuMemory allocate(std::size_t bytes, std::string_view purpose) const;
 
   /// Either address may be the host's.
   void copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) const;
   void fill(CUdeviceptr to, unsigned char byte, std::size_t bytes) const;
 
-  /// Waits for all that is queued.
+  /// These two wait for all that is queued.
+  void wait() const { check(driver_.wait_for_stream(stream_)); }
   void read(void* to, CUdeviceptr from, std::size_t bytes) const;
 
   /// Records what the two queue, with the clock's start and stop around the second. They are part

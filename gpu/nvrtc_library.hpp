@@ -14,6 +14,9 @@ struct NvrtcLibrary {
                         toolkit_folders({"lib64", "lib"})};
   decltype(&nvrtcVersion) version = library.need("nvrtcVersion");
   decltype(&nvrtcGetErrorString) error_text = library.need("nvrtcGetErrorString");
+  decltype(&nvrtcGetNumSupportedArchs) architecture_count =
+      library.need("nvrtcGetNumSupportedArchs");
+  decltype(&nvrtcGetSupportedArchs) architectures = library.need("nvrtcGetSupportedArchs");
   decltype(&nvrtcCreateProgram) create = library.need("nvrtcCreateProgram");
   decltype(&nvrtcDestroyProgram) destroy = library.need("nvrtcDestroyProgram");
   decltype(&nvrtcAddNameExpression) add_name = library.need("nvrtcAddNameExpression");

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "profiles/src/profile.hpp"
-#include "tuning/engine/trial.hpp"
+#include "tuning/engine/summary.hpp"
 
 namespace launchfit::detail::inline report {
 
@@ -20,6 +20,7 @@ struct ProfileChoice {
   Origin origin = Origin::File;
   double time_us = 0;  ///< 0 where unknown, like the gain.
   double gain = 0;
+  Parameters parameters{};  ///< Of a tuned variant.
 };
 
 /// The results for one kernel and size on one GPU, in the order tried.
@@ -30,6 +31,9 @@ struct SearchLog {
   std::string source{};
   std::vector<TrialRecord> results{};
   std::optional<TrialRecord> verdict{};
+  bool is_labelled = true;  ///< False if its file gave no kernel and size, so they are made up.
+  /// What a configuration would reach that took that long. By default it follows from the size.
+  std::optional<Rate> rate_in_1_us{};
 };
 
 struct CampaignSummary {
@@ -49,6 +53,10 @@ struct ReportContents {
   /// A profile or a folder of them, a results file, a journal, or a campaign's file or folder.
   /// Throws InputError.
   void read(const std::filesystem::path& input);
+
+  /// One tuning may have been read as a journal, a results file and a profile's entry. This makes
+  /// those one search.
+  void merge_repeats();
 };
 
 /// A whole page that loads nothing else.

@@ -38,7 +38,7 @@ void add_profile(ReportContents& contents, const Profile& profile) {
           {indexed_name(entry.tool, static_cast<std::size_t>(variant.index), has_one_index),
            variant.pins, size_text(variant.size), entry.device.name, variant.usage_start,
            variant.usage_end, variant.parameters.text(), variant.origin,
-           variant.time_us.value_or(0), variant.gain});
+           variant.time_us.value_or(0), variant.gain, variant.parameters});
     }
   }
 }
@@ -72,6 +72,8 @@ void add_results(ReportContents& contents, const fs::path& file, ResultsFile rea
                    read.device.empty() ? bare_name(file) : read.device, file.filename().string()};
   for (std::size_t i = 0; i < read.results.size(); ++i)
     search.results.push_back(recorded_trial(std::move(read.results[i]), std::move(read.notes[i])));
+  search.verdict = std::move(read.winner);
+  search.is_labelled = !search.kernel.empty();
   if (search.kernel.empty()) search.kernel = name_for_unnamed(contents, file, search);
   if (read.is_unfinished)
     contents.warnings.push_back(file.string() + ": breaks off; its whole records are shown");
@@ -82,10 +84,10 @@ void add_journal(ReportContents& contents, const fs::path& file) {
   std::vector<JournalRun> runs = read_journal(file, &contents.warnings);
   std::erase_if(runs, [](const JournalRun& run) { return run.results.empty(); });
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    contents.searches.push_back({file.stem().string(),
-                                 runs.size() == 1 ? "any" : fmt::format("run {}", i + 1),
-                                 gpu_name_in(runs[i].gpu), file.filename().string(),
-                                 std::move(runs[i].results), std::move(runs[i].verdict)});
+    contents.searches.push_back(
+        {file.stem().string(), runs.size() == 1 ? "any" : fmt::format("run {}", i + 1),
+         gpu_name_in(runs[i].gpu), file.filename().string(), std::move(runs[i].results),
+         std::move(runs[i].verdict), /*is_labelled=*/false});
   }
 }
 
@@ -117,6 +119,9 @@ void add_campaign(ReportContents& contents, const fs::path& input) {
     if (is_new) {
       contents.searches.push_back({plan.title, status.task->size, gpu_name_in(run.gpu), "campaign",
                                    std::move(run.results), std::move(run.verdict)});
+      if (const Winner* const winner = status.winner())
+        contents.searches.back().rate_in_1_us = {
+            winner->rate.value * winner->variant.time_us.value_or(1), winner->rate.unit};
     } else {
       join_part(contents.searches[known->second], std::move(run));
     }

@@ -15,6 +15,7 @@
 #include "embedded/report_page_css.hpp"
 #include "embedded/report_page_html.hpp"
 #include "report/contents.hpp"
+#include "support/text.hpp"
 
 // The page's scripts draw everything from one JSON value, which basics.js unpacks. They put text
 // into the page only as text.
@@ -30,6 +31,16 @@ constexpr std::size_t longest_reason = 300;
 
 json five_digits(double number) {
   return std::isfinite(number) ? json::parse(fmt::format("{:.5g}", number)) : json(0);
+}
+
+/// From text such as `3840x2160`. Unspecified for any other.
+ProblemSize size_in(const std::string& text) {
+  std::vector<std::int64_t> extents;
+  for (const std::string& extent : split(text, 'x'))
+    extents.push_back(std::strtoll(extent.c_str(), nullptr, 10));
+  if (extents.empty() || extents.size() > 3 || std::ranges::min(extents) < 1) return {};
+  extents.resize(3, 1);
+  return {extents[0], extents[1], extents[2]};
 }
 
 /// Gives each different text a number, from 0 in the order first seen.
@@ -88,7 +99,8 @@ class KernelPacker {
             words.number_of(search.source),
             std::move(codes),
             std::move(times),
-            std::move(best)};
+            std::move(best),
+            pack_top_ten(search, words)};
   }
 
   /// After the last `pack`.
@@ -130,12 +142,22 @@ class KernelPacker {
     return found == columns_.end() ? columns_.emplace_back(Column{name, is_launch}) : *found;
   }
 
-  /// Messages that differ only in their numbers are one reason.
+  static json pack_top_ten(const SearchLog& search, Dictionary& words) {
+    const Rate rate = search.rate_in_1_us.value_or(rate_of(size_in(search.size), 1));
+    json rows = json::array();
+    for (const auto& [trial, time_us, spread, registers] :
+         top_ten(list_of(search.results), search.verdict)) {
+      rows.push_back({trial - search.results.data(), five_digits(time_us),
+                      five_digits(spread.value_or(-1)), registers.value_or(0),
+                      five_digits(rate.value / time_us)});
+    }
+    return {words.number_of(rate.unit), std::move(rows)};
+  }
+
   int failure_number(const TrialRecord& record) {
     std::string reason =
         record.message.substr(0, std::min(record.message.find('\n'), longest_reason));
-    std::string kind = reason;
-    std::erase_if(kind, [](char letter) { return letter >= '0' && letter <= '9'; });
+    std::string kind = cause_of(record);
     const std::string outcome = names_of(record.outcome).words;
     if (!kinds_.has(outcome + kind) && failures_.size() >= most_kinds_of_failure)
       reason = kind = "other reasons";

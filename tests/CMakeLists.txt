@@ -81,6 +81,7 @@ launchfit_test_program(launchfit_learning_tests
 
 launchfit_test_program(launchfit_tuning_tests
   fuzz/expression_fuzzer.cpp
+  tuning/array_file_test.cpp
   tuning/checks_test.cpp
   tuning/compile_test.cpp
   tuning/engine_test.cpp
@@ -94,6 +95,7 @@ launchfit_test_program(launchfit_tuning_tests
   tuning/serving_test.cpp
   tuning/simulated_backend.cpp
   tuning/space_test.cpp
+  tuning/t1_dialects_test.cpp
   tuning/timing_test.cpp)
 target_link_libraries(launchfit_tuning_tests PRIVATE launchfit::tuning ZLIB::ZLIB)
 
@@ -109,7 +111,8 @@ set_target_properties(launchfit_fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
 add_dependencies(launchfit_tuning_tests launchfit_fake_driver)
 launchfit_test_program(launchfit_driver_tests
-  service/driver/busy_host_test.cpp service/driver/driver_test.cpp service/driver/source_kernel_test.cpp
+  service/driver/busy_host_test.cpp service/driver/driver_test.cpp service/driver/output_checker_test.cpp
+  service/driver/source_kernel_test.cpp
   service/driver/workers_test.cpp)
 target_link_libraries(launchfit_driver_tests PRIVATE launchfit::tuning launchfit_fake_driver launchfit_fake_nvml)
 target_include_directories(launchfit_driver_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -139,8 +142,11 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     campaign/same_search_test.cpp
     campaign/slurm_test.cpp
     report/report_test.cpp
+    tune/checking_test.cpp
     tune/gpu_tune_test.cpp
     tune/isolation_test.cpp
+    tune/mutation_test.cpp
+    tune/timing_test.cpp
     tune/tune_test.cpp
     tuning/simulated_backend.cpp)
   target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign)

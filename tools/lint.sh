@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy, ruff and mypy on all the code. Needs build/ as tools/test.sh leaves it.
+# Runs clang-format, clang-tidy, ruff, mypy and deno lint on all the code. Needs build/ as tools/test.sh leaves it.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/dependencies.sh
@@ -14,14 +14,19 @@ tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
 
 python_tools=build/python-tools
-if [[ ! -x $python_tools/bin/mypy ]]; then
+if [[ ! -x $python_tools/bin/deno ]]; then
   python3 -m venv $python_tools
-  $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+  $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 deno==2.9.9
 fi
 sources '*.py' | xargs -0 $python_tools/bin/ruff format --check --quiet
 sources '*.py' | xargs -0 $python_tools/bin/ruff check --quiet
 sources '*.py' ':!tests' | xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports \
   --disable-error-code import-untyped --cache-dir build/mypy --no-error-summary
+
+# The report's scripts share one scope, so they are linted as one file.
+{ echo 'const { document } = globalThis;'; cat report/page/*.js; } |
+  DENO_NO_UPDATE_CHECK=1 $python_tools/bin/deno lint --quiet --no-config \
+    --rules-include=no-undef,eqeqeq,no-eval -
 
 # Each file is linted alone, with the flags that it has in a build that joins none.
 alone=build/alone
@@ -39,7 +44,7 @@ as_cuda=(-x cuda --cuda-host-only --cuda-path="$toolkit" -std=c++17 -Wno-unknown
 tidy_kernels() {
   tidy --checks=-modernize-avoid-c-arrays,-misc-use-internal-linkage"$1" -- "${as_cuda[@]}" "${@:2}"
 }
-tunable=(examples/convolution/convolution.cu tests/data/moody.cu)
+tunable=(examples/convolution/convolution.cu tests/data/{moody,mutants,stateful}.cu)
 sources '*.cu' "${tunable[@]/#/:!}" ':!kernels/*/kernel.cu' ':!tests/docs' | tidy_kernels ''
 # The manual's blocks are written to be short, and as their users would write them.
 sources 'tests/docs/*.cu' | xargs -0 -I {} clang-tidy-22 --quiet --header-filter='^$' \
@@ -50,6 +55,6 @@ sources 'kernels/*/kernel.cu' |
   tidy_kernels ,-bugprone-implicit-widening-of-multiplication-result,-readability-non-const-parameter
 # These need their parameters, which are macros, and one value of each makes expressions look idle.
 printf '#define %s %s\n' block_x 32 block_y 8 tile_x 2 tile_y 3 staged 1 padding 1 unrolled_rows 1 \
-  filter_size 15 mood 0 delay 9 > build/lint_parameters.h
+  filter_size 15 mood 0 delay 9 FAULT 0 ORDER 1 THREADS 128 > build/lint_parameters.h
 sources "${tunable[@]}" |
   tidy_kernels ,-misc-redundant-expression,-modernize-macro-to-enum -include build/lint_parameters.h

@@ -23,7 +23,8 @@ inline constexpr std::size_t max_json_entries = 100'000;
 void for_each_json_entry(std::string text, const std::string& file,
                          const std::function<void(nlohmann::json& entry)>& take);
 
-/// Throws InputError for text that is empty or holds a zero byte.
+/// Throws InputError for text that is empty, holds a zero byte, or is in another tuner's format
+/// that is not read.
 void check_json_text(std::string_view text, const std::string& file);
 
 /// The parser's complaint and the remedy, without the text that it last read.

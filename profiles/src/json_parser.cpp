@@ -1,6 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <cstring>
 #include <sstream>
 #include <vector>
 
@@ -133,8 +134,37 @@ std::string syntax_fault(const json::exception& error) {
   return fmt::format("not valid UTF-8 JSON ({}); correct it there", cause);
 }
 
+namespace {
+
+/// For a sound file of another tuner that none of our readers takes; and else null.
+const char* foreign_format(std::string_view start) {
+  const auto has_keys = [](std::string_view text, std::initializer_list<const char*> keys) {
+    return std::ranges::all_of(keys, [&](const char* key) {
+      const std::size_t at = text.find(fmt::format("\"{}\"", key));
+      return at != std::string_view::npos &&
+             trimmed(text.substr(at + std::strlen(key) + 2)).starts_with(':');
+    });
+  };
+  const bool is_xml = start.find("<TuningOutput") < start.find('{');
+  if (is_xml || (has_keys(start, {"Metadata", "Results"}) &&
+                 !has_keys(start, {"ConfigurationSpace"}) && !has_keys(start, {"kernels"}))) {
+    return "holds results in KTT's own format, which Launchfit does not read; have KTT write them "
+           "as T4";
+  }
+  if (has_keys(start.substr(0, start.find('}')), {"key", "tunable_parameters"})) {
+    return "is a wisdom file of Kernel Launcher, which Launchfit does not read; for its results, "
+           "give "
+           "the Kernel Tuner cache that it was made from";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 void check_json_text(std::string_view text, const std::string& file) {
   if (trimmed(text).empty()) throw InputError(file + ": is empty; restore it or leave it out");
+  if (const char* const fault = foreign_format(text.substr(0, 1 << 16)))
+    throw InputError(file + ": " + fault);
   // The parser takes a zero byte for the end, and would ignore whatever follows it.
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
     refuse_line(file, text.substr(0, zero),

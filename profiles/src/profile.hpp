@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <forward_list>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -73,6 +74,9 @@ struct KernelRecord {
   bool operator==(const KernelRecord&) const = default;
 };
 
+/// What each output was checked against, by its name.
+using OutputChecks = std::map<std::string, std::string>;
+
 /// Parameters and their geometry, for one problem size and range of usage.
 struct TunedVariant {
   int index = 0;
@@ -92,6 +96,8 @@ struct TunedVariant {
   std::string cut_short{};  ///< Why its search ended before any stop rule; else empty.
   bool supersedes = false;  ///< The one it would replace is of no use any more. Never stored.
   float gain = 0;           ///< The default configuration's time over `time_us`; 0 where unknown.
+  OutputChecks checks{};
+  bool is_cold = false;  ///< L2 was flushed before each timed launch.
 
   /// Of what is stored.
   bool operator==(const TunedVariant& other) const;

@@ -151,6 +151,10 @@ std::string format_variant(const TunedVariant& variant) {
   if (variant.time_us) members.push_back(member("time_us", *variant.time_us));
   add_gain(members, variant.gain);
   if (variant.error) members.push_back(member("error", *variant.error));
+  Lines checks;
+  for (const auto& [output, against] : variant.checks) checks.push_back(member(output, against));
+  if (!checks.empty()) members.push_back(raw_member("checked_against", one_line_object(checks)));
+  if (variant.is_cold) members.push_back(member("cold_cache", true));
   add_unless_empty("cut_short", variant.cut_short);
   add_unless_empty("fingerprint", variant.fingerprint);
   add_unless_empty("resources", variant.resources);

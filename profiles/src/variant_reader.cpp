@@ -71,6 +71,22 @@ std::optional<Geometry> read_geometry(JsonFields& fields) {
   return std::nullopt;
 }
 
+// Earlier releases kept any value under these two keys, so one of another type stays an unknown
+// key.
+
+OutputChecks read_checks(JsonFields& fields) {
+  const nlohmann::json* const checks = fields.peek("checked_against");
+  if (checks == nullptr || !checks->is_object() || checks->empty() ||
+      !std::all_of(checks->begin(), checks->end(), std::mem_fn(&nlohmann::json::is_string)))
+    return {};
+  return fields.take("checked_against");
+}
+
+bool read_is_cold(JsonFields& fields) {
+  const nlohmann::json* const flag = fields.peek("cold_cache");
+  return flag != nullptr && *flag == true && fields.take("cold_cache") == true;
+}
+
 }  // namespace
 
 Origin read_origin(JsonFields& fields, std::initializer_list<Origin> allowed) {
@@ -112,7 +128,9 @@ TunedVariant read_variant(JsonFields fields) {
                        .fingerprint = fields.text_or_empty("fingerprint"),
                        .resources = fields.text_or_empty("resources"),
                        .cut_short = fields.text_or_empty("cut_short"),
-                       .gain = read_gain(fields)};
+                       .gain = read_gain(fields),
+                       .checks = read_checks(fields),
+                       .is_cold = read_is_cold(fields)};
   if (variant.index < 0 || variant.index > max_kernel_index) {
     fields.refuse(fmt::format("\"index\" must be from 0 to {}", max_kernel_index));
   }
@@ -124,6 +142,8 @@ TunedVariant read_variant(JsonFields fields) {
     if (variant.origin == Origin::Tuned) variant.origin = Origin::File;
     variant.time_us = variant.error = std::nullopt;
     variant.gain = 0;
+    variant.checks.clear();
+    variant.is_cold = false;
     variant.resources.clear();
     variant.cut_short.clear();
   }

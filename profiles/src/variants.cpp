@@ -152,7 +152,7 @@ Replacement decide_replacement(const TunedVariant& stored, StoredWinner known,
     return Replacement::KeepPinned;
   if (known == StoredWinner::Unusable) return Replacement::Replace;
   constexpr double untimed = std::numeric_limits<double>::infinity();
-  if (known == StoredWinner::Comparable &&
+  if (known == StoredWinner::Comparable && stored.is_cold == fresh.is_cold &&
       stored.time_us.value_or(untimed) < fresh.time_us.value_or(untimed))
     return Replacement::KeepFaster;
   return stored.cut_short.empty() && !fresh.cut_short.empty() ? Replacement::KeepFinished

@@ -12,9 +12,11 @@ function valueOrder(a, b) {
 
 /** One kernel's results for one size and GPU. A time below 0 numbers a kind of failure. */
 class Search {
-  constructor(kernel, [size, gpu, source, codes, times, verdict]) {
+  constructor(kernel, [size, gpu, source, codes, times, verdict, [unit, top]]) {
     Object.assign(this, { of: kernel, kernel: kernel.name, codes, times });
     Object.assign(this, { size: word(size), gpu: word(gpu), source: word(source) });
+    this.rateUnit = word(unit);
+    this.top = top.map(([result, time, spread, registers, rate]) => ({ result, time, spread, registers, rate }));
     this.best = -1;
     times.forEach((time, i) => {
       if (time > 0 && (this.best < 0 || time < times[this.best])) this.best = i;
@@ -32,8 +34,16 @@ class Search {
     return column.values[parseInt(this.codes.slice(start, start + column.width), 36) - 1];
   }
 
+  /** The columns that differ between its results. */
+  get varying() {
+    this.varyingColumns ??= this.of.columns.filter((column) =>
+      this.times.some((_, result) => this.value(column, result) !== this.value(column, 0)));
+    return this.varyingColumns;
+  }
+
+  /** It leaves out the parameters that are fixed, unless all are. */
   describe(result) {
-    return this.of.columns
+    return (this.varying.some((column) => !column.isLaunch) ? this.varying : this.of.columns)
       .filter((column) => !column.isLaunch && this.value(column, result) !== undefined)
       .map((column) => `${column.name}=${this.value(column, result)}`)
       .join(", ");

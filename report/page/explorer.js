@@ -1,5 +1,5 @@
 
-// One search at a time: its heat map, its progress, and which parameters mattered.
+// One search at a time: its heat map, its progress, which parameters mattered, and its fastest results.
 
 /** Where no value was timed twice. */
 const unknownShare = -0.5;
@@ -27,8 +27,7 @@ function importance(search, column) {
 
 /** Those that differ between the search's results, the most important first. */
 function varyingColumns(search) {
-  return search.of.columns
-    .filter((column) => search.times.some((_, result) => search.value(column, result) !== search.value(column, 0)))
+  return search.varying
     .map((column) => ({
       ...column,
       label: column.isLaunch ? `${column.name} as launched` : column.name,
@@ -79,6 +78,18 @@ function importancePanel(search, columns) {
     ], (column) => column.name));
 }
 
+function topPanel(search) {
+  return panel("top", "The fastest configurations",
+    "The winner comes first. The spread is the interquartile range of a configuration's samples, over their median.",
+    table(search.top, [
+      ["Time", "number", (row) => timeText(row.time)],
+      ["Spread", "number", (row) => (row.spread < 0 ? "–" : `${(100 * row.spread).toFixed(1)}%`)],
+      ["Registers", "number", (row) => row.registers || "–"],
+      [search.rateUnit, "number", (row) => Number(row.rate.toPrecision(4)).toLocaleString("en", { maximumFractionDigits: 10 })],
+      ["Parameters", "code", (row) => search.describe(row.result)],
+    ], (row) => search.describe(row.result)));
+}
+
 function searchPanels(search) {
   if (search.best < 0) return html("p", {}, `None of its ${countText(search.times.length)} configurations ran.`);
   const columns = varyingColumns(search);
@@ -89,7 +100,8 @@ function searchPanels(search) {
     html("div", {},
       panel("progress", "Best so far", `${countText(search.times.length)} configurations, in the order tried.`,
         bestSoFarChart([search, ...peers].slice(0, lineColours.length))),
-      importancePanel(search, columns)));
+      importancePanel(search, columns)),
+    topPanel(search));
 }
 
 function explorerSection() {

@@ -1,10 +1,7 @@
 
 // The sections that cover all kernels at once.
 
-const outcomeOf = (row) => JSON.stringify([row.gpu, row.size, row.time]);
-const searched = new Set(searches.filter((search) => search.time > 0).map(outcomeOf));
-// A search's winner is often in a profile too, and counts once.
-const winners = [...choices.filter((choice) => !searched.has(outcomeOf(choice))), ...searches];
+const winners = [...choices, ...searches];
 const gpus = distinct(winners.map((row) => row.gpu)).sort(naturalOrder);
 const hasBand = (row) => row.usageStart > 0 || row.usageEnd < 100;
 const rowText = (row) => `${row.kernel} ${row.symbol ?? ""} ${row.size} ${row.gpu}`;
@@ -126,7 +123,7 @@ function failureSection() {
   }
   if (kinds.size === 0) return null;
   const rows = [...kinds.values()].sort((a, b) => b.count - a.count);
-  return section("failures", "Failures by reason", "Messages that differ only in their numbers count as one reason.",
+  return section("failures", "Failures by reason", "Messages that differ only in their numbers and addresses count as one reason.",
     table(rows, [
       ["Kernel", "name", (row) => row.kernel],
       ["Configurations", "", (row) => meter(countText(row.count), row.count / rows[0].count, "bad")],

@@ -97,6 +97,7 @@ TEST_F(RealSlurm, EveryWayOfNotRunningIsToldApart) {
   EXPECT_THAT(states(), ElementsAre("failed", "planned"));
 
   folder.write(file, head + "slurm: {gpus: 0, cpus: 1, setup: [no_such_module load]}");
+  variables.emplace_back("SBATCH_ERROR=/dev/null");
   submit();
   EXPECT_THAT(each(when_idle(), "reason"),
               ::testing::Each(says("did not start", "no_such_module")));
@@ -125,10 +126,29 @@ TEST_F(ScriptedSlurm, ReasonsOutliveItsMemoryOfTheJob) {
                "*** JOB 78 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***\n");
   folder.write("c.campaign/logs/1-1.log",
                "*** JOB 79 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO PREEMPTION ***\n");
+  folder.write("c.campaign/logs/2-0.log",
+               "no module\nlaunchfit: the job ended before its task started\n");
   EXPECT_THAT(each(step("status")["tasks"], "reason"),
-              ElementsAre("reached its time limit", "was pre-empted", says("before"),
-                          says("before"), says("before")));
+              ElementsAre("reached its time limit", "was pre-empted", "did not start: no module",
+                          says("does not show"), says("does not show")));
   EXPECT_EQ(contents(folder / "asked"), "\n") << "one question for all three arrays";
+}
+
+TEST_F(ScriptedSlurm, AJobThatSqueueDoesNotShowIsSubmittedAgainOnlyOnTheUsersWord) {
+  step("submit", {"--yes"});
+  EXPECT_THAT(states(), ::testing::Each("unknown"));
+  for (const auto& flags : {std::vector<std::string>{"--yes"}, {"--yes", "--local"}})
+    EXPECT_THAT(step("submit", flags)["tasks"], IsEmpty());
+  EXPECT_THAT(run({"campaign", "submit", file}).err, says("5 tasks", "--resubmit-unknown"));
+  EXPECT_THAT(step("submit", {"--yes", "--resubmit-unknown"})["tasks"], SizeIs(5));
+
+  write_program(
+      "squeue",
+      R"(for word; do case $word in --name=*) names=${word#*=};; --clusters=cluster) far=1;; esac; done
+    IFS=,; for name in $names; do case $far$name in 1*-4) echo "$name|9|0|SUSPENDED|None"; echo "$name|9|1|SPECIAL_EXIT|Held";; esac; done)");
+  EXPECT_THAT(states(), ElementsAre("queued", "queued", "unknown", "unknown", "unknown"));
+  EXPECT_THAT(each(step("status")["tasks"], "reason"),
+              ::testing::IsSupersetOf({"SUSPENDED", "SPECIAL_EXIT: Held"}));
 }
 
 TEST_F(ScriptedSlurm, NothingIsSubmittedOnAGuess) {

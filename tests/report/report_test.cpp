@@ -116,7 +116,7 @@ TEST_F(Report, ShowsACampaignAndItsProfileAndBands) {
   const json page = shown({file, "profiles", project_file("profiles/data/h100.json").string()});
   EXPECT_THAT(page["campaigns"].get<std::string>(), says("twice 2 done"));
   EXPECT_THAT(page["gains"].get<std::string>(),
-              says("30 µs 10 µs 3.00× delay=10, mood=0 (campaign)", "not recorded"));
+              says("30 µs 10 µs 3.00× delay=10 (campaign)", "not recorded"));
   EXPECT_THAT(page["all"].get<std::string>(), Not(says("geometric mean"))) << "it counts once";
   EXPECT_THAT(shown({"profiles"})["gains"].get<std::string>(),
               says("30 µs 10 µs 3.00× delay=10,mood=0 (tuned)"));

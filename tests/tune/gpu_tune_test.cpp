@@ -37,6 +37,37 @@ arguments:
       << outcome.err;
 }
 
+TEST_F(GpuTune, VariablesAreFilledAndRestoredHoweverTheyAreDeclared) {
+  folder.write("k.cu", R"(static __constant__ float a;
+    namespace { __device__ float b; }
+    namespace outer::inner { __constant__ float c[2]; }
+    template <typename T> __device__ T d;
+    __managed__ float e;
+    extern "C" { __device__ float result; }
+    __global__ void k(float* out) {
+      static float f;
+      *out = result = a + b++ + outer::inner::c[1] + d<float>++ + e++ + f++;
+    })");
+  folder.write("p.yaml", R"(
+kernel: k
+source: k.cu
+parameters: {UNREAD: 1}
+block: 1
+grid: 1
+arguments:
+  out: {type: float, size: 1, access: write, reference: 63}
+  a: {type: float, size: 1, fill: 1, memory: constant}
+  b: {type: float, size: 1, fill: 2, memory: device}
+  inner::c: {type: float, size: 2, fill: 4 * i, memory: constant}
+  d<float>: {type: float, size: 1, fill: 8, memory: device}
+  e: {type: float, size: 1, fill: 16, memory: device}
+  f: {type: float, size: 1, fill: 32, memory: device}
+  result: {type: float, size: 1, access: write, reference: 63, memory: device}
+)");
+  EXPECT_EQ(run_for_json(tune_with({}))["outputs"],
+            (nlohmann::json{{"out", "reference"}, {"result", "reference"}}));
+}
+
 TEST_F(GpuTune, KernelTunersDialectRuns) {
   folder.write("p.json", kernel_tuner_problem);
   folder.write("sum.cu", R"(__constant__ float taps[9];

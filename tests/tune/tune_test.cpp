@@ -178,7 +178,10 @@ TEST_F(Tune, ReadsTheFirstFormatOfJournal) {
       nlohmann::json::parse(
           R"({"measured": 4, "illegal": 2, "not_compiled": 1, "failed": 1, "timed_out": 2, "wrong": 1})"));
   EXPECT_EQ(report["best"]["parameters"]["delay"], 10);
-  EXPECT_EQ(contents(folder / "p.journal"), stored);
+  // Its winner is checked again, as that release did not after timing. No other line is added.
+  const std::string resumed = contents(folder / "p.journal");
+  ASSERT_TRUE(resumed.starts_with(stored));
+  EXPECT_EQ(nlohmann::json::parse(resumed.substr(stored.size()))["final"], true);
 }
 
 TEST_F(Tune, RefusesBadFilesBeforeAnyWorkAndLeavesThemAlone) {

@@ -25,6 +25,8 @@ class WithTuning : public WithCommand {
     if (const Outcome outcome = run({"device"}); means_no_gpu(outcome)) GTEST_SKIP() << outcome.err;
   }
 
+  void use_stateful_kernel() { folder.write("moody.cu", contents(data_file("stateful.cu"))); }
+
   void edit(const std::string& from, const std::string& to, const char* file = "p.yaml") {
     folder.write(file, replaced(contents(folder / file), from, to));
   }

@@ -127,7 +127,7 @@ TEST(Problems, YamlMistakesNameTheLine) {
   EXPECT_THAT(yaml_fault("float, size: count, fill: i + 1", "uint8, size: 1000, fill: i + 1"),
               says("element 255 is 256"));
   EXPECT_THAT(yaml_fault("i + 1", "{file: none.bin}"),
-              says("my.yaml:10", "none.bin cannot be read"));
+              says("my.yaml:10", "none.bin: cannot be read"));
   EXPECT_THAT(yaml_fault("[0]", "[\"1\\n#include <x>\"]"), says("cannot be a macro's value"));
 }
 

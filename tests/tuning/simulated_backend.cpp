@@ -37,6 +37,8 @@ class SimulatedBackend final : public detail::IMeasurementBackend {
     return (backends_.now_us - started) / iterations;
   }
 
+  double clock_share() override { return backends_.clock_share(); }
+
  private:
   SimulatedBackends& backends_;
   std::vector<std::pair<Buffer, std::string>> backups_;

@@ -24,6 +24,7 @@ class SimulatedBackends final : public detail::IBackendFactory {
                                                     const TimingOptions& timing) override;
 
   std::function<double(double now_us)> slowdown = [](double /*now_us*/) { return 1.0; };
+  std::function<double()> clock_share = [] { return 1.0; };
   double noise = 0;  ///< The standard deviation of a batch's time, as a share of it.
   double batch_noise = 1;
   double clock_cost_us = 0;  ///< Added to each timed batch.

@@ -50,3 +50,9 @@ add_executable(launchfit_kernels_benchmark
 launchfit_internal(launchfit_kernels_benchmark)
 launchfit_join_sources(launchfit_kernels_benchmark)
 target_link_libraries(launchfit_kernels_benchmark PRIVATE launchfit::kernels CUDA::cudart_static launchfit_internals)
+
+add_executable(launchfit_times_benchmark times/kernels.cu times/main.cpp)
+launchfit_internal(launchfit_times_benchmark)
+launchfit_embed(launchfit_times_benchmark timed_kernels ${CMAKE_CURRENT_SOURCE_DIR}/times/kernels.cu)
+add_dependencies(launchfit_times_benchmark launchfit_worker)
+target_link_libraries(launchfit_times_benchmark PRIVATE launchfit::tuning CUDA::cudart_static launchfit_internals)

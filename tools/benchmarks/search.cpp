@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -19,8 +20,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::size_t, 4> budgets{10, 25, 50, 100};
-constexpr std::uint64_t seeds = 20;
+constexpr std::array<std::size_t, 4> budgets{10, 16, 50, 100};
+constexpr std::uint64_t seeds = 40;
+constexpr const char* all_kernels = "(all)";
 
 /// Notes how long each suggestion takes, with the observation before it.
 class TimedSearcher final : public ISearcher {
@@ -96,11 +98,12 @@ struct Contestant {
   MakeSearcher searcher;
   bool is_warm = false;
   std::size_t group = 1;
-  std::array<double, budgets.size()> total{};
+  std::map<std::string, std::array<double, budgets.size()>> totals{};  ///< By kernel.
   std::vector<double> milliseconds{};
 };
 
-void score(Contestant& contestant, const Recording& recording, const std::vector<History>& others) {
+void score(Contestant& contestant, const std::string& kernel, const Recording& recording,
+           const std::vector<History>& others) {
   SearchOptions options{.searcher =
                             [&](const SearchStart& start) {
                               return std::make_unique<TimedSearcher>(contestant.searcher(start),
@@ -116,7 +119,8 @@ void score(Contestant& contestant, const Recording& recording, const std::vector
         if (const auto& time = asked[trial].time_us)
           best = std::max(best, recording.optimum_us() / *time);
       }
-      contestant.total[i] += best / seeds;
+      for (const std::string& name : {kernel, std::string{all_kernels}})
+        contestant.totals[name][i] += best / seeds;
     }
   }
 }
@@ -125,34 +129,37 @@ void score(Contestant& contestant, const Recording& recording, const std::vector
 void score_spaces(const fs::path& folder) {
   std::vector<Contestant> contestants{{"random", random_search},
                                       {"model", model_search},
-                                      {"model, four at a time", model_search, false, 4},
-                                      {"model, with the other GPUs", model_search, true}};
-  int spaces = 0;
+                                      {"model, 16 at a time", model_search, false, 16},
+                                      {"model, with the other GPUs", model_search, true},
+                                      {"the same, 16 at a time", model_search, true, 16}};
+  std::map<std::string, int> spaces;
   for (const fs::path& kernel : std::set<fs::path>{fs::directory_iterator{folder}, {}}) {
     if (!fs::is_directory(kernel)) continue;
     std::vector<History> gpus;
     for (const fs::path& file : std::set<fs::path>{fs::directory_iterator{kernel}, {}})
       gpus.push_back(read_history(file));
-    for (std::size_t i = 0; i < gpus.size(); ++i, ++spaces) {
+    for (std::size_t i = 0; i < gpus.size(); ++i) {
+      ++spaces[kernel.filename()];
+      ++spaces[all_kernels];
       std::vector<History> others = gpus;
       others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
       const Recording recording{gpus[i]};
-      for (Contestant& contestant : contestants) score(contestant, recording, others);
+      for (Contestant& contestant : contestants)
+        score(contestant, kernel.filename(), recording, others);
     }
   }
-  if (spaces == 0) throw InputError(folder.string() + ": holds no kernel's folder of results");
-  std::vector<Row> rows{{"search", "10", "25", "50", "100", "a proposal"}};
+  if (spaces.empty()) throw InputError(folder.string() + ": holds no kernel's folder of results");
+  std::vector<Row> rows{{"search", "kernel", "10", "16", "50", "100", "a proposal"}};
   for (const Contestant& contestant : contestants) {
-    Row& row = rows.emplace_back(Row{contestant.title});
-    for (const double total : contestant.total)
-      row.push_back(fmt::format("{:.4f}", total / spaces));
-    row.push_back(describe_times(contestant.milliseconds));
+    for (const auto& [kernel, totals] : contestant.totals) {
+      Row& row = rows.emplace_back(Row{contestant.title, kernel});
+      for (const double total : totals)
+        row.push_back(fmt::format("{:.4f}", total / spaces[kernel]));
+      if (kernel == all_kernels) row.push_back(describe_times(contestant.milliseconds));
+    }
   }
-  fmt::print(
-      "\nThe optimum's time over the best found, on {} spaces with {} seeds\n{}\n"
-      "Targets: 0.93 at 50 and 0.975 at 100; with the other GPUs, 0.95 at 10 and 0.99 at 100; 5 "
-      "ms\n",
-      spaces, seeds, format_table(rows));
+  fmt::print("\nThe optimum's time over the best found, on {} spaces with {} seeds\n{}\n",
+             spaces[all_kernels], seeds, format_table(rows));
 }
 
 }  // namespace

@@ -33,10 +33,12 @@ class Submission {
                       "Run this where squeue works",
                       found_.slurm_fault));
     }
-    const std::size_t active = found_.count(Stage::Queued) + found_.count(Stage::Running);
+    const std::size_t active =
+        found_.count(Stage::Queued) + found_.count(Stage::Running) + unknown_left();
     const std::size_t most = arguments.local ? max_tasks : campaign_.site.most_queued;
     for (const TaskStatus& status : found_.tasks) {
-      if (status.stage != Stage::Planned && status.stage != Stage::Failed) continue;
+      const bool is_given_up = status.stage == Stage::Unknown && arguments.resubmit_unknown;
+      if (status.stage != Stage::Planned && status.stage != Stage::Failed && !is_given_up) continue;
       if (active + due_.size() < most) {
         due_.push_back(&status);
       } else {
@@ -52,11 +54,20 @@ class Submission {
     if (held_back_ > 0)
       print_message("note", fmt::format("most_queued holds back {}; submit again later",
                                         tasks_text(held_back_)));
+    if (unknown_left() > 0) {
+      print_message("warning", fmt::format("squeue does not show the jobs of {}, which are not "
+                                           "submitted again. They may be another "
+                                           "user's, on a cluster that did not answer, or over and "
+                                           "forgotten; if you know that they have "
+                                           "ended, add --resubmit-unknown",
+                                           tasks_text(unknown_left())));
+    }
     if (arguments_.json) {
       print_json({{"dry_run", !arguments_.yes},
                   {"tasks", started_},
                   {"jobs", jobs_},
-                  {"held_back", held_back_}});
+                  {"held_back", held_back_},
+                  {"unknown", unknown_left()}});
     } else if (due_.empty()) {
       fmt::print("Nothing to submit: {}.\n", found_.summary());
     } else if (!arguments_.yes) {
@@ -70,6 +81,10 @@ class Submission {
   void say(fmt::format_string<Values...> format, Values&&... values) const {
     if (!arguments_.json) fmt::print(format, std::forward<Values>(values)...);
     std::fflush(stdout);
+  }
+
+  [[nodiscard]] std::size_t unknown_left() const {
+    return arguments_.resubmit_unknown ? 0 : found_.count(Stage::Unknown);
   }
 
   void list_tasks() const {
@@ -148,7 +163,7 @@ class Submission {
     CampaignFolder::write(folder_.script(batch.number),
                           job_script(campaign_.site, folder_, batch.number));
     try {
-      batch.job = run_sbatch(words);
+      run_sbatch(words, batch);
     } catch (const Error& error) {
       print_message(
           "error",

@@ -19,6 +19,7 @@ struct CampaignArguments {
   std::string campaign;
   bool yes = false;
   bool local = false;
+  bool resubmit_unknown = false;
   bool json = false;
 };
 ExitStatus campaign_plan(const CampaignArguments& arguments);
@@ -118,6 +119,7 @@ struct TuneArguments {
   double deadline = 10;
   double compile_deadline = 120;
   bool no_check = false;
+  bool cold = false;
   bool compile_only = false;
   std::string architecture;
   bool json = false;

@@ -121,6 +121,9 @@ class CommandLine {
           ->required();
     submit.add_flag("--yes", campaign_.yes, "Do it; without this, only list what would be done");
     submit.add_flag("--local", campaign_.local, "Run them here and now, with a worker on each GPU");
+    submit.add_flag(
+        "--resubmit-unknown", campaign_.resubmit_unknown,
+        "Also start the tasks whose jobs squeue does not show; you know that those have ended");
     for (CLI::App* command : {&plan, &submit, &status, &collect})
       command->add_flag("--json", campaign_.json, json_help);
 
@@ -272,6 +275,7 @@ class CommandLine {
         ->capture_default_str();
     command.add_flag("--no-check", tune_.no_check,
                      "Do not check outputs, where configurations rightly differ");
+    command.add_flag("--cold", tune_.cold, "Flush L2 before each timed launch");
     CLI::Option* const compile_only =
         command.add_flag("--compile-only", tune_.compile_only,
                          "Only check the problem and fill the cache; needs no GPU");

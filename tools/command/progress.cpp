@@ -10,6 +10,7 @@
 #include "support/clock.hpp"
 #include "support/text.hpp"
 #include "tools/command/output.hpp"
+#include "tuning/engine/summary.hpp"
 
 namespace launchfit::tools {
 namespace {
@@ -102,11 +103,14 @@ void Progress::inform(const std::string& message) {
 
 void Progress::on_trial(const TrialRecord& record, bool /*is_in_final*/) {
   if (!record.has_failed() || record.is_twin ||
-      reported_.count(record.outcome) == most_failures_shown)
+      reported_.count(record.outcome) == most_failures_shown ||
+      !causes_.insert(cause_of(record)).second)
     return;
   reported_.insert(record.outcome);
-  inform(format_table({{fmt::format("{} {}: {}", record.parameters.text(),
-                                    names_of(record.outcome).words, record.message)}}));
+  inform(format_table({{fmt::format(
+      "{} {}: {}",
+      goal_.varying.empty() ? record.parameters.text() : text_of(record.parameters, goal_.varying),
+      names_of(record.outcome).words, record.message)}}));
 }
 
 }  // namespace launchfit::tools

@@ -37,6 +37,7 @@ class Progress final : public Observer {
   bool is_drawn_ = false;
   std::set<std::string> said_;
   std::multiset<TrialOutcome> reported_;
+  std::set<std::string> causes_;  ///< Of the failures that were reported.
 };
 
 }  // namespace launchfit::tools

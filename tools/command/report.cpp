@@ -16,6 +16,7 @@ ExitStatus report(const ReportArguments& arguments) {
 
   ReportContents contents;
   for (const std::string& input : arguments.inputs) contents.read(input);
+  contents.merge_repeats();
   for (const std::string& warning : contents.warnings) print_message("warning", warning);
   if (contents.choices.empty() && contents.searches.empty() && contents.campaigns.empty()) {
     print_message("error",

@@ -11,6 +11,7 @@
 #include "tools/command/output.hpp"
 #include "tools/command/progress.hpp"
 #include "tools/command/tune_report.hpp"
+#include "tuning/engine/winner.hpp"
 #include "tuning/evaluate/workers/compile_only.hpp"
 #include "tuning/evaluate/workers/gpu_executor.hpp"
 #include "tuning/formats/t4_writer.hpp"
@@ -60,7 +61,8 @@ TuningPlan plan_for(const TuneArguments& arguments, const Workload& workload) {
           .jobs = arguments.jobs > 0 ? arguments.jobs : usable_cores(),
           .deadlines = {arguments.deadline, arguments.compile_deadline},
           .journal = arguments.journal.empty() ? problem.file.stem().string() + ".journal"
-                                               : arguments.journal};
+                                               : arguments.journal,
+          .flushes_l2 = arguments.cold};
 }
 
 /// A mistake in a path should show now, and not after an hour of tuning.
@@ -103,7 +105,6 @@ ExitStatus tune(const TuneArguments& arguments) {
   std::ignore = KernelCache::from_environment();
   const TuningPlan plan = plan_for(arguments, workload);
   Progress progress;
-  for (const std::string& notice : workload.problem().notices) progress.warn(notice);
   catch_first_interrupt();
   if (arguments.compile_only) {
     const std::string architecture = architecture_for(arguments, plan);
@@ -124,16 +125,19 @@ ExitStatus tune(const TuneArguments& arguments) {
                     arguments.output, kept->text()));
   }
   if (!arguments.results.empty()) {
-    write_t4({tuning.device.name, workload.problem().kernel, size_text(workload.instance().size())},
+    write_t4({tuning.device.name, workload.problem().kernel, size_text(workload.instance().size()),
+              engine.best(), arguments.cold},
              engine.results().trials(), arguments.results);
   }
   print_tuning_report(arguments, workload, tuning);
   if (engine.was_interrupted()) {
     progress.warn("interrupted; run the same command to go on");
   } else if (engine.is_disputed()) {
+    print_message("error", "no profile was written, since " + why_none_won(engine));
+  } else if (!tuning.winner && engine.stop_reason() == StopReason::Time) {
     print_message("error",
-                  "the default configuration failed and the others disagree, so no profile was "
-                  "written; make a right one the default, or give a reference");
+                  "the time budget ended before any configuration was measured, so no profile was "
+                  "written; raise it");
   } else if (!tuning.winner) {
     print_message("error",
                   "no configuration ran and gave the right result, so no profile was written; "

@@ -5,21 +5,23 @@
 #include <bit>
 
 #include "support/files.hpp"
-#include "support/text.hpp"
+#include "tuning/formats/array_file.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
 
 std::size_t count_of(const Expectation& rule) { return rule.output.bytes / rule.type.bytes; }
 
-HostArray read_raw_values(const std::filesystem::path& file, const Expectation& rule) {
-  const auto bytes =
-      std::make_shared<const std::string>(read_file(file, (rule.output.bytes >> 20U) + 1));
-  if (bytes->size() != rule.output.bytes) {
-    throw InputError(fmt::format(
-        "{}: has {} bytes, and the output has {}; give {} raw values of {} bytes each",
-        file.string(), bytes->size(), rule.output.bytes, count_of(rule), rule.type.bytes));
+HostArray read_values(const std::filesystem::path& file, const Expectation& rule) {
+  const StoredValues stored = locate_values(file, rule.type);
+  if (stored.bytes != rule.output.bytes) {
+    throw InputError(fmt::format("{}: {}, and the output has {}; give {} values of {} bytes each",
+                                 file.string(), stored.description, rule.output.bytes,
+                                 count_of(rule), rule.type.bytes));
   }
+  const auto bytes =
+      std::make_shared<std::string>(read_file(file, ((stored.offset + stored.bytes) >> 20U) + 1));
+  bytes->erase(0, stored.offset);
   return {rule.type, {bytes, bytes->data()}, count_of(rule)};
 }
 
@@ -73,7 +75,7 @@ HostArray Checker::expected_of(const Output& output,
                                const std::function<LaunchCall(const Parameters&)>& call_of) {
   const auto& source = output.rule.source;
   if (const auto* file = std::get_if<std::filesystem::path>(&source))
-    return read_raw_values(*file, output.rule);
+    return read_values(*file, output.rule);
   const auto* const reference = std::get_if<Parameters>(&source);
   if (reference == nullptr) return std::get<std::function<HostArray()>>(source)();
   try {
@@ -109,6 +111,16 @@ Verdict Checker::judge() {
         compare(read(output, output.latest), output.expected, output.rule.tolerance);
     all.error = std::max(all.error, verdict.error);
     if (verdict.fault && !all.fault) all.fault = fmt::format("check {}: {}", i, *verdict.fault);
+  }
+  return all;
+}
+
+OutputChecks Checker::checks() const {
+  OutputChecks all;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    all[fmt::format("check {}", i)] = std::holds_alternative<Parameters>(outputs_[i].rule.source)
+                                          ? checked_by_configuration
+                                          : checked_by_reference;
   }
   return all;
 }

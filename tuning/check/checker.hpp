@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tuning/check/comparison.hpp"
+#include "tuning/engine/trial.hpp"
 #include "tuning/evaluate/backend.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -17,12 +18,14 @@ class Checker {
   /// Gets the expected values. `call_of` turns a reference configuration into its call.
   void prepare(const std::function<LaunchCall(const Parameters&)>& call_of);
 
-  /// Poisons the outputs and scratch, and restores the in-place buffers. LaunchCall it before each
-  /// run.
+  /// Poisons the outputs and scratch, and restores the in-place buffers. Call it before each run.
   void reset();
 
   /// Of what the last run left.
   Verdict judge();
+
+  /// The outputs are named as in messages: `check 0` and so on.
+  [[nodiscard]] OutputChecks checks() const;
 
   /// Leaves the outputs and in-place buffers as they were at first.
   void put_back();

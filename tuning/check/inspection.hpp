@@ -1,8 +1,12 @@
 #ifndef LAUNCHFIT_INSPECTION_HPP
 #define LAUNCHFIT_INSPECTION_HPP
 
-// What a tolerance means, and the checks that run on the GPU, where they take less time than a copy
-// to the host. NVRTC compiles this file alone, so it includes nothing.
+// What a tolerance means, and the work on arrays that runs on the GPU, where it takes less time
+// than a copy to the host. NVRTC compiles this file alone, and has memcpy built in.
+
+#ifndef __CUDACC_RTC__
+#include <cstring>
+#endif
 
 namespace launchfit::inspection {
 
@@ -25,21 +29,24 @@ struct ElementBounds {
   bool nan_matches_nan = true;
 };
 
+/// The leading 16 bits of a double that is 0 or more.
+using Coarse = unsigned short;
+
 struct Comparison {
   Elements output;
   const void* expected;
   Count count;
   ElementBounds bounds;
+  const Coarse* allowances = nullptr;  ///< For each element, in place of `bounds.absolute`.
 };
 
-/// The last three are of the expected values that are finite.
+/// The last two are of the expected values that are finite.
 struct Tally {
   Count misses = 0;
   Count first_miss = ~Count{0};
   double gaps = 0;
   double squared_gaps = 0;
   Count finite = 0;
-  double sizes = 0;
   double squared_sizes = 0;
 };
 
@@ -79,6 +86,19 @@ inline double value_at(const Elements& elements, Count i) {
 inline double size_of(double value) { return value < 0 ? -value : value; }
 inline bool is_number(double value) { return size_of(value) >= 0; }
 
+inline Coarse coarse_of(double value) {
+  Count bits = 0;
+  memcpy(&bits, &value, sizeof(bits));
+  return static_cast<Coarse>(bits >> 48U);
+}
+
+inline double value_of(Coarse coarse) {
+  const Count bits = Count{coarse} << 48U;
+  double value = 0;
+  memcpy(&value, &bits, sizeof(bits));
+  return value;
+}
+
 /// Whether an element passes that is `gap` away from `expected`.
 inline bool accepts(const ElementBounds& bounds, double value, double expected, double gap) {
   if (!is_number(value) || !is_number(expected))
@@ -100,7 +120,6 @@ inline Tally tally_of(const Comparison& work, Count first, Count stride) {
     const double size = size_of(expected);
     if (size <= largest) {
       ++tally.finite;
-      tally.sizes += size;
       tally.squared_sizes += size * size;
     }
     const bool is_same = bits_at(work.output, i) == bits_at(reference, i) ||
@@ -110,18 +129,21 @@ inline Tally tally_of(const Comparison& work, Count first, Count stride) {
     if (!reference.is_real && !is_same && gap == 0) gap = 1;
     tally.gaps += gap;
     tally.squared_gaps += gap * gap;
-    if (accepts(work.bounds, value, expected, gap)) continue;
+    ElementBounds bounds = work.bounds;
+    if (work.allowances != nullptr) bounds.absolute = value_of(work.allowances[i]);
+    if (accepts(bounds, value, expected, gap)) continue;
     if (tally.misses++ == 0) tally.first_miss = i;
   }
   return tally;
 }
 
+inline Count mixed(Count bits, Count place) {
+  bits = (bits + place * 0x9e3779b97f4a7c15ULL) * 0xd6e8feb86659fd93ULL;
+  return bits ^ bits >> 32U;
+}
+
 /// A share of a sum that changes with any byte. `data` need not be aligned.
 inline Count checksum_of(const unsigned char* data, Count bytes, Count first, Count stride) {
-  const auto mixed = [](Count bits, Count place) {
-    bits = (bits + place * 0x9e3779b97f4a7c15ULL) * 0xd6e8feb86659fd93ULL;
-    return bits ^ bits >> 32U;
-  };
   const Count to_boundary = -reinterpret_cast<Count>(data) % 8;
   const Count head = to_boundary < bytes ? to_boundary : bytes;
   const Count words = (bytes - head) / 8;
@@ -132,7 +154,167 @@ inline Count checksum_of(const unsigned char* data, Count bytes, Count first, Co
   return sum;
 }
 
+inline void set_bits(void* data, int bytes, Count i, Count bits) {
+  switch (bytes) {
+    case 1: static_cast<unsigned char*>(data)[i] = static_cast<unsigned char>(bits); break;
+    case 2: static_cast<unsigned short*>(data)[i] = static_cast<unsigned short>(bits); break;
+    case 4: static_cast<unsigned*>(data)[i] = static_cast<unsigned>(bits); break;
+    default: static_cast<Count*>(data)[i] = bits;
+  }
+}
+
+inline int fraction_bits(int bytes) {
+  if (bytes == 2) return 10;
+  return bytes == 4 ? 23 : 52;
+}
+
+// Each of the following is applied to the indices from 0 to some count, by the kernel `kernel`.
+
+/// Copies real numbers, each moved towards zero by a random number of its smallest steps. What is
+/// moved that way stays in range, should it be used as an index. Zeros, subnormal numbers,
+/// infinities and NaNs are copied as they are.
+struct Perturb {
+  static constexpr const char* kernel = "launchfit_perturb";
+  Elements from;
+  void* to;
+  Count seed;
+  Count most_steps;
+  Count factor;      ///< Multiplies the steps.
+  bool is_mirrored;  ///< What would move most moves least.
+
+  void operator()(Count i) const {
+    const Count bits = bits_at(from, i);
+    const Count magnitude = bits & ~(Count{1} << (8 * from.bytes - 1));
+    const Count draw = (mixed(mixed(seed, i), seed) >> 8U) % most_steps;
+    const Count steps = factor * (is_mirrored ? most_steps - draw : draw + 1);
+    const bool is_moved =
+        magnitude >> fraction_bits(from.bytes) > 1 && size_of(value_at(from, i)) <= largest;
+    set_bits(to, from.bytes, i, is_moved ? bits - steps : bits);
+  }
+};
+
+/// Raises `responses` to how far each output moved when the inputs were perturbed. `near` is from
+/// an eighth of the perturbation. A move that is as large there is a jump, as when a sentinel is no
+/// longer recognised, and does not count.
+struct Respond {
+  static constexpr const char* kernel = "launchfit_respond";
+  static constexpr Count far_factor = 8;
+  Elements far;
+  const void* near;
+  const void* unperturbed;
+  Coarse* responses;
+
+  void operator()(Count i) const {
+    const double base = value_at({unperturbed, far.bytes, true, false}, i);
+    const double small = size_of(value_at({near, far.bytes, true, false}, i) - base);
+    const double large = size_of(value_at(far, i) - base);
+    const bool is_smooth = large <= largest && 2 * small <= large;
+    const double most = 2 * far_factor * small;
+    const Coarse response = is_smooth ? coarse_of(large < most ? large : most) : Coarse{0};
+    if (response > responses[i]) responses[i] = response;
+  }
+};
+
+/// Flips the last bit of every so many elements, if the kernel has written them.
+struct Disturb {
+  static constexpr const char* kernel = "launchfit_disturb";
+  static constexpr Count spacing = 61;
+  Elements initial;
+  void* output;
+
+  void operator()(Count step) const {
+    const Count bits = bits_at({output, initial.bytes, false, false}, step * spacing);
+    if (bits != bits_at(initial, step * spacing))
+      set_bits(output, initial.bytes, step * spacing, bits ^ 1U);
+  }
+};
+
+/// An array and a copy of its first values, in units that one thread reads at once.
+struct Snapshot {
+  struct alignas(16) Unit {
+    Count low;
+    Count high;
+  };
+  static constexpr Count units_per_line = 8;
+
+  unsigned char* data;
+  const unsigned char* initial;
+  Count bytes;
+
+  /// Otherwise it must be read byte by byte.
+  [[nodiscard]] bool is_whole(Count unit) const {
+    const Count addresses = reinterpret_cast<Count>(data) | reinterpret_cast<Count>(initial);
+    return addresses % sizeof(Unit) == 0 && (unit + 1) * sizeof(Unit) <= bytes;
+  }
+
+  [[nodiscard]] Count end_of(Count unit) const {
+    return (unit + 1) * sizeof(Unit) < bytes ? (unit + 1) * sizeof(Unit) : bytes;
+  }
+
+  /// It is not kept in L2, where it would displace what the kernel uses.
+  [[nodiscard]] Unit initial_unit(Count unit) const {
 #ifdef __CUDACC_RTC__
+    const ulonglong2 words = __ldcs(reinterpret_cast<const ulonglong2*>(initial) + unit);
+    return {words.x, words.y};
+#else
+    return item<Unit>(initial, unit);
+#endif
+  }
+};
+
+/// For each unit: sets the flag of its cache line if it has changed.
+struct FindChanges {
+  static constexpr const char* kernel = "launchfit_find_changes";
+  Snapshot array;
+  unsigned char* flags;
+
+  void operator()(Count unit) const {
+    bool has_changed = false;
+    if (array.is_whole(unit)) {
+      const auto now = item<Snapshot::Unit>(array.data, unit);
+      const Snapshot::Unit then = array.initial_unit(unit);
+      has_changed = now.low != then.low || now.high != then.high;
+    } else {
+      for (Count i = unit * sizeof(Snapshot::Unit); i < array.end_of(unit); ++i)
+        has_changed = has_changed || array.data[i] != array.initial[i];
+    }
+    if (has_changed) flags[unit / Snapshot::units_per_line] = 1;
+  }
+};
+
+/// For each unit of the lines that are listed: gives it its first value back.
+struct Restore {
+  static constexpr const char* kernel = "launchfit_restore";
+  Snapshot array;
+  const unsigned* lines;  ///< Null for all.
+
+  void operator()(Count listed) const {
+    constexpr Count each = Snapshot::units_per_line;
+    const Count unit = lines == nullptr ? listed : lines[listed / each] * each + listed % each;
+    if (array.is_whole(unit)) {
+      reinterpret_cast<Snapshot::Unit*>(array.data)[unit] = array.initial_unit(unit);
+      return;
+    }
+    for (Count i = unit * sizeof(Snapshot::Unit); i < array.end_of(unit); ++i)
+      array.data[i] = array.initial[i];
+  }
+};
+
+#ifdef __CUDACC_RTC__
+
+template <typename Work>
+void apply(const Work& work, Count count) {
+  for (Count i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    work(i);
+}
+
+extern "C" {
+__global__ void launchfit_perturb(Perturb work, Count count) { apply(work, count); }
+__global__ void launchfit_respond(Respond work, Count count) { apply(work, count); }
+__global__ void launchfit_disturb(Disturb work, Count count) { apply(work, count); }
+__global__ void launchfit_find_changes(FindChanges work, Count count) { apply(work, count); }
+__global__ void launchfit_restore(Restore work, Count count) { apply(work, count); }
+}
 
 template <typename T>
 void add_from_warp(T* total, T share) {
@@ -147,7 +329,6 @@ extern "C" __global__ void launchfit_compare(Comparison work, Tally* total) {
   add_from_warp(&total->gaps, share.gaps);
   add_from_warp(&total->squared_gaps, share.squared_gaps);
   add_from_warp(&total->finite, share.finite);
-  add_from_warp(&total->sizes, share.sizes);
   add_from_warp(&total->squared_sizes, share.squared_sizes);
 }
 

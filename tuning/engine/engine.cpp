@@ -40,6 +40,7 @@ void Engine::resume() {
       has_default_failed = trial.has_failed() && !gets_another_try(trial);
   }
   for (TrialRecord& trial : earlier) {
+    if (!trial.checks.empty()) checks_ = trial.checks;
     // Checks against a stand-in count only while the default configuration has no outputs.
     if (!gets_another_try(trial) && (has_default_failed || !trial.is_by_stand_in))
       results_.add(std::move(trial));
@@ -52,9 +53,11 @@ void Engine::resume() {
 }
 
 void Engine::run(IEvaluator& evaluator) {
-  const auto& budget = options_.search.stop.time;
-  observer_.on_start({resumed_, options_.expected_trials,
-                      budget ? std::optional{budget->count() - elapsed_seconds()} : std::nullopt});
+  Observer::Goal goal{resumed_, options_.expected_trials, seconds_left()};
+  for (const Axis& axis : options_.space.model().axes) {
+    if (axis.count > 1) goal.varying.insert(axis.name);
+  }
+  observer_.on_start(goal);
   search(evaluator);
   search_->reserve_seconds(0);
   evaluator.end_search();
@@ -70,22 +73,30 @@ void Engine::search(IEvaluator& evaluator) {
     observer_.on_progress(results_);
     if (has_more && evaluator.capacity() > 0) {
       reserve_time_for_finals(evaluator);
+      const double since = elapsed_seconds();
       const std::vector<Parameters> group = search_->next(evaluator.capacity());
+      const double seconds = elapsed_seconds() - since;
+      for (const Parameters& parameters : group)
+        search_seconds_[parameters.text()] = seconds / static_cast<double>(group.size());
       has_more = !group.empty();
       if (has_more) evaluator.submit(group, *this);
       continue;
     }
-    // However late it is, what is under way goes on until there is a best so far.
-    if (results_.leader() == nullptr ? is_cancelled() : must_stop()) break;
+    // However late it is, a first result that is near is worth the wait.
+    const bool may_run_late = results_.leader() == nullptr && evaluator.expects_result_soon();
+    if (may_run_late ? is_cancelled() : must_stop()) break;
     evaluator.poll(*this);
   }
 }
 
 void Engine::hold_finals(IEvaluator& evaluator) {
   const auto lacks_verdict = [this] {
-    return !results_.verdict() || (options_.finals.is_held_in_every_run && finalists_.empty());
+    const std::optional<TrialRecord>& verdict = results_.verdict();
+    return !verdict ||
+           (finalists_.empty() && (options_.finals.is_held_in_every_run || !verdict->is_rechecked));
   };
-  while (evaluator.is_busy() || (results_.leader() != nullptr && lacks_verdict())) {
+  while (evaluator.is_busy() ||
+         (results_.leader() != nullptr && !is_disputed() && lacks_verdict())) {
     observer_.on_progress(results_);
     if (options_.finals.share_of_budget ? must_stop() : is_cancelled()) break;
     if (evaluator.is_busy()) {
@@ -105,7 +116,12 @@ void Engine::reserve_time_for_finals(const IEvaluator& evaluator) {
   const std::optional<double>& share = options_.finals.share_of_budget;
   if (!budget || !share) return;
   search_->reserve_seconds(
-      std::min(evaluator.seconds_for_final(next_finalists()), *share * budget->count()));
+      std::min(evaluator.seconds_for_final(next_finalists(), results_), *share * budget->count()));
+}
+
+std::optional<double> Engine::seconds_left() const {
+  const auto& budget = options_.search.stop.time;
+  return budget ? std::optional{budget->count() - elapsed_seconds()} : std::nullopt;
 }
 
 bool Engine::is_cancelled() { return has_lost_device_ || search_->is_interrupted(); }
@@ -123,7 +139,8 @@ bool Engine::was_cut_short() const {
 
 void Engine::tell_search(const TrialRecord& trial) {
   search_->record(observation_of(trial),
-                  trial.score == 0 ? std::nullopt : std::optional{trial.time_us()});
+                  trial.score == 0 ? std::nullopt : std::optional{trial.time_us()},
+                  trial.is_free());
 }
 
 void Engine::record(TrialRecord trial, bool is_in_final) {
@@ -135,12 +152,17 @@ void Engine::record(TrialRecord trial, bool is_in_final) {
     const auto [launch_s, compile_s] = options_.deadlines;
     trial.deadline_s = trial.was_compiling ? compile_s : launch_s;
   }
+  if (const auto chosen = search_seconds_.extract(trial.parameters.text()))
+    trial.search_s = chosen.mapped();
   observer_.on_trial(trial, is_in_final);
   if (results_.find(trial.parameters) == nullptr) tell_search(trial);
   keep(std::move(trial));
 }
 
 void Engine::keep(TrialRecord trial) {
+  if (!trial.checks.empty() && std::exchange(checks_, trial.checks) == trial.checks &&
+      !trial.is_final)
+    trial.checks.clear();
   trial.is_by_stand_in =
       has_stand_in() && (!trial.has_failed() || trial.outcome == TrialOutcome::Wrong);
   if (journal_) {
@@ -199,7 +221,7 @@ void Engine::record_final(std::vector<TrialRecord> trials) {
   TrialRecord verdict = trials[*winner];
   finalists_ = std::move(trials);
   has_whole_verdict_ = !was_cancelled();
-  verdict.is_final = true;
+  verdict.is_final = verdict.is_rechecked = true;
   verdict.score = results_.find(verdict.parameters)->score;
   verdict.default_us = default_time_us();
   keep(std::move(verdict));
@@ -212,14 +234,31 @@ double Engine::default_time_us() const {
   return results_.of_default() == nullptr ? 0 : results_.of_default()->time_us();
 }
 
+/// A run may find that an input is written, and then check that too.
+bool Engine::trusts_default() const {
+  return options_.trusts_default || std::ranges::any_of(checks_, [](const auto& check) {
+           return check.second == checked_by_default;
+         });
+}
+
+OutputChecks Engine::checks() const {
+  OutputChecks checks = checks_;
+  for (auto& [output, against] : checks) {
+    if (against == checked_by_default && has_stand_in()) against = checked_by_stand_in;
+  }
+  return checks;
+}
+
 bool Engine::has_stand_in() const {
-  return options_.trusts_default && results_.of_default() != nullptr &&
+  return trusts_default() && results_.of_default() != nullptr &&
          results_.of_default()->has_failed();
 }
 
 bool Engine::is_disputed() const {
   const std::size_t agreeing = results_.count(TrialOutcome::Measured);
-  return has_stand_in() && agreeing > 0 && results_.count(TrialOutcome::Wrong) >= agreeing;
+  const std::size_t wrong = results_.count(TrialOutcome::Wrong);
+  return trusts_default() && agreeing > 0 &&
+         (has_stand_in() ? wrong >= agreeing : wrong > agreeing);
 }
 
 std::optional<TrialRecord> Engine::best() const {

@@ -47,8 +47,12 @@ class Engine {
   /// The trials of this run's last final that gave a verdict.
   [[nodiscard]] const std::vector<TrialRecord>& finalists() const { return finalists_; }
 
-  /// The default configuration failed, and half or more of the rest disagree with its stand-in.
+  /// Most configurations contradict the default; or that failed, and half or more of the rest
+  /// contradict its stand-in.
   [[nodiscard]] bool is_disputed() const;
+
+  /// Empty if the evaluator has not said, as in the journals of earlier releases.
+  [[nodiscard]] OutputChecks checks() const;
 
   [[nodiscard]] StopReason stop_reason() const;
   [[nodiscard]] bool was_interrupted() const { return stop_reason() == StopReason::Interrupted; }
@@ -74,6 +78,11 @@ class Engine {
   /// The same for the finalists, in the order given. Those with no samples cannot win.
   void record_final(std::vector<TrialRecord> trials);
 
+  void warn(const std::string& message) { observer_.warn(message); }
+
+  /// Of a time budget, if there is one.
+  [[nodiscard]] std::optional<double> seconds_left() const;
+
   /// Ends the tuning, since no more can be measured.
   void record_loss_of_device() { has_lost_device_ = true; }
 
@@ -91,6 +100,7 @@ class Engine {
   void reduce_samples(TrialRecord& trial) const;
   [[nodiscard]] double default_time_us() const;
   [[nodiscard]] bool was_cancelled() const;
+  [[nodiscard]] bool trusts_default() const;
   [[nodiscard]] bool has_stand_in() const;
   [[nodiscard]] std::vector<Parameters> next_finalists() const;
 
@@ -102,6 +112,9 @@ class Engine {
   std::unique_ptr<SearchRun> search_;
   FinalsEvidence evidence_;
   std::vector<TrialRecord> finalists_;
+  OutputChecks checks_;
+  /// What choosing each configuration took, until it has a result.
+  std::unordered_map<std::string, double> search_seconds_;
   std::size_t resumed_ = 0;
   bool has_lost_device_ = false;
   bool has_whole_verdict_ = true;  ///< False if the last final was cancelled before its end.

@@ -7,6 +7,7 @@
 namespace launchfit::detail::inline tuning {
 
 class Engine;
+class ResultTable;
 
 /// Compiles, checks and measures configurations for an `Engine`, and gives it the results through
 /// its `record` functions. It may do so within the call that submits the work, or in a later
@@ -31,12 +32,15 @@ class IEvaluator {
   /// Waits briefly for that work, and records what has ended.
   virtual void poll(Engine& /*engine*/) {}
 
+  /// Whether that work is worth waiting for when time is up and nothing has been measured.
+  [[nodiscard]] virtual bool expects_result_soon() const { return false; }
+
   /// The search is over, so work that has not reached a GPU is dropped.
   virtual void end_search() {}
 
   /// How long a final would take; 0 if that is unknown.
-  [[nodiscard]] virtual double seconds_for_final(
-      const std::vector<Parameters>& /*finalists*/) const {
+  [[nodiscard]] virtual double seconds_for_final(const std::vector<Parameters>& /*finalists*/,
+                                                 const ResultTable& /*results*/) const {
     return 0;
   }
 };

@@ -11,6 +11,7 @@ class Observer {
     std::size_t done = 0;  ///< By earlier runs.
     std::optional<std::size_t> total{};
     std::optional<double> seconds{};  ///< What is left of a time budget.
+    std::set<std::string> varying{};  ///< The parameters that have more than one value.
   };
 
   virtual ~Observer() = default;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <launchfit/search.hpp>
+#include "profiles/src/profile.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -41,6 +42,13 @@ struct Measurement {
 /// The name of the measurement that every measured trial has.
 inline constexpr const char* time_measurement = "time_us";
 
+// What an output was checked against, as `OutputChecks` and stored files spell it.
+inline constexpr const char* checked_by_reference = "reference";
+inline constexpr const char* checked_by_default = "default";
+inline constexpr const char* checked_by_stand_in = "first";
+inline constexpr const char* checked_by_configuration = "configuration";
+inline constexpr const char* checked_by_nothing = "nothing";
+
 /// What became of one configuration, or the result of a final.
 struct TrialRecord {
   Parameters parameters{};
@@ -61,12 +69,22 @@ struct TrialRecord {
   double deadline_s = 0;  ///< The one that it ran past, if any.
   bool was_compiling = false;
   double compile_s = 0;
-  double elapsed_s = 0;  ///< Of tuning, over all runs.
+  double search_s = 0;    ///< Spent on choosing it,
+  double check_s = 0;     ///< on checking it,
+  double overhead_s = 0;  ///< and on the rest of its turn on the GPU, but for its own samples.
+  double elapsed_s = 0;   ///< Of tuning, over all runs.
   std::string timestamp{};
   bool is_final = false;
   double default_us = 0;  ///< For a winner, the default configuration's time; 0 if it has none.
+  /// For a winner: it was checked again after timing. Earlier releases' verdicts lack this.
+  bool is_rechecked = false;
+  OutputChecks
+      checks{};  ///< A table and a journal keep them only where they change, and in a verdict.
 
   [[nodiscard]] bool has_failed() const { return outcome != TrialOutcome::Measured; }
+
+  /// It was refused before it was compiled or launched, and so costs no budget.
+  [[nodiscard]] bool is_free() const { return outcome == TrialOutcome::Illegal && compile_s == 0; }
 
   /// Empty if there is none of that name.
   [[nodiscard]] const Measurement& measurement(const std::string& name) const {

@@ -5,6 +5,23 @@
 #include "tuning/engine/race.hpp"
 
 namespace launchfit::detail::inline tuning {
+namespace {
+
+std::string dispute_text(const Engine& engine) {
+  const ResultTable& results = engine.results();
+  const std::size_t wrong = results.count(TrialOutcome::Wrong);
+  return fmt::format(
+      "{}: {} of the {} that ran give other outputs than {}, so none can be trusted. List the "
+      "values of a right configuration first, give the output a reference, or rule wrong ones out "
+      "with a constraint. If they differ rightly, give the output a tolerance or \"compare: sum\", "
+      "or turn checking off with --no-check",
+      results.reference() == results.of_default()
+          ? "most configurations contradict the default"
+          : "the default configuration failed and the others disagree",
+      wrong, wrong + results.count(TrialOutcome::Measured), results.reference()->parameters.text());
+}
+
+}  // namespace
 
 std::optional<TunedVariant> winning_variant(const Engine& engine, TunedVariant slot,
                                             const GeometryOf& geometry_of) {
@@ -17,13 +34,13 @@ std::optional<TunedVariant> winning_variant(const Engine& engine, TunedVariant s
   slot.gain = gain_of(best->default_us, best->time_us());
   slot.error = best->error;
   slot.resources = best->resources;
+  slot.checks = engine.checks();
   if (engine.was_cut_short()) slot.cut_short = to_string(engine.stop_reason());
   return slot;
 }
 
 std::string why_none_won(const Engine& engine) {
-  if (engine.is_disputed())
-    return "the default configuration failed and the others disagree; give a reference";
+  if (engine.is_disputed()) return dispute_text(engine);
   for (const OutcomeNames& names : trial_outcomes) {
     if (const TrialRecord* const example = engine.results().example(names.outcome))
       return fmt::format("no configuration is right: {} {}: {}", example->parameters.text(),

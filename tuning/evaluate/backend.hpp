@@ -14,6 +14,12 @@ namespace launchfit::detail::inline tuning {
 /// Starting and stopping the clock costs about 5 microseconds.
 inline constexpr double batch_us = 1000;
 
+/// Starts the message of a candidate that fails the check after its timing.
+inline constexpr const char* wrong_after_timing =
+    "it was right at first and wrong after timing, so it has a race or its timed launches did "
+    "other "
+    "work than the checked one: ";
+
 /// One call of a candidate, on the stream that it is given.
 using LaunchCall = std::function<void(CUstream_st*)>;
 
@@ -52,6 +58,9 @@ class IMeasurementBackend {
   virtual void run(const LaunchCall& call) = 0;
   /// Per call, with `iterations` of them on each stream.
   virtual double time_us(const LaunchCall& call, int iterations) = 0;
+
+  /// The GPU's clock now, over its highest.
+  virtual double clock_share() = 0;
 };
 
 /// Where backends come from.

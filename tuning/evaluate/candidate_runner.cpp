@@ -102,17 +102,24 @@ bool CandidateRunner::check(Candidate& candidate) {
     const Verdict verdict = checker_.judge();
     std::optional<double>& error = candidate.trial.error;
     if (!task_.problem.checks.empty()) error = std::max(error.value_or(0), verdict.error);
-    return !verdict.fault || reject(candidate, TrialOutcome::Wrong, *verdict.fault);
+    candidate.trial.checks = checker_.checks();
+    const bool was_timed = std::exchange(candidate.is_timed_since_check, false);
+    return !verdict.fault || reject(candidate, TrialOutcome::Wrong,
+                                    (was_timed ? wrong_after_timing : "") + *verdict.fault);
   });
 }
 
 std::optional<double> CandidateRunner::time(Candidate& candidate) {
   std::optional<double> time_us;
   attempt(candidate, [&] {
-    backend_.restore_in_place();
-    supervise_(candidate, [&] {
-      time_us = std::max(backend_.time_us(call_of(candidate.variant), candidate.iterations),
-                         shortest_batch_us / candidate.iterations);
+    candidate.is_timed_since_check = true;
+    time_us = throttle_.sample([&] {
+      double batch = 0;
+      backend_.restore_in_place();
+      supervise_(candidate, [&] {
+        batch = backend_.time_us(call_of(candidate.variant), candidate.iterations);
+      });
+      return std::max(batch, shortest_batch_us / candidate.iterations);
     });
     return true;
   });

@@ -2,6 +2,7 @@
 
 #include "tuning/check/checker.hpp"
 #include "tuning/engine/trial.hpp"
+#include "tuning/evaluate/throttle_filter.hpp"
 #include "tuning/src/task.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -16,6 +17,7 @@ struct Candidate {
   int iterations = 1;
   double batch_seconds = 0;
   bool has_been_rechecked = false;
+  bool is_timed_since_check = false;
 };
 
 /// Takes candidates through their steps on a backend. Whatever goes wrong becomes an outcome.
@@ -38,6 +40,8 @@ class CandidateRunner {
   /// Microseconds per call, from one batch.
   std::optional<double> time(Candidate& candidate);
 
+  std::optional<std::string> take_notice() { return throttle_.take_notice(); }
+
   [[nodiscard]] bool has_lost_device() const { return has_lost_device_; }
 
   /// Leaves the problem's buffers as they were, unless the device is lost.
@@ -54,6 +58,7 @@ class CandidateRunner {
   IMeasurementBackend& backend_;
   Supervise supervise_;
   Checker checker_;
+  ThrottleFilter throttle_{[this] { return backend_.clock_share(); }};
   bool has_lost_device_ = false;
 };
 

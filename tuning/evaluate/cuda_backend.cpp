@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/cuda_driver.hpp"
+#include "gpu/clock_probe.hpp"
 #include "tuning/evaluate/backend.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -81,6 +81,8 @@ class CudaBackend final : public IMeasurementBackend {
     }
     return total_us / iterations / static_cast<double>(streams_.size());
   }
+
+  double clock_share() override { return probe_.share_of_peak(streams_.front()); }
 
  private:
   struct Span {
@@ -186,6 +188,7 @@ class CudaBackend final : public IMeasurementBackend {
   const CallerRuntime runtime_;
   const CaptureRelaxed relaxed_{driver_};
   const DeviceScope scope_;
+  const ClockProbe probe_;
   std::vector<std::shared_ptr<const void>> owned_;
   std::vector<CUstream> streams_;
   CUevent joiner_ = nullptr;

@@ -26,7 +26,7 @@ void InProcessEvaluator::run(Engine& engine) {
   try {
     runner_.prepare();
     engine.run(*this);
-    check_earlier_winner();
+    check_winner();
   } catch (const DeviceLost&) {
     throw;
   } catch (...) {
@@ -36,15 +36,17 @@ void InProcessEvaluator::run(Engine& engine) {
   runner_.put_back();
 }
 
-/// With no time left for a final, the winner may come from the journal alone. It must run once.
-void InProcessEvaluator::check_earlier_winner() {
-  for (auto best = engine_->best();
-       best && !candidates_.contains(point_of(best->parameters)) && !engine_->is_cancelled();
-       best = engine_->best()) {
+/// The winner must be right after all its timing. With no time left for a final, it may come from
+/// the journal alone, and must still run once.
+void InProcessEvaluator::check_winner() {
+  for (auto best = engine_->best(); best && !runner_.has_lost_device(); best = engine_->best()) {
+    const bool has_run = candidates_.contains(point_of(best->parameters));
+    if (!has_run && engine_->is_cancelled()) return;
     prepare({best->parameters});
-    const Candidate& candidate = admitted(best->parameters);
+    Candidate& candidate = admitted(best->parameters);
+    if (is_fit(&candidate) && (task_.problem.checks.empty() || runner_.check(candidate))) return;
     report_any_loss_of_device();
-    if (!is_fit(&candidate)) engine_->record(candidate.trial, /*is_in_final=*/true);
+    engine_->record(candidate.trial, /*is_in_final=*/true);
   }
 }
 
@@ -126,6 +128,7 @@ std::vector<TrialRecord> InProcessEvaluator::race(const Candidates& candidates, 
   const std::vector<Samples> all =
       run_race({fit.size(), rounds, time, is_over, is_final, task_.timing.statistic}, random_);
   report_any_loss_of_device();
+  if (const auto notice = runner_.take_notice()) engine_->warn(*notice);
 
   std::vector<TrialRecord> trials;
   for (std::size_t next = 0; const Candidate* candidate : candidates) {
@@ -185,7 +188,8 @@ void InProcessEvaluator::submit_final(const std::vector<Parameters>& finalists, 
   engine.record_final(std::move(trials));
 }
 
-double InProcessEvaluator::seconds_for_final(const std::vector<Parameters>& finalists) const {
+double InProcessEvaluator::seconds_for_final(const std::vector<Parameters>& finalists,
+                                             const ResultTable& /*results*/) const {
   double round_seconds = 0;
   for (const Parameters& parameters : finalists) {
     const auto found = candidates_.find(point_of(parameters));

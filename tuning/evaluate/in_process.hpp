@@ -44,13 +44,14 @@ class InProcessEvaluator final : public IEvaluator {
   }
   void submit(const std::vector<Parameters>& group, Engine& engine) override;
   void submit_final(const std::vector<Parameters>& finalists, Engine& engine) override;
-  [[nodiscard]] double seconds_for_final(const std::vector<Parameters>& finalists) const override;
+  [[nodiscard]] double seconds_for_final(const std::vector<Parameters>& finalists,
+                                         const ResultTable& results) const override;
 
  private:
   using Candidates = std::vector<Candidate*>;
 
   void supervise(const Candidate& candidate, const std::function<void()>& work);
-  void check_earlier_winner();
+  void check_winner();
   void prepare(std::vector<Parameters> group);
   void report_any_loss_of_device();
   bool must_stop();

@@ -110,7 +110,11 @@ class Evaluator {
   }
 
   Datum subscript(const SyntaxNode& node) {
-    const Datum list = value_of(node.operands[0]);
+    Datum list = value_of(node.operands[0]);
+    // A parameter with one value reads as that value, also where it stands for its list.
+    if (node.operands[0].kind == SyntaxNode::Kind::Name && !std::holds_alternative<List>(list) &&
+        !std::holds_alternative<std::string>(list))
+      list = make_list({scalar_of(list)});
     const Datum index = value_of(node.operands[1]);
     offset_ = node.offset;
     const std::int64_t count = std::ssize(items_of(list));

@@ -29,6 +29,9 @@ void visit_members(SomeRecord& record, const Visit& visit) {
   visit("score_us", record.score, 0.0);
   visit("deadline_s", record.deadline_s, 0.0);
   visit("compile_s", record.compile_s, 0.0);
+  visit("search_s", record.search_s, 0.0);
+  visit("check_s", record.check_s, 0.0);
+  visit("overhead_s", record.overhead_s, 0.0);
   visit("elapsed_s", record.elapsed_s, 0.0);
   visit("default_us", record.default_us, 0.0);
   visit("message", record.message, std::string{});
@@ -42,6 +45,8 @@ void visit_members(SomeRecord& record, const Visit& visit) {
   visit("stand_in", record.is_by_stand_in, false);
   visit("compiling", record.was_compiling, false);
   visit("final", record.is_final, false);
+  visit("rechecked", record.is_rechecked, false);
+  visit("checked_against", record.checks, OutputChecks{});
 }
 
 std::string samples_key(const std::string& measurement) {
@@ -109,7 +114,7 @@ std::string what_changed(const json& earlier, const json& now) {
   for (const auto& [key, words] :
        {std::pair{"source", "kernel (its source, headers, options or sizes)"},
         {"space", "space"},
-        {"arguments", "set of arguments, checks or problem size"},
+        {"arguments", "set of arguments, checks, problem size or way of timing"},
         {"gpu", "GPU"},
         {"compiler", "compiler"}}) {
     if (earlier.value(key, json{}) != now.at(key)) changes.emplace_back(words);

@@ -59,6 +59,14 @@ std::optional<double> time_in(const json& value) {
   return time > 0 && time < time_of_failure ? std::optional{time} : std::nullopt;
 }
 
+std::vector<double> samples_in(const json& times) {
+  std::vector<double> samples;
+  for (const json& time : times) {
+    if (time.is_number() && time > 0) samples.push_back(time);
+  }
+  return samples;
+}
+
 std::optional<double> unit_of(const json& measurement) {
   const json& unit = member_of(measurement, "unit");
   return unit.is_string() ? microseconds_in(unit.get_ref<const std::string&>()) : std::nullopt;
@@ -111,7 +119,9 @@ ResultRecord read_t4_result(const json& result) {
     if (name == "reason") record.notes.reason = text_member(measurement, "value");
     if (name == "block") record.notes.block = text_member(measurement, "value");
     if (name == "grid") record.notes.grid = text_member(measurement, "value");
+    if (name == "resources") record.notes.resources = text_member(measurement, "value");
   }
+  record.notes.samples = samples_in(member_of(member_of(result, "times"), "runtimes"));
 
   // Kernel Tuner writes a "correctness" of 1 for failures too, so this alone counts.
   const std::string verdict = folded(invalidity.get_ref<const std::string&>());
@@ -165,6 +175,7 @@ ResultRecord read_cache_record(const json& record, const std::vector<std::string
   }
   if (!record.contains("time")) throw InputError(R"(has neither a "time" nor an error; add one)");
   result.time = time_in(record["time"]);
+  result.notes.samples = samples_in(member_of(record, "times"));
   return result;
 }
 

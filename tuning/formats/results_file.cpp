@@ -84,6 +84,19 @@ class RecordCollector {
     throw InputError(fmt::format("{}: {}", file_, cause));
   }
 
+  void take_winner(const json& metadata) {
+    constexpr double us_per_ms = 1e3;
+    try {
+      ResultRecord record = read_t4_result(metadata["winner"]);
+      if (!record.time) return;
+      read_.winner =
+          recorded_trial({record.parameters, *record.time * us_per_ms}, std::move(record.notes));
+      read_.winner->default_us = metadata.value("default_time", 0.0) * us_per_ms;
+    } catch (const InputError& error) {
+      refuse(fmt::format("metadata.winner {}", error.what()));
+    }
+  }
+
   void take_labels(const json& value) {
     if (section_ == "device_name" && value.is_string()) read_.device = value;
     if (section_ == "kernel_name" && value.is_string()) read_.kernel = value;
@@ -91,6 +104,9 @@ class RecordCollector {
       read_.device = text_member(value, "device");
       read_.kernel = text_member(value, "kernel");
       read_.size = text_member(value, "problem_size");
+      if (takes_notes_ && text_member(value, "autotuner") == "Launchfit" &&
+          value.contains("winner"))
+        take_winner(value);
     }
     if (section_ == "problem_size" && value.is_array()) {
       for (const json& extent : value)
@@ -207,10 +223,12 @@ std::string read_maybe_gzipped(const std::filesystem::path& file) {
 TrialRecord recorded_trial(Observation result, ResultNotes notes) {
   TrialRecord trial{.parameters = std::move(result.parameters),
                     .message = std::move(notes.reason),
+                    .resources = std::move(notes.resources),
                     .block = std::move(notes.block),
                     .grid = std::move(notes.grid)};
   if (result.time_us) {
     trial.score = trial.measurements[time_measurement].value = *result.time_us;
+    trial.measurements[time_measurement].samples = std::move(notes.samples);
     return trial;
   }
   trial.outcome = TrialOutcome::Failed;

@@ -17,6 +17,8 @@ struct ResultNotes {
   std::string reason{};
   std::string block{};
   std::string grid{};
+  std::string resources{};
+  std::vector<double> samples{};  ///< In any one unit.
 };
 
 struct ResultsFile {
@@ -26,6 +28,7 @@ struct ResultsFile {
   std::string device{};              ///< These three are empty unless the file gives them.
   std::string kernel{};
   std::string size{};
+  std::optional<TrialRecord> winner{};  ///< Of its final, where the file is Launchfit's own.
 };
 
 /// With its time for a score.

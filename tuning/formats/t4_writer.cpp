@@ -20,8 +20,10 @@ Json t4_result(const TrialRecord& record) {
             ? Json{{"name", "time"}, {"value", measurement.value / 1e3}, {"unit", "ms"}}
             : Json{{"name", name}, {"value", measurement.value}, {"unit", ""}});
   }
-  for (const auto& [name, text] :
-       {std::pair{"reason", record.message}, {"block", record.block}, {"grid", record.grid}}) {
+  for (const auto& [name, text] : {std::pair{"reason", record.message},
+                                   {"block", record.block},
+                                   {"grid", record.grid},
+                                   {"resources", record.resources}}) {
     if (!text.empty()) measurements.push_back({{"name", name}, {"value", text}, {"unit", ""}});
   }
   // The schema has one name for the compile time, and the other tools have another.
@@ -29,7 +31,12 @@ Json t4_result(const TrialRecord& record) {
   return {{"timestamp", record.timestamp},
           {"configuration", to_json(record.parameters)},
           {"times",
-           {{"compilation_time", compile_ms}, {"compilation", compile_ms}, {"runtimes", runtimes}}},
+           {{"compilation_time", compile_ms},
+            {"compilation", compile_ms},
+            {"runtimes", runtimes},
+            {"framework", record.overhead_s * 1e3},
+            {"search_algorithm", record.search_s * 1e3},
+            {"validation", record.check_s * 1e3}}},
           {"invalidity", names_of(record.outcome).t4},
           {"correctness", record.has_failed() ? 0 : 1},
           {"measurements", measurements},
@@ -40,13 +47,18 @@ Json t4_result(const TrialRecord& record) {
 
 void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
               const std::filesystem::path& file) {
-  const Json metadata{{"timeunit", "milliseconds"},
-                      {"compute_api", "CUDA"},
-                      {"device", about.device},
-                      {"kernel", about.kernel},
-                      {"problem_size", about.problem_size},
-                      {"autotuner", "Launchfit"},
-                      {"autotuner_version", LAUNCHFIT_VERSION_STRING}};
+  Json metadata{{"timeunit", "milliseconds"},
+                {"compute_api", "CUDA"},
+                {"device", about.device},
+                {"kernel", about.kernel},
+                {"problem_size", about.problem_size},
+                {"autotuner", "Launchfit"},
+                {"autotuner_version", LAUNCHFIT_VERSION_STRING},
+                {"cache", about.is_cold ? "cold" : "warm"}};
+  if (const std::optional<TrialRecord>& winner = about.winner) {
+    metadata["winner"] = t4_result(*winner);
+    metadata["default_time"] = winner->default_us / 1e3;
+  }
   const auto fill = [&](const Descriptor& output) {
     write_all(output, fmt::format(R"({{"schema_version":"1.0.0","metadata":{},"results":[)",
                                   json_line(metadata)));

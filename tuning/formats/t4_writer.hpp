@@ -11,6 +11,8 @@ struct T4Metadata {
   std::string device{};
   std::string kernel{};
   std::string problem_size{};
+  std::optional<TrialRecord> winner{};
+  bool is_cold = false;
 };
 
 /// Throws SaveError.

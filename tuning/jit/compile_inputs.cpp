@@ -7,6 +7,7 @@
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
 #include "tuning/formats/digest.hpp"
+#include "tuning/jit/variables.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -74,6 +75,13 @@ std::vector<std::string> one_by_one(const std::vector<std::string>& given) {
   return options;
 }
 
+/// There is no `sm_80a` and no `sm_90f`.
+bool takes_suffix(const std::string& architecture, const std::string& suffix) {
+  char* rest = nullptr;
+  const long number = std::strtol(&architecture[architecture.find('_') + 1], &rest, 10);
+  return *rest == '\0' && number >= (suffix == "a" ? 90 : 100);
+}
+
 std::string launch_rules_text(const Problem& problem) {
   std::string text = fmt::format("{}\n{} {}\n", problem.kernel, problem.has_kernel_tuner_macros,
                                  static_cast<int>(problem.grid_unit));
@@ -97,6 +105,10 @@ CompileInputs::CompileInputs(const Problem& problem)
   common_.headers = std::move(includes.headers);
   common_.foreign_headers = std::move(includes.foreign);
   common_.is_cacheable = !includes.is_uncertain;
+  for (const Argument& argument : problem.arguments) {
+    if (argument.is_variable() && declares_variable(includes.all_text, argument.name))
+      declared_.insert(argument.name);
+  }
 
   const std::string settings =
       fmt::format("{}\n{}\n", fmt::join(common_.options, "\n"), architecture_suffix_);
@@ -134,11 +146,20 @@ void CompileInputs::take_options(const Problem& problem) {
     } else if (const auto target = option_value({"--gpu-architecture", "-arch"}, option, next)) {
       // The GPU decides the number. The letter asks for its own instructions.
       if (target->ends_with('a') || target->ends_with('f')) architecture_suffix_ = target->back();
+      if (*target != "native")
+        notices_.push_back(
+            fmt::format("{}: the number in the architecture {} is not used; kernels are compiled "
+                        "for the GPU that they run on",
+                        problem.file.string(), in_quotes(*target)));
     } else if (option == "-Xptxas" || option == "--ptxas-options") {
       common_.options.push_back(option + "=" + next());
     } else if (option.size() != 3 || !option.starts_with("-O")) {
-      // nvcc's -O is for host code, and NVRTC refuses it.
       common_.options.push_back(option);
+    } else if (option != "-O3") {
+      notices_.push_back(
+          fmt::format("{}: the option {} is not used; nvcc applies it to host code alone, and "
+                      "kernels are always optimised",
+                      problem.file.string(), option));
     }
   }
 }
@@ -159,10 +180,11 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
 
   CompileJob job = common_;
   std::string preamble;
+  std::string definitions;
   for (const auto& [name, value] : macros) {
     if (std::ranges::count(unread_macros_, name) != 0) continue;
     if (!has_kernel_tuner_macros_ || name.find("loop_unroll_factor") == std::string::npos) {
-      preamble += fmt::format("#define {} {}\n", name, literal_of(value));
+      definitions += fmt::format("#define {} {}\n", name, literal_of(value));
       continue;
     }
     preamble += fmt::format("constexpr int {} = {};\n", name, literal_of(value));
@@ -172,11 +194,13 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
   std::ranges::replace_if(
       shown, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\'; },
       '?');
-  job.text = fmt::format("{}{}#line 1 \"{}\"\n{}", preamble, forced_includes_, shown, job.text);
+  // Defining the macros again makes the compiler warn of any that the source has changed.
+  job.text = fmt::format("{0}{1}{2}#line 1 \"{3}\"\n{4}\n\n{0}", definitions, preamble,
+                         forced_includes_, shown, job.text);
   job.kernel = substituted(job.kernel, macros);
-  const bool has_suffix = architecture.back() > '9';
-  job.options.push_back("--gpu-architecture=" + architecture +
-                        (has_suffix ? "" : architecture_suffix_));
+  job.options.push_back(
+      "--gpu-architecture=" + architecture +
+      (takes_suffix(architecture, architecture_suffix_) ? architecture_suffix_ : ""));
   return job;
 }
 

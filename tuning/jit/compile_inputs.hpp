@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "tuning/jit/includes.hpp"
 #include "tuning/problem/problem.hpp"
 
@@ -21,6 +23,15 @@ class CompileInputs {
 
   [[nodiscard]] bool is_cacheable() const { return common_.is_cacheable; }
 
+  /// Of options that are not passed on as they are.
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+
+  /// Whether the source or a header declares the problem's variable of that name, for any
+  /// configuration.
+  [[nodiscard]] bool declares(const std::string& variable) const {
+    return declared_.contains(variable);
+  }
+
  private:
   void take_options(const Problem& problem);
 
@@ -30,6 +41,8 @@ class CompileInputs {
   std::vector<std::string> unread_macros_;
   bool has_kernel_tuner_macros_;
   std::string digest_;
+  std::vector<std::string> notices_;
+  std::set<std::string> declared_;
 };
 
 std::string architecture_of(int major, int minor);

@@ -18,7 +18,7 @@ struct CompileJob {
   std::string path{};  ///< Quoted includes are found beside it.
   std::string text{};
   std::string kernel{};
-  std::vector<std::string> options{};  ///< With the architecture, and without the folders.
+  std::vector<std::string> options{};  ///< Without the folders. The last is the architecture.
   std::vector<std::string> include_folders{};
   std::vector<HeaderState> headers{};
   std::vector<std::string> foreign_headers{};  ///< Included, and none of the user's files.
@@ -33,10 +33,20 @@ struct ParameterShape {
   std::size_t bytes = 0;
 };
 
+/// A `__device__`, `__managed__` or `__constant__` variable.
+struct ModuleVariable {
+  enum class Space { Constant, Global, Managed };
+
+  std::string symbol{};
+  Space space = Space::Global;
+};
+
 struct CompiledKernel {
   std::vector<std::uint8_t> cubin{};
   std::string symbol{};
   std::vector<ParameterShape> signature{};
+  std::vector<ModuleVariable> variables{};
+  std::vector<std::string> redefined_macros{};  ///< As the compiler warned of them.
 };
 
 /// The compiler's complaint about one configuration.

@@ -10,16 +10,17 @@ namespace launchfit::detail::inline tuning {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderState, path, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterShape, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleVariable, symbol, space)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, path, text, kernel, options, include_folders,
                                    headers, foreign_headers, is_cacheable)
 
 inline void to_json(nlohmann::json& json, const CompiledKernel& kernel) {
-  json = nlohmann::json::array(
-      {nlohmann::json::binary(kernel.cubin), kernel.symbol, kernel.signature});
+  json = nlohmann::json::array({nlohmann::json::binary(kernel.cubin), kernel.symbol,
+                                kernel.signature, kernel.variables, kernel.redefined_macros});
 }
 
 inline void from_json(const nlohmann::json& json, CompiledKernel& kernel) {
-  kernel = {json.at(0).get_binary(), json.at(1), json.at(2)};
+  kernel = {json.at(0).get_binary(), json.at(1), json.at(2), json.at(3), json.at(4)};
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -20,7 +20,7 @@ void check_headers(const CompileJob& job) {
 }  // namespace
 
 std::string cache_key(const CompileJob& job, const std::string& nvrtc_version) {
-  constexpr int entry_layout = 1;
+  constexpr int entry_layout = 2;
   std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n", entry_layout, nvrtc_version, job.kernel,
                                 fmt::join(job.options, "\n"), digest_of(job.text));
   for (const HeaderState& header : job.headers) key += header.digest + "\n";

@@ -9,38 +9,78 @@ namespace {
 constexpr const char* built_in_header =
     "namespace std { typedef unsigned long size_t; typedef long ptrdiff_t; }\n";
 
-/// The types are those of <cuda/std/cstdint>, which may be included too.
+/// libcu++ declares the types and the macros of their limits globally too.
 constexpr const char* integers_header = R"(#pragma once
-#define LAUNCHFIT_INTEGER(name, type) typedef type name; namespace std { using ::name; }
-LAUNCHFIT_INTEGER(int8_t, signed char) LAUNCHFIT_INTEGER(uint8_t, unsigned char)
-LAUNCHFIT_INTEGER(int16_t, short) LAUNCHFIT_INTEGER(uint16_t, unsigned short)
-LAUNCHFIT_INTEGER(int32_t, int) LAUNCHFIT_INTEGER(uint32_t, unsigned)
-LAUNCHFIT_INTEGER(int64_t, long long) LAUNCHFIT_INTEGER(uint64_t, unsigned long long)
-LAUNCHFIT_INTEGER(intptr_t, long long) LAUNCHFIT_INTEGER(uintptr_t, unsigned long long)
-LAUNCHFIT_INTEGER(size_t, unsigned long)
-#undef LAUNCHFIT_INTEGER
-#ifndef INT32_MAX
-#define INT32_MAX 0x7fffffff
-#define INT32_MIN (-INT32_MAX - 1)
-#define UINT32_MAX 0xffffffffU
-#define INT64_MAX 0x7fffffffffffffffLL
-#define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX 0xffffffffffffffffULL
-#endif
+#include <cuda/std/cstdint>
+#define LAUNCHFIT_INTEGERS(name) using ::int##name##_t; using ::uint##name##_t;
+#define LAUNCHFIT_WIDTH(bits) LAUNCHFIT_INTEGERS(bits) LAUNCHFIT_INTEGERS(_fast##bits) LAUNCHFIT_INTEGERS(_least##bits)
+namespace std {
+typedef unsigned long size_t;
+LAUNCHFIT_WIDTH(8) LAUNCHFIT_WIDTH(16) LAUNCHFIT_WIDTH(32) LAUNCHFIT_WIDTH(64)
+LAUNCHFIT_INTEGERS(ptr) LAUNCHFIT_INTEGERS(max)
+}
+#undef LAUNCHFIT_WIDTH
+#undef LAUNCHFIT_INTEGERS
 )";
 
-constexpr const char* runtime_header = "typedef unsigned uint; typedef unsigned short ushort;\n";
+constexpr const char* real_limits_header = "#include <cuda/std/cfloat>\n";
+constexpr const char* integer_limits_header = "#include <cuda/std/climits>\n";
 
-constexpr const char* mathematics_header = R"(#pragma once
+constexpr const char* library_header = R"(#pragma once
 namespace std {
-using ::abs; using ::fabs; using ::fmin; using ::fmax; using ::fma; using ::fmod; using ::copysign;
-using ::floor; using ::ceil; using ::round; using ::trunc; using ::sqrt; using ::cbrt; using ::hypot;
-using ::pow; using ::exp; using ::exp2; using ::log; using ::log2; using ::log10; using ::erf;
-using ::sin; using ::cos; using ::tan; using ::asin; using ::acos; using ::atan; using ::atan2;
-using ::sinh; using ::cosh; using ::tanh; using ::isnan; using ::isinf; using ::isfinite;
+typedef unsigned long size_t;
+using ::abs; using ::labs; using ::llabs; using ::malloc; using ::free; using ::memcpy; using ::memset; using ::printf;
 }
+)";
+
+/// The real <cuda.h> declares host functions, which NVRTC refuses.
+constexpr const char* driver_header = R"(#pragma once
+#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+typedef unsigned cuuint32_t;
+typedef unsigned long long cuuint64_t;
+typedef unsigned long long CUdeviceptr;
+struct alignas(__CUDACC_VER_MAJOR__ < 13 ? 64 : 128) CUtensorMap_st { cuuint64_t opaque[16]; };
+typedef CUtensorMap_st CUtensorMap;
+)";
+
+constexpr const char* runtime_header = R"(
+#ifndef CUDART_VERSION
+#define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+#endif
+typedef unsigned uint;
+typedef unsigned short ushort;
+)";
+
+/// NVRTC has these functions built in. Including <cuda/std/cmath> would take most of a second.
+constexpr const char* mathematics_header = R"(#pragma once
+#define LAUNCHFIT_USE(a, b, c, d) using ::a; using ::a##f; using ::b; using ::b##f; using ::c; using ::c##f; using ::d; using ::d##f;
+namespace std {
+LAUNCHFIT_USE(fabs, fmin, fmax, fdim) LAUNCHFIT_USE(fma, fmod, remainder, remquo)
+LAUNCHFIT_USE(floor, ceil, trunc, round) LAUNCHFIT_USE(lround, llround, nearbyint, rint)
+LAUNCHFIT_USE(lrint, llrint, copysign, nextafter) LAUNCHFIT_USE(sqrt, cbrt, hypot, pow)
+LAUNCHFIT_USE(exp, exp2, expm1, log) LAUNCHFIT_USE(log2, log10, log1p, logb)
+LAUNCHFIT_USE(ilogb, frexp, ldexp, modf) LAUNCHFIT_USE(scalbn, scalbln, nan, atan2)
+LAUNCHFIT_USE(sin, cos, tan, erf) LAUNCHFIT_USE(asin, acos, atan, erfc)
+LAUNCHFIT_USE(sinh, cosh, tanh, lgamma) LAUNCHFIT_USE(asinh, acosh, atanh, tgamma)
+using ::abs; using ::isnan; using ::isinf; using ::isfinite; using ::signbit;
+}
+#undef LAUNCHFIT_USE
 #ifndef M_PI
 #define M_PI 3.141592653589793
+#endif
+#ifndef M_E
+#define M_E 2.718281828459045
+#define M_LOG2E 1.4426950408889634
+#define M_LOG10E 0.4342944819032518
+#define M_LN2 0.6931471805599453
+#define M_LN10 2.302585092994046
+#define M_PI_2 1.5707963267948966
+#define M_PI_4 0.7853981633974483
+#define M_1_PI 0.3183098861837907
+#define M_2_PI 0.6366197723675814
+#define M_2_SQRTPI 1.1283791670955126
+#define M_SQRT2 1.4142135623730951
+#define M_SQRT1_2 0.7071067811865476
 #endif
 #ifndef INFINITY
 #define INFINITY __int_as_float(0x7f800000)
@@ -48,27 +88,9 @@ using ::sinh; using ::cosh; using ::tanh; using ::isnan; using ::isinf; using ::
 #ifndef NAN
 #define NAN __int_as_float(0x7fc00000)
 #endif
-)";
-
-constexpr const char* real_limits_header = R"(#pragma once
-#ifndef FLT_MAX
-#define FLT_MAX 3.402823466e+38F
-#define FLT_MIN 1.175494351e-38F
-#define FLT_EPSILON 1.192092896e-7F
-#define DBL_MAX 1.7976931348623157e+308
-#define DBL_MIN 2.2250738585072014e-308
-#define DBL_EPSILON 2.220446049250313e-16
-#endif
-)";
-
-constexpr const char* integer_limits_header = R"(#pragma once
-#ifndef INT_MAX
-#define INT_MAX 0x7fffffff
-#define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 0xffffffffU
-#define LLONG_MAX 0x7fffffffffffffffLL
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define ULLONG_MAX 0xffffffffffffffffULL
+#ifndef HUGE_VALF
+#define HUGE_VALF INFINITY
+#define HUGE_VAL static_cast<double>(INFINITY)
 #endif
 )";
 
@@ -82,10 +104,10 @@ const char* host_header(std::string_view name) {
       {"cmath", mathematics_header},        {"float.h", real_limits_header},
       {"cfloat", real_limits_header},       {"limits.h", integer_limits_header},
       {"climits", integer_limits_header},   {"assert.h", built_in_header},
-      {"cassert", built_in_header},         {"stdio.h", built_in_header},
-      {"cstdio", built_in_header},          {"stdlib.h", built_in_header},
-      {"cstdlib", built_in_header},         {"string.h", built_in_header},
-      {"cstring", built_in_header},         {"cuda.h", built_in_header},
+      {"cassert", built_in_header},         {"stdio.h", library_header},
+      {"cstdio", library_header},           {"stdlib.h", library_header},
+      {"cstdlib", library_header},          {"string.h", library_header},
+      {"cstring", library_header},          {"cuda.h", driver_header},
       {"cuda_runtime.h", runtime_header},   {"device_launch_parameters.h", built_in_header},
       {"hip/hip_runtime.h", runtime_header}};
   const auto found = headers.find(name);

@@ -3,10 +3,11 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "support/text.hpp"
+#include "tuning/jit/variables.hpp"
 
 namespace launchfit::detail::inline tuning {
 
-LoadedModule::LoadedModule(const CompiledKernel& compiled) {
+LoadedModule::LoadedModule(const CompiledKernel& compiled) : variables_(compiled.variables) {
   driver_.check(driver_.load_library(&library_, compiled.cubin.data(), nullptr, nullptr, 0, nullptr,
                                      nullptr, 0),
                 "loading the compiled kernel");
@@ -49,20 +50,26 @@ void LoadedModule::launch(const Launch& launch, CUstream stream, void** argument
                 "launching the kernel");
 }
 
-bool LoadedModule::set_variable(const std::string& name, CUdeviceptr from, std::size_t bytes,
-                                CUstream stream) const {
-  CUdeviceptr variable = 0;
-  std::size_t room = 0;
-  const CUresult found = driver_.find_variable(&variable, &room, library_, name.c_str());
-  if (found == CUDA_ERROR_NOT_FOUND) return false;
-  driver_.check(found, "finding a variable of the kernel");
+Region LoadedModule::region_of(const ModuleVariable& variable) const {
+  const auto find = variable.space == ModuleVariable::Space::Managed ? driver_.find_managed_variable
+                                                                     : driver_.find_variable;
+  Region region;
+  const CUresult found = find(&region.start, &region.bytes, library_, variable.symbol.c_str());
+  // The assembler may drop one that nothing uses.
+  if (found != CUDA_ERROR_NOT_FOUND) driver_.check(found, "finding a variable of the kernel");
+  return region;
+}
+
+std::optional<Region> LoadedModule::variable(const std::string& name, std::size_t bytes) const {
+  const ModuleVariable* const variable = variable_named(variables_, name);
+  const auto [start, room] = variable == nullptr ? Region{} : region_of(*variable);
+  if (start == 0) return std::nullopt;
   if (bytes > room) {
     throw ArgumentError(
         fmt::format("the kernel's variable {} has {} bytes and is given {}; make them agree",
                     in_quotes(name), room, bytes));
   }
-  driver_.check(driver_.copy(variable, from, bytes, stream), "setting a variable of the kernel");
-  return true;
+  return Region{start, bytes};
 }
 
 }  // namespace launchfit::detail::inline tuning

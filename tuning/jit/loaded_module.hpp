@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/cuda_driver.hpp"
+#include "gpu/gpu_queue.hpp"
 #include "service/variants/fitting.hpp"
 #include "tuning/jit/compile_job.hpp"
 
@@ -21,15 +21,18 @@ class LoadedModule {
   void launch(const Launch& launch, CUstream stream, void** arguments,
               const char* other = nullptr) const;
 
-  /// Copies host or GPU memory to the start of a `__constant__` or `__device__` variable. False if
-  /// there is none of that name. Throws ArgumentError if it is smaller.
-  bool set_variable(const std::string& name, CUdeviceptr from, std::size_t bytes,
-                    CUstream stream) const;
+  [[nodiscard]] const std::vector<ModuleVariable>& variables() const { return variables_; }
+  [[nodiscard]] Region region_of(const ModuleVariable& variable) const;
+
+  /// The first `bytes` of the variable that `variable_named` finds, if it finds one. Throws
+  /// ArgumentError if that is smaller.
+  [[nodiscard]] std::optional<Region> variable(const std::string& name, std::size_t bytes) const;
 
  private:
   [[nodiscard]] CUkernel kernel_named(const char* symbol) const;
 
   const CudaDriver& driver_ = CudaDriver::get();
+  std::vector<ModuleVariable> variables_;
   CUlibrary library_ = nullptr;
   CUkernel kernel_ = nullptr;
 };

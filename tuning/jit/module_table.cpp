@@ -5,6 +5,7 @@
 #include "support/text.hpp"
 #include "tuning/jit/loaded_module.hpp"
 #include "tuning/jit/signature.hpp"
+#include "tuning/jit/variables.hpp"
 
 namespace launchfit {
 
@@ -75,11 +76,15 @@ void CompiledVariant::launch_checked(Extent grid, CUstream_st* stream,
 void CompiledVariant::set_constant(CUstream_st* stream, const std::string& name, const void* data,
                                    std::size_t bytes) const {
   const DeviceScope scope{CudaDriver::get(), code_->device};
-  if (!code_->module.set_variable(name, address_of(data), bytes, stream)) {
-    throw ArgumentError(
-        fmt::format("the kernel has no variable {} with {}; declare it outside any namespace",
-                    in_quotes(name), variant_.parameters.text()));
+  const std::optional<Region> variable = code_->module.variable(name, bytes);
+  if (!variable) {
+    throw ArgumentError(fmt::format("the kernel has no variable {} with {}; {}", in_quotes(name),
+                                    variant_.parameters.text(),
+                                    list_variables(code_->module.variables())));
   }
+  const CudaDriver& driver = CudaDriver::get();
+  driver.check(driver.copy(variable->start, address_of(data), bytes, stream),
+               "setting a variable of the kernel");
 }
 
 }  // namespace launchfit

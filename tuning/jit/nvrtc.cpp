@@ -11,6 +11,7 @@
 #include "support/text.hpp"
 #include "tuning/jit/host_headers.hpp"
 #include "tuning/jit/signature.hpp"
+#include "tuning/jit/variables.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -44,6 +45,16 @@ std::string errors_in(const std::string& log, const char* otherwise) {
     if (is_error && errors.size() < most_lines) errors.push_back(line.substr(0, longest_line));
   }
   return errors.empty() ? otherwise : fmt::format("{}", fmt::join(errors, "; "));
+}
+
+std::vector<std::string> redefinitions_in(const std::string& log) {
+  constexpr std::string_view warning = "incompatible redefinition of macro \"";
+  std::vector<std::string> names;
+  for (std::size_t at = log.find(warning); at != std::string::npos; at = log.find(warning, at)) {
+    at += warning.size();
+    names.push_back(log.substr(at, log.find('"', at) - at));
+  }
+  return names;
 }
 
 std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
@@ -86,6 +97,26 @@ Nvrtc::Nvrtc() : calls_(std::make_shared<const Calls>()) {
   if (std::pair{major, minor} >= std::pair{12, 9}) own_options_.emplace_back("--no-cache");
 }
 
+std::string Nvrtc::option_fault(const CompileJob& job, const std::string& errors) const {
+  int count = 0;
+  calls_->architecture_count(&count);
+  std::vector<int> known(static_cast<std::size_t>(count));
+  calls_->architectures(known.data());
+  const std::string& last = job.options.back();
+  const auto wanted =
+      static_cast<int>(std::strtol(last.substr(last.rfind('_') + 1).c_str(), nullptr, 10));
+  if (known.empty() || std::ranges::count(known, wanted) != 0) {
+    return fmt::format(
+        "NVRTC {} cannot compile with {} ({}); correct the problem's options, or the architecture",
+        version_, in_quotes(fmt::format("{}", fmt::join(job.options, " "))), errors);
+  }
+  return fmt::format(
+      "NVRTC {} cannot compile for {}, only for sm_{}; for such a GPU, build Launchfit with {} "
+      "CUDA Toolkit",
+      version_, last.substr(last.find('=') + 1), fmt::join(known, ", sm_"),
+      wanted < known.front() ? "an older" : "a newer");
+}
+
 CompiledKernel Nvrtc::compile(const CompileJob& job) const {
   const Calls& calls = *calls_;
   std::vector<const char*> header_names;
@@ -110,17 +141,15 @@ CompiledKernel Nvrtc::compile(const CompileJob& job) const {
   calls.check(calls.add_name(program, job.kernel.c_str()));
   const nvrtcResult result =
       calls.compile(program, static_cast<int>(options.size()), pointers_to(options).data());
+  const auto log = calls.fetch<std::string>(program, calls.log_size, calls.log);
   if (result != NVRTC_SUCCESS) {
-    const std::string errors = errors_in(
-        calls.fetch<std::string>(program, calls.log_size, calls.log), calls.error_text(result));
+    const std::string errors = errors_in(log, calls.error_text(result));
     if (!toolkit_headers_.empty() && errors.starts_with(toolkit_headers_))
       throw CompileFailure(errors +
                            ". A parameter's macro may clash with a name in that header; name "
                            "parameters in capitals");
     if (result != NVRTC_ERROR_INVALID_OPTION) throw CompileFailure(errors);
-    throw InputError(fmt::format(
-        "NVRTC {} cannot compile with {} ({}); correct the problem's options, or the architecture",
-        version_, in_quotes(fmt::format("{}", fmt::join(job.options, " "))), errors));
+    throw InputError(option_fault(job, errors));
   }
   const char* symbol = nullptr;
   calls.check(calls.lowered_name(program, job.kernel.c_str(), &symbol));
@@ -130,8 +159,10 @@ CompiledKernel Nvrtc::compile(const CompileJob& job) const {
     throw InputError(
         "the problem's options leave NVRTC with no machine code to give; remove -dlto and the "
         "like");
-  kernel.signature =
-      read_signature(calls.fetch<std::string>(program, calls.ptx_size, calls.ptx), kernel.symbol);
+  const auto ptx = calls.fetch<std::string>(program, calls.ptx_size, calls.ptx);
+  kernel.signature = read_signature(ptx, kernel.symbol);
+  kernel.variables = read_variables(ptx);
+  kernel.redefined_macros = redefinitions_in(log);
   return kernel;
 }
 

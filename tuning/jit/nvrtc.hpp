@@ -22,6 +22,8 @@ class Nvrtc {
  private:
   struct Calls;
 
+  [[nodiscard]] std::string option_fault(const CompileJob& job, const std::string& errors) const;
+
   std::shared_ptr<const Calls> calls_;
   std::string version_;
   std::string toolkit_headers_;

@@ -7,15 +7,26 @@
 #include <fstream>
 #include <random>
 
+#include "tuning/formats/array_file.hpp"
+
 namespace launchfit::detail::inline tuning {
 namespace {
 
-std::size_t size_of_file(const Fill& fill) {
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(fill.file, error);
-  if (!error) return bytes;
-  throw InputError(fmt::format("{}: {} cannot be read ({}); create it, or correct the path",
-                               fill.place, fill.file.string(), error.message()));
+StoredValues values_in(const Fill& fill, const Argument& argument) try {
+  return locate_values(fill.file, argument.is_custom ? std::nullopt : std::optional{argument.type});
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}: {}", fill.place, error.what()));
+}
+
+/// The engine of libstdc++ that KTT seeds, after so many draws.
+std::minstd_rand0 ktt_engine(std::uint64_t seed, std::uint64_t draws) {
+  using Engine = std::minstd_rand0;
+  std::uint64_t state = std::max<std::uint64_t>(seed % Engine::modulus, 1);
+  for (std::uint64_t factor = Engine::multiplier; draws > 0; draws /= 2) {
+    if (draws % 2 == 1) state = state * factor % Engine::modulus;
+    factor = factor * factor % Engine::modulus;
+  }
+  return Engine{state};
 }
 
 template <typename Stored>
@@ -74,6 +85,10 @@ void fill_as(const Piece& piece) {
     using Wide = std::conditional_t<std::is_signed_v<Stored>, std::int64_t, std::uint64_t>;
     std::uniform_int_distribution<Wide> draw{std::min<Wide>(0, amount), std::max<Wide>(0, amount)};
     generate<Stored>(bytes, [&](std::size_t /*i*/) { return static_cast<Stored>(draw(random)); });
+  } else if (fill.is_seeded_as_in_ktt) {
+    std::minstd_rand0 engine = ktt_engine(fill.seed, first);
+    std::uniform_real_distribution<float> draw{0, static_cast<float>(amount)};
+    generate<Stored>(bytes, [&](std::size_t /*i*/) { return static_cast<Stored>(draw(engine)); });
   } else {
     std::normal_distribution normal;
     std::uniform_real_distribution uniform;
@@ -112,7 +127,7 @@ std::size_t bytes_of(const Argument& argument, const Instance& instance) {
   if (argument.count) {
     count = argument.count->integer(instance.shared_bindings());
   } else if (argument.memory != Argument::Memory::Value && argument.fill.kind == Fill::Kind::File) {
-    count = static_cast<std::int64_t>(size_of_file(argument.fill) / element);
+    count = static_cast<std::int64_t>(values_in(argument.fill, argument).bytes / element);
   }
   if (count < 1 || std::cmp_greater(count, most_bytes / element)) {
     throw InputError(
@@ -120,12 +135,18 @@ std::size_t bytes_of(const Argument& argument, const Instance& instance) {
                     argument.place, count));
   }
   const std::size_t bytes = static_cast<std::size_t>(count) * element;
-  for (const Fill& fill : {argument.fill, argument.reference.value_or(Fill{})}) {
-    if (fill.kind != Fill::Kind::File || size_of_file(fill) == bytes) continue;
-    throw InputError(
-        fmt::format("{}: {} has {} bytes, and {} elements of {} bytes take {}; make them agree",
-                    fill.place, fill.file.string(), size_of_file(fill), count, element, bytes));
-  }
+  const auto check_file = [&](const Fill& fill, std::size_t wanted) {
+    if (fill.kind != Fill::Kind::File) return;
+    if (const StoredValues stored = values_in(fill, argument); stored.bytes != wanted) {
+      throw InputError(fmt::format(
+          "{}: {} {}, and {} elements of {} bytes take {}; make them agree", fill.place,
+          fill.file.string(), stored.description, std::max<std::size_t>(wanted / element, 1),
+          std::min(element, wanted), wanted));
+    }
+  };
+  check_file(argument.fill, bytes);
+  if (argument.reference)
+    check_file(*argument.reference, argument.is_summed ? argument.type.bytes : bytes);
   return bytes;
 }
 
@@ -135,7 +156,8 @@ void fill_piece(const Problem& problem, const Argument& argument, const Fill& fi
     std::ranges::fill(bytes, std::byte{0xff});
   } else if (fill.kind == Fill::Kind::File) {
     std::ifstream file{fill.file, std::ios::binary};
-    file.seekg(static_cast<std::streamoff>(piece * fill_piece_bytes));
+    file.seekg(
+        static_cast<std::streamoff>(values_in(fill, argument).offset + piece * fill_piece_bytes));
     if (!file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
       throw InputError(fmt::format("{}: {} cannot be read; check its permissions", fill.place,
                                    fill.file.string()));

@@ -29,6 +29,7 @@ struct Fill {
   std::filesystem::path file{};
   std::uint64_t seed = 0;
   std::string place{};
+  bool is_seeded_as_in_ktt = false;  ///< A uniform fill draws the very values that KTT would.
 };
 
 /// An element passes if it is within either of the first two.
@@ -42,7 +43,8 @@ struct Argument {
   enum class Memory {
     Value,
     Array,
-    Constant,  ///< Copied to the `__constant__` variable of its name, and not passed.
+    Constant,  ///< Copied to the `__constant__` or `__device__` variable of its name, and not
+               ///< passed.
     ConstantAndArray,
   };
   enum class Access { Read, Write, ReadWrite };
@@ -59,7 +61,12 @@ struct Argument {
   bool is_checked = false;
   std::optional<Fill> reference{};  ///< By default what the default configuration gives.
   std::optional<ErrorBounds> bounds{};
+  bool is_summed =
+      false;  ///< Only the sum of its elements is checked, and a reference is that sum.
 
+  [[nodiscard]] bool is_variable() const {
+    return memory == Memory::Constant || memory == Memory::ConstantAndArray;
+  }
   [[nodiscard]] bool is_passed() const { return memory != Memory::Constant; }
 };
 

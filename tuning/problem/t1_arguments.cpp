@@ -33,10 +33,32 @@ Fill read_t1_fill(const T1Object& object, const Problem& problem, const Argument
       type.refuse(type.text + " is not supported; write the values to a file, and use BinaryRaw");
     case Source::Random: break;
   }
-  if (problem.has_kernel_tuner_macros && argument.type.kind == ElementType::Kind::Real)
+  const bool is_real = argument.type.kind == ElementType::Kind::Real;
+  if (problem.has_kernel_tuner_macros && is_real) {
+    // Kernel Tuner's files hold a placeholder there.
+    object.pass_over({"FillValue"});
     return {.kind = Fill::Kind::Normal, .seed = position, .place = type.place};
-  return uniform_fill(problem, object.text_or("FillValue", "1"),
-                      object.text_or("RandomSeed", std::to_string(position)));
+  }
+  Fill fill = uniform_fill(problem, object.text_or("FillValue", "1"),
+                           object.text_or("RandomSeed", std::to_string(position)));
+  fill.is_seeded_as_in_ktt = is_real && object.find("RandomSeed") != nullptr;
+  return fill;
+}
+
+Expression count_in(Located size, const T1Object& kernel, const Problem& problem) {
+  if (!problem.has_kernel_tuner_macros) return {size, problem.names()};
+  // Where another extent names a parameter, the problem has no size to read this one from.
+  const std::vector<Located> extents = kernel.texts("ProblemSize");
+  for (std::size_t axis = 0; problem.size.empty() && axis < extents.size(); ++axis) {
+    const std::string name = fmt::format("ProblemSize[{}]", axis);
+    for (std::size_t at = size.text.rfind(name); at != std::string::npos;
+         at = at == 0 ? std::string::npos : size.text.rfind(name, at - 1))
+      size.text.replace(at, name.size(), "(" + extents[axis].text + ")");
+  }
+  // Kernel Tuner drops any fraction.
+  Expression count{size, problem.names()};
+  if (size.text.find_first_of("/.") == std::string::npos) return count;
+  return {{"int(" + size.text + ")", size.place}, problem.names()};
 }
 
 void read_t1_type(const T1Object& object, Argument& argument) {
@@ -51,7 +73,7 @@ void read_t1_type(const T1Object& object, Argument& argument) {
   argument.lanes = bytes / argument.type.bytes;
 }
 
-void read_t1_argument(const T1Object& object, Problem& problem) {
+void read_t1_argument(const T1Object& object, const T1Object& kernel, Problem& problem) {
   using Memory = Argument::Memory;
   using Access = Argument::Access;
   Argument argument{object.text_or("Name", "").text, object.place()};
@@ -71,7 +93,9 @@ void read_t1_argument(const T1Object& object, Problem& problem) {
   argument.memory = *memory;
   if (const std::optional<Located> size = object.optional_text("Size");
       size && memory != Memory::Value)
-    argument.count.emplace(*size, problem.names());
+    argument.count = count_in(*size, kernel, problem);
+  // Scalars and variables can only be read.
+  object.pass_over({"AccessType", "Output"});
   if (memory == Memory::Array && folded(object.text_or("MemType", "").text) == "constant") {
     argument.memory = Memory::ConstantAndArray;
   } else if (memory == Memory::Array) {
@@ -88,6 +112,7 @@ void read_t1_argument(const T1Object& object, Problem& problem) {
 
 void read_t1_reference(const T1Object& object, Problem& problem) {
   const Located name = object.text("TargetName");
+  object.pass_over({"Name"});
   const auto target = std::ranges::find(problem.arguments, name.text, &Argument::name);
   if (target == problem.arguments.end() || target->memory != Argument::Memory::Array)
     name.refuse(
@@ -109,7 +134,8 @@ void read_t1_reference(const T1Object& object, Problem& problem) {
 }  // namespace
 
 void read_t1_arguments(const T1Object& kernel, Problem& problem) {
-  for (const T1Object& argument : kernel.objects("Arguments")) read_t1_argument(argument, problem);
+  for (const T1Object& argument : kernel.objects("Arguments"))
+    read_t1_argument(argument, kernel, problem);
   const std::vector<T1Object> references = kernel.objects("ReferenceArguments");
   for (const T1Object& reference : references) read_t1_reference(reference, problem);
 

@@ -11,14 +11,47 @@ Located located_json(const nlohmann::json& value, std::string place) {
 
 }  // namespace
 
-T1Object::T1Object(const nlohmann::json& object, std::string place, std::string prefix)
-    : object_(object), place_(std::move(place)), prefix_(std::move(prefix)) {
+T1Object::T1Object(const nlohmann::json& object, std::string place, std::string prefix,
+                   std::shared_ptr<Members> read)
+    : object_(object),
+      place_(std::move(place)),
+      prefix_(std::move(prefix)),
+      read_(std::move(read)) {
   if (!object.is_object()) throw InputError(place_ + ": must be an object; put it in braces");
 }
 
 const nlohmann::json* T1Object::find(const std::string& key) const {
   const auto member = object_.find(key);
-  return member == object_.end() || member->is_null() ? nullptr : &*member;
+  if (member == object_.end() || member->is_null()) return nullptr;
+  read_->insert(&*member);
+  return &*member;
+}
+
+void T1Object::pass_over(std::initializer_list<const char*> keys) const {
+  for (const char* const key : keys) {
+    const nlohmann::json* const member = find(key);
+    if (member == nullptr || !member->is_object()) continue;
+    for (const nlohmann::json& inner : *member) read_->insert(&inner);
+  }
+}
+
+void T1Object::find_unread(const nlohmann::json& value, const std::string& path,
+                           std::set<std::string>& found) const {
+  if (!value.is_structured()) return;
+  for (const auto& [key, member] : value.items()) {
+    const std::string inner = value.is_array() ? path : path + (path.empty() ? "" : ".") + key;
+    if (value.is_array() || read_->contains(&member)) {
+      find_unread(member, inner, found);
+    } else if (!member.empty() && member != false && member != "") {
+      found.insert(inner);
+    }
+  }
+}
+
+std::set<std::string> T1Object::unread() const {
+  std::set<std::string> found;
+  find_unread(object_, "", found);
+  return found;
 }
 
 std::optional<Located> T1Object::optional_text(const std::string& key) const {
@@ -48,7 +81,7 @@ std::vector<Located> T1Object::texts(const std::string& key) const {
 T1Object T1Object::object(const std::string& key) const {
   const nlohmann::json* const value = find(key);
   if (value == nullptr) refuse_missing(key);
-  return {*value, prefix_ + key, prefix_ + key + "."};
+  return {*value, prefix_ + key, prefix_ + key + ".", read_};
 }
 
 std::vector<T1Object> T1Object::objects(const std::string& key) const {
@@ -58,7 +91,7 @@ std::vector<T1Object> T1Object::objects(const std::string& key) const {
   std::vector<T1Object> items;
   for (const nlohmann::json& item : *list) {
     const std::string place = fmt::format("{}{}[{}]", prefix_, key, items.size());
-    items.emplace_back(item, place, place + ".");
+    items.push_back({item, place, place + ".", read_});
   }
   return items;
 }

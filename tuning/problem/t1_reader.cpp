@@ -1,6 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <array>
+#include <map>
 
 #include "profiles/src/json_input.hpp"
 #include "tuning/problem/building.hpp"
@@ -37,7 +38,7 @@ std::vector<Value> read_t1_values(const T1Object& parameter, bool is_for_kernel_
 
 void read_t1_parameter(const T1Object& parameter, Problem& problem) {
   const Located name = parameter.text("Name");
-  std::vector<Value> values = read_t1_values(parameter, !problem.size.empty());
+  std::vector<Value> values = read_t1_values(parameter, problem.has_kernel_tuner_macros);
   if (const nlohmann::json* const given = parameter.find("Default");
       given != nullptr && !values.empty()) {
     const auto wanted = std::ranges::find(values, parameter_value(*given));
@@ -71,32 +72,55 @@ std::vector<Expression> read_t1_extent(const T1Object& extent, const Problem& pr
   return axes;
 }
 
-/// Kernel Tuner goes by the parameters' names, and its files hold placeholders in LocalSize.
-std::vector<Expression> read_kernel_tuner_block(const T1Object& kernel, const Problem& problem) {
-  const std::vector<std::string> names = problem.names();
-  const auto exists = [&](const char* name) { return std::ranges::count(names, name) != 0; };
-  if (std::ranges::none_of(block_size_names, exists) && kernel.find("LocalSize") != nullptr)
-    return read_t1_extent(kernel.object("LocalSize"), problem);
-  std::vector<Expression> block;
-  for (const char* const name : block_size_names) {
-    const char* const otherwise = block.empty() ? "256" : "1";
-    block.emplace_back(Located{exists(name) ? name : otherwise, kernel.place()}, names);
+/// Kernel Tuner takes the block from parameters with these names, in any letter case.
+std::optional<std::string> block_parameter(const Problem& problem, std::size_t axis) {
+  std::optional<std::string> found;
+  for (const auto& [name, values] : problem.parameters) {
+    if (name == block_size_names.at(axis)) return name;
+    if (folded(name) == block_size_names.at(axis)) found = name;
   }
-  return block;
+  return found;
+}
+
+bool reads_parameter(const Expression& expression, const Problem& problem) {
+  const std::vector<std::size_t> slots = expression.names_used();
+  return !slots.empty() && slots.front() < problem.parameters.size();
+}
+
+/// Kernel Tuner's files hold placeholders in LocalSize, so that counts only where no parameter
+/// gives the block.
+std::vector<Expression> read_kernel_tuner_block(const T1Object& kernel, const Problem& problem) {
+  std::vector<Expression> block;
+  bool has_parameter = false;
+  for (std::size_t axis = 0; axis < t1_axes.size(); ++axis) {
+    const std::optional<std::string> name = block_parameter(problem, axis);
+    has_parameter = has_parameter || name;
+    block.emplace_back(Located{name.value_or(axis == 0 ? "256" : "1"), kernel.place()},
+                       problem.names());
+  }
+  if (has_parameter || kernel.find("LocalSize") == nullptr) return block;
+  return read_t1_extent(kernel.object("LocalSize"), problem);
 }
 
 void read_kernel_tuner_geometry(const T1Object& kernel, Problem& problem) {
-  problem.has_kernel_tuner_macros = true;
   problem.block = read_kernel_tuner_block(kernel, problem);
-  problem.grid_unit = Problem::GridUnit::ItemsPerBlock;
-  for (std::size_t axis = 0; axis < problem.size.size(); ++axis) {
+  kernel.pass_over(
+      {"LocalSize", "GlobalSize", "GlobalSizeType", "GridDivX", "GridDivY", "GridDivZ"});
+  const std::vector<Located> extents = kernel.texts("ProblemSize");
+  if (extents.size() > 3) set_size(problem, extents);
+  if (!problem.size.empty()) problem.grid_unit = Problem::GridUnit::ItemsPerBlock;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const std::string key = std::string{"GridDiv"} + t1_axes.at(axis);
     std::vector<std::string> factors;
     for (const Located& factor : kernel.texts(key)) factors.push_back("int(" + factor.text + ")");
-    const Located product{fmt::format("{}", fmt::join(factors, " * ")),
-                          kernel.text_or(key, "").place};
-    problem.grid.push_back(factors.empty() ? problem.block[axis]
-                                           : Expression{product, problem.names()});
+    // With no divisor given, a block that is not tuned takes one item.
+    if (factors.empty())
+      factors.push_back(
+          reads_parameter(problem.block[axis], problem) ? problem.block[axis].source().text : "1");
+    Located divisor{fmt::format("{}", fmt::join(factors, " * ")), kernel.text_or(key, "").place};
+    if (problem.size.empty())
+      divisor.text = fmt::format("-(-int({}) // ({}))", extents[axis].text, divisor.text);
+    problem.grid.emplace_back(divisor, problem.names());
   }
 }
 
@@ -125,16 +149,21 @@ void read_t1_kernel(const T1Object& kernel, Problem& problem) {
   for (const Located& option : kernel.texts("CompilerOptions"))
     problem.options.push_back(option.text);
 
-  (problem.size.empty() ? read_ktt_geometry : read_kernel_tuner_geometry)(kernel, problem);
+  (problem.has_kernel_tuner_macros ? read_kernel_tuner_geometry : read_ktt_geometry)(kernel,
+                                                                                     problem);
   problem.shared_bytes.emplace_back(kernel.text_or("SharedMemory", "0"), problem.names());
   read_t1_arguments(kernel, problem);
   if (kernel.find("Device") != nullptr) {
-    problem.device = static_cast<int>(constant_integer(
-        kernel.object("Device").text_or("DeviceId", "0"), 0, std::numeric_limits<int>::max()));
+    const T1Object device = kernel.object("Device");
+    problem.device = static_cast<int>(
+        constant_integer(device.text_or("DeviceId", "0"), 0, std::numeric_limits<int>::max()));
+    // CUDA has one platform.
+    device.pass_over({"PlatformId"});
   }
   if (const std::optional<Located> recording = kernel.optional_text("SimulationInput"))
     problem.notices.push_back(recording->place +
                               ": is not used; every time is measured on the GPU");
+  kernel.pass_over({"BenchmarkName", "Misc"});
 }
 
 void read_t1_search(const T1Object& root, Problem& problem) {
@@ -159,6 +188,42 @@ void read_t1_search(const T1Object& root, Problem& problem) {
   }
 }
 
+/// A size that names a parameter differs between configurations. The problem then has none, and its
+/// grid is spelt out.
+void read_t1_size(const T1Object& kernel, const T1Object& space, Problem& problem) {
+  const std::vector<Located> extents = kernel.texts("ProblemSize");
+  problem.has_kernel_tuner_macros = !extents.empty();
+  std::vector<std::string> names;
+  for (const T1Object& parameter : space.objects("TuningParameters"))
+    names.push_back(parameter.text("Name").text);
+  if (std::ranges::any_of(extents, [&](const Located& extent) {
+        return !Expression{extent, names}.names_used().empty();
+      }))
+    return;
+  set_size(problem, extents);
+  problem.size_is_list = extents.empty() || kernel.find("ProblemSize")->is_array();
+}
+
+void note_unread_keys(const T1Object& root, Problem& problem) {
+  const std::map<std::string_view, const char*> in_their_place{
+      {"General.OutputFile", "give --results"},
+      {"General.OutputFormat", "--results writes T4"},
+      {"General.TimeUnit", "--results writes milliseconds"},
+      {"KernelSpecification.Device.Name", "choose the GPU with --device"},
+      {"KernelSpecification.Profiling", "only times are measured"},
+      {"Search.Attributes", "the searches here have no settings"}};
+  root.pass_over({"$schema"});
+  if (const nlohmann::json* const general = root.find("General");
+      general != nullptr && general->is_object())
+    root.object("General").pass_over({"FormatVersion", "BenchmarkName"});
+  for (const std::string& path : root.unread()) {
+    const auto known = in_their_place.find(path);
+    problem.notices.push_back(fmt::format("{}: {} is not used{}{}", root.place(), in_quotes(path),
+                                          known == in_their_place.end() ? "" : "; ",
+                                          known == in_their_place.end() ? "" : known->second));
+  }
+}
+
 }  // namespace
 
 Problem parse_t1_problem(std::string text, const std::filesystem::path& file, Reading reading) {
@@ -170,24 +235,25 @@ Problem parse_t1_problem(std::string text, const std::filesystem::path& file, Re
   const T1Object root{documents.front(), file.string(), file.string() + ": "};
 
   Problem problem{file};
-  if (root.find("KernelSpecification") != nullptr) {
-    const T1Object kernel = root.object("KernelSpecification");
-    set_size(problem, kernel.texts("ProblemSize"));
-    problem.size_is_list = problem.size.empty() || kernel.find("ProblemSize")->is_array();
-  }
   const T1Object space = root.object("ConfigurationSpace");
+  if (root.find("KernelSpecification") != nullptr) {
+    read_t1_size(root.object("KernelSpecification"), space, problem);
+  }
   for (const T1Object& parameter : space.objects("TuningParameters"))
     read_t1_parameter(parameter, problem);
   if (problem.parameters.empty())
     throw InputError(space.place() + ": has no TuningParameters; add one");
   // Real files use names that their "Parameters" leave out, so that list is not read.
   const std::vector<std::string> names = problem.names();
-  for (const T1Object& condition : space.objects("Conditions"))
+  for (const T1Object& condition : space.objects("Conditions")) {
     problem.constraints.emplace_back(condition.text("Expression"), names);
+    condition.pass_over({"Parameters"});
+  }
   if (reading == Reading::SpaceOnly) return problem;
 
   read_t1_kernel(root.object("KernelSpecification"), problem);
   read_t1_search(root, problem);
+  note_unread_keys(root, problem);
   return problem;
 }
 

@@ -105,16 +105,18 @@ ErrorBounds read_yaml_tolerance(const YamlValue& value) {
 void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument& argument) {
   using Memory = Argument::Memory;
   using Access = Argument::Access;
-  argument.memory = meaning_of<Memory>(fields.text_or("memory", "global"),
-                                       {{"global", Memory::Array}, {"constant", Memory::Constant}});
+  const Located memory = fields.text_or("memory", "global");
+  argument.memory = meaning_of<Memory>(
+      memory,
+      {{"global", Memory::Array}, {"constant", Memory::Constant}, {"device", Memory::Constant}});
   const Located access = fields.text_or("access", "read");
   std::tie(argument.access, argument.is_checked) =
       meaning_of<std::pair<Access, bool>>(access, {{"read", {Access::Read, false}},
                                                    {"write", {Access::Write, true}},
                                                    {"read_write", {Access::ReadWrite, true}},
                                                    {"scratch", {Access::ReadWrite, false}}});
-  if (argument.memory == Memory::Constant && argument.access != Access::Read)
-    access.refuse("constant memory can only be read; remove this");
+  if (folded(memory.text) == "constant" && argument.access != Access::Read)
+    access.refuse("constant memory can only be read; remove this, or use \"memory: device\"");
   if (const YamlValue* const size = fields.find("size"))
     argument.count.emplace(size->text(), problem.names());
   const bool is_input = argument.access == Access::Read ||
@@ -122,7 +124,7 @@ void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument
   if (is_input || fields.find("fill") != nullptr)
     argument.fill = read_yaml_fill(fields.need("fill"), problem);
 
-  for (const char* const key : {"reference", "tolerance"}) {
+  for (const char* const key : {"reference", "tolerance", "compare"}) {
     if (const YamlValue* const value = fields.find(key); value != nullptr && !argument.is_checked)
       value->name().refuse("is for an output; give the argument the access write or read_write");
   }
@@ -130,11 +132,13 @@ void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument
     argument.reference = read_yaml_fill(*reference, problem);
   if (const YamlValue* const tolerance = fields.find("tolerance"))
     argument.bounds = read_yaml_tolerance(*tolerance);
+  argument.is_summed =
+      meaning_of<bool>(fields.text_or("compare", "elements"), {{"elements", false}, {"sum", true}});
 }
 
 void read_yaml_argument(const YamlValue& value, Problem& problem) {
-  const std::vector<std::string> array_keys{"size",   "fill",      "access",
-                                            "memory", "reference", "tolerance"};
+  const std::vector<std::string> array_keys{"size",      "fill",      "access", "memory",
+                                            "reference", "tolerance", "compare"};
   std::vector<std::string> keys{"type", "bytes", "value"};
   keys.insert(keys.end(), array_keys.begin(), array_keys.end());
   const YamlMapping fields{value, keys};

@@ -22,12 +22,18 @@ struct Weights {
   float identity;
   float power_of_two;
 };
-constexpr Weights distance_weights{3, 0.05F, 1.6F};
-constexpr Weights unlikeness_weights{0.4F, 0.1F, 0.5F};
+constexpr Weights distance_weights{12, 0.4F, 0.6F};
+constexpr Weights unlikeness_weights{0.7F, 0.1F, 0.2F};
 
 // The variances of the model's parts, for scores of variance 1.
 constexpr float of_offset = 0.1F;
-constexpr float of_noise = 0.002F;
+constexpr float of_noise = 0.02F;
+
+/// With no earlier runs, each parameter that is a power of two is expected to add this to a score.
+constexpr float gain_of_power_of_two = 1.1F;
+
+/// Scores below the median count for this much, since how slow a slow point is matters little.
+constexpr double weight_of_slow_half = 0.2;
 
 struct Hyperparameters {
   float weight_of_runs;  ///< Of their mean score, before any result.
@@ -36,7 +42,7 @@ struct Hyperparameters {
   float of_single_axes;
   float of_axis_pairs;
 };
-constexpr Hyperparameters cold{0, 0, 1, 0.5F, 1};
+constexpr Hyperparameters cold{0, 0, 0.6F, 0.3F, 0.7F};
 constexpr Hyperparameters trusting{1, 0.1F, 0.5F, 0.5F, 1};
 /// The earlier runs hold the broad effects, and what they miss is mostly local.
 constexpr Hyperparameters doubting{0.3F, 1, 1, 0, 0};
@@ -113,8 +119,11 @@ struct GaussianProcess::State {
   }
 
   [[nodiscard]] VectorXf prior_means(const MatrixXf& others) const {
-    if (runs == 0) return VectorXf::Zero(others.rows());
-    return hyperparameters.weight_of_runs * others.rightCols(runs).rowwise().mean();
+    if (runs > 0) return hyperparameters.weight_of_runs * others.rightCols(runs).rowwise().mean();
+    VectorXf means = VectorXf::Zero(others.rows());
+    for (Index axis = 0; axis < axes; ++axis)
+      means += gain_of_power_of_two * others.col(axis * per_axis + 2);
+    return means;
   }
 };
 
@@ -140,7 +149,9 @@ double GaussianProcess::fit(std::span<const Features> points, std::span<const fl
   const Index known = std::ssize(scores);
   const VectorXf prior = state.prior_means(state.points);
   VectorXf aligned = prior;
-  aligned.head(known) = Eigen::Map<const ArrayXf>(scores.data(), known) + prior.head(known).mean();
+  if (known > 0)
+    aligned.head(known) =
+        Eigen::Map<const ArrayXf>(scores.data(), known) + prior.head(known).mean();
   VectorXf whitened = state.factor.matrixL().solve(aligned - prior);
   // As if each point that is being measured had come out just as predicted.
   whitened.tail(prior.size() - known).setZero();
@@ -179,8 +190,8 @@ std::vector<float> rank_scores(std::span<const double> times) {
     const auto slower = static_cast<double>(2 * (sorted.end() - ties.end()) + std::ssize(ties));
     const double share = slower / (2.0 * static_cast<double>(sorted.size()));
     // Tukey's approximation of the normal quantile.
-    scores.push_back(
-        static_cast<float>(4.91 * (std::pow(share, 0.14) - std::pow(1 - share, 0.14))));
+    const double score = 4.91 * (std::pow(share, 0.14) - std::pow(1 - share, 0.14));
+    scores.push_back(static_cast<float>(score < 0 ? weight_of_slow_half * score : score));
   }
   return scores;
 }

@@ -32,8 +32,8 @@ class GaussianProcess {
   GaussianProcess& operator=(const GaussianProcess&) = delete;
   ~GaussianProcess();
 
-  /// `scores` are those of the first points. The rest are still being measured, and only make the
-  /// model surer round them. Returns the score to beat, on the scale of the predictions.
+  /// `scores` are those of the first points, if any. The rest are still being measured, and only
+  /// make the model surer round them. Returns the score to beat, on the scale of the predictions.
   double fit(std::span<const Features> points, std::span<const float> scores,
              Trust trust = Trust::Low);
 
@@ -45,7 +45,8 @@ class GaussianProcess {
   std::unique_ptr<State> state_;
 };
 
-/// Each time's rank as a standard normal score, the fastest highest. Failures are infinite times.
+/// Each time's rank as a normal score, the fastest highest, with the slower half drawn together.
+/// Failures are infinite times.
 std::vector<float> rank_scores(std::span<const double> times);
 
 }  // namespace launchfit::detail::inline tuning

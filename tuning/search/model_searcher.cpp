@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::size_t most_modelled = 160;  ///< Fitting takes the cube of this.
 constexpr std::size_t most_pending = 64;
-constexpr std::size_t random_moves_when_cold = 5;
-constexpr std::size_t led_moves = 12;
+constexpr std::size_t random_moves_when_cold = 4;
+constexpr std::size_t led_results = 12;
 constexpr std::size_t moves_before_polishing = 100;
 
 /// Asking for more than the best score keeps a search from polishing its first find.
@@ -47,8 +47,10 @@ class ModelSearcher final : public PointSearcher {
  protected:
   std::optional<Point> choose() override {
     std::optional<Point> point = opening_move();
-    const bool can_model =
-        !known_.points.empty() && (is_led() || taken_.size() >= random_moves_when_cold);
+    // The model needs no result: it then goes by the earlier runs, and keeps away from what is
+    // pending.
+    const bool can_model = (!known_.points.empty() || !pending_.empty()) &&
+                           (prior_.runs() > 0 || taken_.size() >= random_moves_when_cold);
     if (!point && can_model) point = most_promising();
     if (!point) point = explorer_.draw(taken_, random_);
     if (point) pending_.push_back(*point);
@@ -67,8 +69,11 @@ class ModelSearcher final : public PointSearcher {
     double promise = 0;
   };
 
-  /// Earlier runs lead the first moves. After that they may be what is holding the search back.
-  [[nodiscard]] bool is_led() const { return prior_.runs() > 0 && taken_.size() < led_moves; }
+  /// Earlier runs lead until there are some results. After that they may be what is holding the
+  /// search back.
+  [[nodiscard]] bool is_led() const {
+    return prior_.runs() > 0 && known_.points.size() < led_results;
+  }
 
   [[nodiscard]] std::optional<Point> opening_move() const {
     for (const Point& point : prior_.opening()) {

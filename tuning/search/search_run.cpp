@@ -10,6 +10,9 @@ namespace {
 
 constexpr int most_repeats_in_a_row = 10'000;
 
+/// A search of a huge space in which nothing can be launched must still end.
+constexpr std::size_t most_free_results = 2000;
+
 /// Noise alone would otherwise keep a search going.
 constexpr double least_progress = 0.005;
 
@@ -73,8 +76,9 @@ std::vector<Parameters> SearchRun::next_ranked(std::size_t most) {
 }
 
 std::vector<Parameters> SearchRun::next(std::size_t most) {
-  if (handed_out_.size() >= most_trials_) end(reason_at_most_);
-  most = std::min(most, most_trials_ - std::min(most_trials_, handed_out_.size()));
+  const std::size_t trials = handed_out_.size() - free_results_;
+  if (trials >= most_trials_) end(reason_at_most_);
+  most = std::min(most, most_trials_ - std::min(most_trials_, trials));
   if (rules_.trials_without_progress) {
     most = std::min(most, *rules_.trials_without_progress - trials_since_progress_);
   }
@@ -101,11 +105,15 @@ void SearchRun::reserve(const Parameters& parameters) {
   if (const auto point = space_.model().point_of(parameters)) handed_out_.try_emplace(*point);
 }
 
-void SearchRun::record(const Observation& result, std::optional<double> measured_us) {
+void SearchRun::record(const Observation& result, std::optional<double> measured_us, bool is_free) {
   if (const auto point = space_.model().point_of(result.parameters)) {
     handed_out_[*point].emplace(result.time_us);
   }
   searcher_->observe(result);
+  if (is_free && free_results_ < most_free_results) {
+    ++free_results_;
+    return;
+  }
   ++trials_since_progress_;
   if (result.time_us && (!best_us_ || *result.time_us < *best_us_ * (1 - least_progress))) {
     best_us_ = result.time_us;

@@ -32,8 +32,9 @@ class SearchRun {
   /// Hands out a configuration of the caller's choice, which counts as a trial.
   void reserve(const Parameters& parameters);
 
-  /// `measured_us` is what the target is compared with, where the searcher's time is corrected.
-  void record(const Observation& result, std::optional<double> measured_us);
+  /// `measured_us` is what the target is compared with, where the searcher's time is corrected. A
+  /// result that `is_free` does not count as a trial.
+  void record(const Observation& result, std::optional<double> measured_us, bool is_free);
 
   /// The first yes ends the search.
   bool is_interrupted();
@@ -61,6 +62,7 @@ class SearchRun {
   std::unique_ptr<ISearcher> searcher_;
   /// Each point that was handed out, with its result once there is one.
   std::unordered_map<Point, std::optional<std::optional<double>>, PointHash> handed_out_;
+  std::size_t free_results_ = 0;
   std::optional<double> best_us_;
   std::size_t trials_since_progress_ = 0;
   std::optional<StopReason> reason_;

@@ -65,6 +65,7 @@ InProcessTuning tune_in_process(const Task& task, const TuningContext& context,
       public_result(*tuning.engine, std::bind_front(&InProcessEvaluator::sizes_of, &evaluator));
   tuning.result.checked = !task.problem.checks.empty();
   tuning.winner = winning_variant(*tuning.engine, slot, task.problem.geometry);
+  if (tuning.winner) tuning.winner->is_cold = task.timing.flush_l2;
   return tuning;
 }
 

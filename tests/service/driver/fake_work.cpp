@@ -1,10 +1,12 @@
 // The stand-in driver's memory, graphs and launches. "GPU memory" is the host's, and the clock is
-// simulated. It compares outputs with the tuner's own code, and acts out tests/data/moody.cu.
+// simulated. It compares outputs with the tuner's own code, and acts out moody.cu and stateful.cu
+// in tests/data.
 
 #include <cuda.h>
 #include <elf.h>
 #include <unistd.h>
 
+#include <array>
 #include <bit>
 #include <csignal>
 #include <cstdio>
@@ -26,17 +28,35 @@ namespace {
 
 namespace inspection = launchfit::inspection;
 
-enum class Mood { Good, Faults, Hangs, Broken, SkipsHalf, Overruns, SpoilsInput, Traps };
+enum class Mood {
+  Good,
+  Faults,
+  Hangs,
+  Broken,
+  SkipsHalf,
+  Overruns,
+  SpoilsInput,
+  Traps,
+  Counts = 9,
+  Adds,
+  SkipsDone,
+  Tires
+};
+
+using Variable = std::array<std::uint64_t, 2>;
 
 struct ScriptedKernel : launchfit::test::fake::Kernel {
   std::string name;
   Mood mood = Mood::Good;
   double delay_us = 1;
+  Variable* variable = nullptr;
+  mutable bool has_run = false;
 };
 
 struct FakeLibrary {
   std::string script;
   std::list<ScriptedKernel> kernels;
+  Variable variable{};
 };
 
 using FakeGraph = std::vector<std::function<void()>>;
@@ -45,6 +65,19 @@ std::mutex library_mutex;
 thread_local FakeGraph* capturing = nullptr;
 thread_local double clock_us = 0;
 thread_local CUresult sticky_error = CUDA_SUCCESS;
+
+thread_local bool is_flushed = false;
+thread_local int probes = 0;
+
+/// Filling an array of twice the stand-in's L2 flushes that, and the next kernel takes longer.
+constexpr std::size_t flush_bytes = 2048;
+constexpr double flush_costs_us = 7;
+
+/// `STAND_IN_THROTTLE=N` halves the clock until all but every Nth reading of it.
+bool is_throttled() {
+  static const char* const period = std::getenv("STAND_IN_THROTTLE");
+  return period != nullptr && (probes + 1) % std::stoi(period) != 0;
+}
 
 CUresult enqueue(std::function<void()> work) {
   if (capturing == nullptr) {
@@ -61,14 +94,36 @@ T argument(void** arguments, int position) {
 }
 
 void act_out(const ScriptedKernel& kernel, float* output, float* input, int count, int threads) {
-  clock_us += kernel.delay_us;
+  const bool is_repeat = std::exchange(kernel.has_run, true);
+  if ((kernel.mood == Mood::Counts && kernel.variable->front()++ != 0) ||
+      (kernel.mood == Mood::SkipsDone && output[0] > 0) ||
+      (kernel.mood == Mood::Tires && is_repeat)) {
+    clock_us += 1;
+    return;
+  }
+  clock_us += kernel.delay_us * (is_throttled() ? 2 : 1) +
+              (std::exchange(is_flushed, false) ? flush_costs_us : 0);
+  static const bool takes_real_time = std::getenv("STAND_IN_TAKES_TIME") != nullptr;
+  if (takes_real_time) ::usleep(static_cast<useconds_t>(kernel.delay_us));
   const int written = std::min(threads, kernel.mood == Mood::SkipsHalf ? count / 2 : count);
-  for (int i = 0; i < written; ++i) output[i] = 2 * input[i];
+  for (int i = 0; i < written; ++i)
+    output[i] = 2 * input[i] + (kernel.mood == Mood::Adds ? output[i] : 0);
   if (kernel.mood == Mood::Faults) sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
   if (kernel.mood == Mood::Hangs) ::pause();
   if (kernel.mood == Mood::Overruns) output[count] = 1;
   if (kernel.mood == Mood::SpoilsInput) input[0] = -1;
   if (kernel.mood == Mood::Traps) std::abort();
+}
+
+/// Queues one of the tuner's own kernels, if `name` is that. It takes as long as a short kernel.
+template <typename Work>
+bool enqueue_if_named(const std::string& name, void** arguments) {
+  if (name != Work::kernel) return false;
+  enqueue([work = argument<Work>(arguments, 0), count = argument<inspection::Count>(arguments, 1)] {
+    for (inspection::Count i = 0; i < count; ++i) work(i);
+    clock_us += 2;
+  });
+  return true;
 }
 
 /// A test asks for one mishap of the kernel with that delay by making a file, such as `kill_at_10`.
@@ -78,6 +133,7 @@ bool is_asked_for(const char* mishap, const ScriptedKernel& kernel) {
 
 std::string script_in(const void* cubin) {
   constexpr std::string_view marker = "stand-in script: ";
+  if (std::memcmp(cubin, ELFMAG, SELFMAG) != 0) return "";
   Elf64_Ehdr header{};
   std::memcpy(&header, cubin, sizeof(header));
   const std::string_view sections{static_cast<const char*>(cubin), header.e_shoff};
@@ -109,7 +165,10 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUst
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, std::size_t bytes,
                          CUstream /*stream*/) {
-  return enqueue([=] { std::memset(std::bit_cast<void*>(to), byte, bytes); });
+  return enqueue([=] {
+    std::memset(std::bit_cast<void*>(to), byte, bytes);
+    is_flushed = bytes == flush_bytes;
+  });
 }
 
 CUresult cuStreamCreate(CUstream* /*stream*/, unsigned /*flags*/) { return CUDA_SUCCESS; }
@@ -190,9 +249,10 @@ CUresult cuLibraryUnload(CUlibrary library) {
 
 CUresult cuLibraryGetKernel(CUkernel* found, CUlibrary library, const char* name) {
   const std::lock_guard lock{library_mutex};
-  auto& [script, kernels] = *reinterpret_cast<FakeLibrary*>(library);
+  auto& [script, kernels, variable] = *reinterpret_cast<FakeLibrary*>(library);
   ScriptedKernel& kernel = kernels.emplace_back();
   kernel.name = name;
+  kernel.variable = &variable;
   int mood = 0;
   std::istringstream{script} >> mood >> kernel.delay_us;
   kernel.mood = static_cast<Mood>(mood);
@@ -200,9 +260,21 @@ CUresult cuLibraryGetKernel(CUkernel* found, CUlibrary library, const char* name
   return CUDA_SUCCESS;
 }
 
-CUresult cuLibraryGetGlobal(CUdeviceptr* /*variable*/, std::size_t* /*bytes*/,
-                            CUlibrary /*library*/, const char* /*name*/) {
-  return CUDA_ERROR_NOT_FOUND;
+/// It has the clock probe's variable, and the `launches` of stateful.cu by any name that holds
+/// that.
+CUresult cuLibraryGetGlobal(CUdeviceptr* variable, std::size_t* bytes, CUlibrary library,
+                            const char* name) {
+  const std::string_view symbol = name;
+  const bool is_probe = symbol == "launchfit_cycles_and_ns";
+  if (!is_probe && symbol.find("launches") == std::string_view::npos) return CUDA_ERROR_NOT_FOUND;
+  *variable = std::bit_cast<CUdeviceptr>(reinterpret_cast<FakeLibrary*>(library)->variable.data());
+  *bytes = is_probe ? 16 : 8;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetManaged(CUdeviceptr* variable, std::size_t* bytes, CUlibrary library,
+                             const char* name) {
+  return cuLibraryGetGlobal(variable, bytes, library, name);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*/,
@@ -218,7 +290,15 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*
                                  argument<std::size_t>(arguments, 1)};
     // Far quicker than the kernel's own sum under a sanitizer.
     *argument<inspection::Count*>(arguments, 2) = std::hash<std::string_view>{}(bytes);
-  } else {
+  } else if (kernel.name == "launchfit_clock_probe") {
+    // The stand-in's highest clock is 1,024 kHz.
+    *kernel.variable = {is_throttled() ? 512U : 1024U, 1'000'000};
+    ++probes;
+  } else if (!enqueue_if_named<inspection::Perturb>(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::Respond>(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::Disturb>(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::FindChanges>(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::Restore>(kernel.name, arguments)) {
     if (is_asked_for("kill_at_", kernel)) std::raise(SIGKILL);
     if (is_asked_for("hang_at_", kernel)) ::pause();
     if (is_asked_for("fault_at_", kernel)) sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -2,7 +2,6 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <cmath>
 #include <deque>
 #include <future>
 
@@ -21,13 +20,6 @@ constexpr unsigned char margin_byte = 0x3c;
 
 constexpr const char* inside_input = "into the input";
 
-/// Leaves room for sums taken in another order. Integers must be exact.
-double default_tolerance(const ElementType& type) {
-  if (type.kind != ElementType::Kind::Real) return 0;
-  if (type.bytes == sizeof(double)) return 1e-9;
-  return type.bytes == sizeof(float) ? 1e-4 : 1e-2;
-}
-
 }  // namespace
 
 GpuArrays::GpuArrays(const GpuQueue& queue, const Instance& instance, bool checks_outputs)
@@ -37,31 +29,31 @@ GpuArrays::GpuArrays(const GpuQueue& queue, const Instance& instance, bool check
         Array{&argument, argument.access, checks_outputs && argument.is_checked});
     if (argument.memory == Argument::Memory::Value) continue;
     const std::size_t bytes = bytes_of(argument, instance);
-    const CUdeviceptr whole = queue.allocate(bytes + 2 * margin_bytes, argument.place);
-    queue.fill(whole, margin_byte, bytes + 2 * margin_bytes);
-    array.data = {whole + margin_bytes, bytes};
+    array.with_margins = queue.allocate(bytes + 2 * margin_bytes, argument.place);
+    queue.fill(array.with_margins.start, margin_byte, bytes + 2 * margin_bytes);
+    array.data = {array.with_margins.start + margin_bytes, bytes};
     if (array.access != Access::Read) array.initial = queue.allocate(bytes, argument.place);
-    upload(array, argument.fill, array.initial == 0 ? array.data.start : array.initial);
+    upload(array, argument.fill, array.source());
     if (!array.is_checked || !argument.reference) continue;
-    array.expected = queue.allocate(bytes, argument.place);
-    upload(array, *argument.reference, array.expected);
+    array.expected = queue.allocate(array.expected_bytes(), argument.place);
+    upload(array, *argument.reference, {array.expected.start, array.expected_bytes()});
   }
 }
 
-void GpuArrays::upload(const Array& array, const Fill& fill, CUdeviceptr to) const {
+void GpuArrays::upload(const Array& array, const Fill& fill, const Region& to) const {
   constexpr std::size_t piece_bytes = fill_piece_bytes;
   const auto make = [&](std::size_t offset) {
-    std::vector<std::byte> bytes(std::min(piece_bytes, array.data.bytes - offset));
+    std::vector<std::byte> bytes(std::min(piece_bytes, to.bytes - offset));
     fill_piece(instance_.problem(), *array.argument, fill, instance_.shared_bindings(),
                offset / piece_bytes, bytes);
     return bytes;
   };
   std::deque<std::future<std::vector<std::byte>>> pieces;
-  for (std::size_t begun = 0, sent = 0; sent < array.data.bytes; pieces.pop_front()) {
-    for (; begun < array.data.bytes && pieces.size() < pieces_at_once; begun += piece_bytes)
+  for (std::size_t begun = 0, sent = 0; sent < to.bytes; pieces.pop_front()) {
+    for (; begun < to.bytes && pieces.size() < pieces_at_once; begun += piece_bytes)
       pieces.push_back(std::async(std::launch::async, make, begun));
     const std::vector<std::byte> bytes = pieces.front().get();
-    queue_.copy(to + sent, address_of(bytes.data()), bytes.size());
+    queue_.copy(to.start + sent, address_of(bytes.data()), bytes.size());
     sent += bytes.size();
   }
 }
@@ -72,21 +64,10 @@ void GpuArrays::start_inspecting(const CompiledKernel& code) {
   seal();
 }
 
-bool GpuArrays::has_in_place() const {
-  return std::ranges::count(arrays_, Access::ReadWrite, &Array::access) != 0;
-}
-
-void GpuArrays::reset_outputs() const {
+void GpuArrays::reset(Access access) const {
   for (const Array& array : arrays_) {
-    if (array.access == Access::Write)
-      queue_.copy(array.data.start, array.initial, array.data.bytes);
-  }
-}
-
-void GpuArrays::reset_in_place() const {
-  for (const Array& array : arrays_) {
-    if (array.access == Access::ReadWrite)
-      queue_.copy(array.data.start, array.initial, array.data.bytes);
+    if (array.access == access)
+      queue_.copy(array.data.start, array.initial.start, array.data.bytes);
   }
 }
 
@@ -103,8 +84,9 @@ void GpuArrays::seal() {
     add(start - margin_bytes, margin_bytes, "before the start of");
     add(start + bytes, margin_bytes, "past the end of");
     if (arrays_[i].access == Access::Read) add(start, bytes, inside_input);
-    for (const CUdeviceptr copy : {arrays_[i].initial, arrays_[i].expected}) {
-      if (copy != 0) add(copy, bytes, "into the tuner's copy of");
+    for (const Region& copy : {Region{arrays_[i].initial.start, bytes},
+                               Region{arrays_[i].expected.start, arrays_[i].expected_bytes()}}) {
+      if (copy.start != 0) add(copy.start, copy.bytes, "into the tuner's copy of");
     }
   }
   const std::vector<inspection::Count> sums = inspector_->checksums(sealed_regions_);
@@ -146,89 +128,10 @@ bool GpuArrays::allow_written_inputs(std::vector<std::string>& notices) {
     array.access = Access::ReadWrite;
     array.is_checked = checks_outputs_ && !has_references;
     array.initial = queue_.allocate(array.data.bytes, array.argument->place);
-    upload(array, array.argument->fill, array.initial);
+    upload(array, array.argument->fill, array.source());
   }
   seal();
   return true;
-}
-
-void GpuArrays::settle_expected(Array& array, std::vector<std::string>& notices) {
-  const Argument& argument = *array.argument;
-  if (array.expected == 0) {
-    array.expected = queue_.allocate(array.data.bytes, argument.place);
-    queue_.copy(array.expected, array.data.start, array.data.bytes);
-    seal();
-  }
-  const inspection::Tally change =
-      inspector_->compare({array.initial, array.data.bytes}, array.expected, argument.type, {});
-  const double tolerance = default_tolerance(argument.type);
-  const double mean_size =
-      change.sizes / static_cast<double>(std::max<inspection::Count>(change.finite, 1));
-  array.bounds = argument.bounds.value_or(ErrorBounds{tolerance * mean_size, tolerance});
-
-  const std::size_t count = array.data.bytes / argument.type.bytes;
-  array.tells_nothing = change.finite == 0 || change.misses == 0;
-  if (change.finite < count) {
-    notices.push_back(
-        fmt::format("{}: {} of the {} expected values are unwritten, NaN or infinite; check the "
-                    "kernel, the sizes and the inputs",
-                    argument.place, count - change.finite, count));
-  } else if (array.tells_nothing) {
-    notices.push_back(
-        argument.place +
-        ": is expected to keep its first values, so a kernel that skips it would pass");
-  }
-}
-
-bool GpuArrays::is_all_finite(const Array& array) const {
-  const ElementType& type = array.argument->type;
-  return inspector_->compare(array.data, array.data.start, type, {}).finite ==
-         array.data.bytes / type.bytes;
-}
-
-OutputVerdict GpuArrays::compare(const Array& array) const {
-  const Argument& argument = *array.argument;
-  const inspection::Tally tally =
-      inspector_->compare(array.data, array.expected, argument.type, array.bounds);
-  OutputVerdict verdict;
-  if (tally.misses > 0) {
-    verdict.fault = fmt::format(
-        "{} of {} elements of {} are wrong or unwritten; element {} is {}, not {}", tally.misses,
-        array.data.bytes / argument.type.bytes, in_quotes(argument.name), tally.first_miss,
-        inspector_->element_text(array.data.start, argument.type, tally.first_miss),
-        inspector_->element_text(array.expected, argument.type, tally.first_miss));
-  } else if (array.bounds.total && tally.gaps > *array.bounds.total) {
-    verdict.fault = fmt::format("the errors of {} sum to {:.3g}, over the bound of {:.3g}",
-                                in_quotes(argument.name), tally.gaps, *array.bounds.total);
-  } else if (!array.tells_nothing) {
-    verdict.error =
-        std::sqrt(tally.squared_gaps / (tally.squared_sizes > 0 ? tally.squared_sizes : 1));
-  }
-  return verdict;
-}
-
-OutputVerdict GpuArrays::judge(const std::function<void()>& run, bool is_default,
-                               std::vector<std::string>& notices) {
-  run();
-  if (!std::exchange(has_run_, true) && is_default && allow_written_inputs(notices)) run();
-  check_for_stray_writes();
-  OutputVerdict all;
-  // References come first, so that a kernel that fails one sets no other output's values.
-  for (const bool has_reference : {true, false}) {
-    for (Array& array : arrays_) {
-      if (!array.is_checked || array.argument->reference.has_value() != has_reference) continue;
-      if (!array.is_settled && !has_reference && !is_default && !is_all_finite(array)) {
-        return {.fault = fmt::format("it leaves elements of {} unwritten, NaN or infinite, so it "
-                                     "cannot stand in for the default configuration",
-                                     in_quotes(array.argument->name))};
-      }
-      if (!std::exchange(array.is_settled, true)) settle_expected(array, notices);
-      OutputVerdict verdict = compare(array);
-      if (verdict.fault) return verdict;
-      all.error = std::max(all.error, verdict.error);
-    }
-  }
-  return all;
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <span>
 
 #include "gpu/gpu_queue.hpp"
@@ -9,10 +10,15 @@
 
 namespace launchfit::detail::inline tuning {
 
-struct Region {
-  CUdeviceptr start = 0;
-  std::size_t bytes = 0;
-};
+template <typename T = void>
+T* pointer_to(CUdeviceptr address) {
+  return std::bit_cast<T*>(address);
+}
+
+inline inspection::Elements elements_at(const void* data, const ElementType& type) {
+  using Kind = ElementType::Kind;
+  return {data, static_cast<int>(type.bytes), type.kind == Kind::Real, type.kind == Kind::Signed};
+}
 
 /// Runs the kernels of inspection.hpp.
 class Inspector {
@@ -23,16 +29,33 @@ class Inspector {
 
   [[nodiscard]] std::vector<inspection::Count> checksums(std::span<const Region> regions) const;
 
+  /// `allowances` may be 0, and else has an `inspection::Coarse` for each element.
   [[nodiscard]] inspection::Tally compare(const Region& output, CUdeviceptr expected,
-                                          const ElementType& type, const ErrorBounds& bounds) const;
+                                          const ElementType& type, const ErrorBounds& bounds,
+                                          CUdeviceptr allowances = 0) const;
+
+  /// Queues `work` for each index below `count`.
+  template <typename Work>
+  void apply(Work work, inspection::Count count) const {
+    launch_for_each(Work::kernel, &work, count);
+  }
+
+  /// Copies the array to the host in pieces, and shows each to `visit` with its first index.
+  using VisitPiece =
+      std::function<void(const inspection::Elements& piece, std::size_t count, std::size_t first)>;
+  void for_each_piece(const Region& array, const ElementType& type, const VisitPiece& visit) const;
+
+  [[nodiscard]] const GpuQueue& queue() const { return queue_; }
 
   [[nodiscard]] std::string element_text(CUdeviceptr array, const ElementType& type,
                                          std::size_t index) const;
 
  private:
+  void launch_for_each(const char* kernel, void* work, inspection::Count count) const;
+
   const GpuQueue& queue_;
   LoadedModule module_;
-  CUdeviceptr results_;
+  GpuMemory results_;
 };
 
 }  // namespace launchfit::detail::inline tuning

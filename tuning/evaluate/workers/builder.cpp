@@ -8,6 +8,7 @@ Builder::Builder(const Workload& workload, const TuningPlan& plan, Observer& obs
     : workload_(workload),
       observer_(observer),
       pool_(plan.worker, plan.jobs, plan.deadlines.compile_s) {
+  for (const std::string& notice : workload.notices()) observer.warn(notice);
   if (!workload.source().is_cacheable()) {
     observer.warn(workload.problem().source.string() +
                   ": a macro names one of its headers, so its compiles are not cached");
@@ -33,6 +34,8 @@ void Builder::build(const Parameters& parameters, const std::string& architectur
     built.record.was_compiling = result.outcome == TrialOutcome::TimedOut;
     if (result.made) {
       if (!result.made->cache_fault.empty()) observer_.warn(result.made->cache_fault);
+      for (const std::string& notice : workload_.check_names(result.made->kernel))
+        observer_.warn(notice);
       built.was_cached = result.made->was_cached;
       if (const auto fault = workload_.argument_fault(parameters, result.made->kernel)) {
         built.record.outcome = TrialOutcome::Illegal;

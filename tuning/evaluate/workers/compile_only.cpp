@@ -13,6 +13,7 @@ class CompileEvaluator final : public IEvaluator {
     return builder_.pool().has_idle_core() ? 1 : 0;
   }
   [[nodiscard]] bool is_busy() const override { return builder_.pool().unfinished() > 0; }
+  void end_search() override { builder_.pool().abandon(); }
   void submit_final(const std::vector<Parameters>& /*finalists*/, Engine& /*engine*/) override {}
 
   void submit(const std::vector<Parameters>& group, Engine& engine) override {

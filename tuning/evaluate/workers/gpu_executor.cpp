@@ -4,22 +4,17 @@
 
 #include <cmath>
 
-#include "support/text.hpp"
+#include "support/clock.hpp"
 #include "tuning/engine/race.hpp"
 #include "tuning/evaluate/backend.hpp"
 #include "tuning/jit/compile_inputs.hpp"
-#include "tuning/problem/fills.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr int rounds_in_a_race = 6;
-constexpr int rounds_in_the_final = 16;
-constexpr int most_launches_per_batch = 200;
-constexpr int most_batches_per_round = 20;
 
-/// A launch this long hardly varies, so it is repeated less, and not at all if it is far behind.
-constexpr double slow_launch_us = 50'000;
+/// A slow launch is not repeated at all if it is this far behind.
 constexpr double far_behind = 4;
 
 }  // namespace
@@ -41,132 +36,115 @@ GpuExecutor::GpuExecutor(const Setup& setup, std::function<void(std::size_t)> an
           setup.size),
       ordinal_(setup.ordinal),
       scope_(CudaDriver::get(), CudaDriver::get().devices.at(static_cast<std::size_t>(ordinal_))),
-      arrays_(queue_, instance_, setup.checks_outputs) {}
+      arrays_(queue_, instance_, setup.checks_outputs) {
+  if (!setup.flushes_l2) return;
+  flush_.bytes = 2 * static_cast<std::size_t>(device_.l2_bytes);
+  flushed_ = queue_.allocate(flush_.bytes, "flushing L2");
+  flush_.start = flushed_.start;
+}
 
 MeasureResult GpuExecutor::measure(const MeasureRequest& request) {
+  const double started = steady_seconds();
   arrays_.start_inspecting(request.inspector);
   // Finalists are checked again: what was right only once is wrong.
-  std::erase_if(loaded_, [&](const auto& held) {
+  std::erase_if(admitted_, [&](const auto& held) {
     return request.is_final ||
            std::ranges::count(request.candidates, held.first, &RequestedCandidate::point) == 0;
   });
   MeasureResult result;
-  std::vector<LoadedCandidate*> racing;
   for (const RequestedCandidate& candidate : request.candidates) {
-    if (!loaded_.contains(candidate.point))
-      loaded_[candidate.point] = admit(candidate, racing.size(), result.notices);
-    racing.push_back(&loaded_[candidate.point]);
-    result.candidates.push_back(racing.back()->result);
+    position_ = result.candidates.size();
+    if (!admitted_.contains(candidate.point))
+      admitted_[candidate.point] = admit(candidate, result.notices);
+    result.candidates.push_back(admitted_[candidate.point].result);
   }
   if (std::ranges::all_of(result.candidates, [](const CandidateResult& each) {
         return each.outcome == TrialOutcome::Measured;
       }))
-    race(request, racing, result);
+    race(request, request.seconds > 0 ? started + request.seconds : HUGE_VAL, result);
+  if (auto notice = throttle_.take_notice()) result.notices.push_back(*std::move(notice));
+  result.checks = checker_.checks();
+  result.seconds = steady_seconds() - started;
   return result;
 }
 
-std::optional<std::string> GpuExecutor::load(LoadedCandidate& loaded,
-                                             const RequestedCandidate& candidate,
-                                             std::vector<std::string>& notices) const {
-  const Parameters parameters = space_.model().parameters_of(candidate.point);
-  loaded.module = std::make_unique<LoadedModule>(candidate.kernel);
-  const FittedGeometry fitted = loaded.module->fit(instance_.geometry(parameters), instance_.size(),
-                                                   {*platform_, ordinal_, device_, {}});
-  if (fitted.fault) return fitted.fault;
-  loaded.launch = fitted.launch;
-  loaded.result.resources = fitted.resources;
-
-  const std::vector<Argument>& arguments = instance_.problem().arguments;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Argument& argument = arguments[i];
-    const Region region = arrays_.region(i);
-    if (argument.memory == Argument::Memory::Value) {
-      loaded.arguments.push_back(scalar_bytes(argument, instance_, parameters));
-      continue;
-    }
-    const auto address = std::as_bytes(std::span{&region.start, 1});
-    if (argument.is_passed()) loaded.arguments.emplace_back(address.begin(), address.end());
-    try {
-      if (argument.memory == Argument::Memory::Array ||
-          loaded.module->set_variable(argument.name, region.start, region.bytes, queue_.stream()))
-        continue;
-    } catch (const ArgumentError& error) {
-      return error.what();
-    }
-    notices.push_back(fmt::format(
-        "{}: a configuration has no __constant__ variable {}, so nothing is copied there",
-        argument.place, in_quotes(argument.name)));
-  }
-  return std::nullopt;
-}
-
-void GpuExecutor::record_batch(LoadedCandidate& loaded) const {
-  std::vector<void*> arguments;
-  arguments.reserve(loaded.arguments.size());
-  for (std::vector<std::byte>& bytes : loaded.arguments) arguments.push_back(bytes.data());
-  loaded.batch =
-      queue_.record([&] { arrays_.reset_in_place(); },
-                    [&] {
-                      for (int i = 0; i < loaded.launches_per_batch; ++i)
-                        loaded.module->launch(loaded.launch, queue_.stream(), arguments.data());
-                    });
-}
-
-GpuExecutor::LoadedCandidate GpuExecutor::admit(const RequestedCandidate& candidate,
-                                                std::size_t position,
-                                                std::vector<std::string>& notices) {
-  announce_(position);
-  LoadedCandidate loaded;
-  if (const auto fault = load(loaded, candidate, notices))
-    return {.result = {TrialOutcome::Illegal, *fault}};
-  const auto run_once = [&] {
-    announce_(position);
-    arrays_.reset_outputs();
-    record_batch(loaded);
-    loaded.first_us = queue_.time_us(loaded.batch);
+GpuExecutor::Admitted GpuExecutor::admit(const RequestedCandidate& candidate,
+                                         std::vector<std::string>& notices) {
+  announce_(position_);
+  const auto loaded = std::make_shared<LoadedCandidate>(candidate.kernel, arrays_, flush_);
+  const FittedGeometry fitted =
+      loaded->bind(instance_, space_.model().parameters_of(candidate.point),
+                   {*platform_, ordinal_, device_, {}});
+  if (fitted.fault) return {.result = {TrialOutcome::Illegal, *fitted.fault}};
+  const auto run_once = [this, loaded] {
+    announce_(position_);
+    loaded->run_once();
   };
-  const OutputVerdict verdict = arrays_.judge(run_once, candidate.is_default, notices);
-  if (verdict.fault) return {.result = {TrialOutcome::Wrong, *verdict.fault}};
-  loaded.result.error = verdict.error.value_or(-1);
-  if (loaded.first_us > slow_launch_us) return loaded;
-
-  // A first launch is slow, and a second shows how many make a batch.
-  const auto wanted = static_cast<int>(std::ceil(batch_us / queue_.time_us(loaded.batch)));
-  if (arrays_.has_in_place()) {
-    // Fed its own output, a kernel may do other work, or leave its bounds.
-    loaded.batches_per_round = std::min(wanted, most_batches_per_round);
-  } else if (wanted > 1) {
-    loaded.launches_per_batch = std::min(wanted, most_launches_per_batch);
-    record_batch(loaded);
-    std::ignore = queue_.time_us(loaded.batch);
+  const double since = steady_seconds();
+  const OutputVerdict verdict = checker_.judge(run_once, candidate.is_default, notices);
+  CandidateResult result{.error = verdict.error.value_or(-1),
+                         .resources = fitted.resources,
+                         .check_s = steady_seconds() - since};
+  if (verdict.fault) {
+    result.outcome = TrialOutcome::Wrong;
+    result.message = *verdict.fault;
+    return {.result = result};
   }
-  return loaded;
+  loaded->prepare_timing(notices);
+  return {loaded, result};
 }
 
-void GpuExecutor::race(const MeasureRequest& request, const std::vector<LoadedCandidate*>& racing,
-                       MeasureResult& result) {
-  const double fastest_us = std::ranges::min(racing, {}, &LoadedCandidate::first_us)->first_us;
+void GpuExecutor::check_after_timing(const LoadedCandidate& loaded, CandidateResult& result) {
+  const double since = steady_seconds();
+  const std::optional<std::string> fault = checker_.fault_after([&] {
+    announce_(position_);
+    loaded.run_batch();
+  });
+  loaded.restore();
+  result.check_s += steady_seconds() - since;
+  if (!fault) return;
+  result.outcome = TrialOutcome::Wrong;
+  result.message = wrong_after_timing + *fault;
+}
+
+void GpuExecutor::race(const MeasureRequest& request, double ends_at, MeasureResult& result) {
+  std::vector<const LoadedCandidate*> racing;
+  for (const RequestedCandidate& candidate : request.candidates)
+    racing.push_back(admitted_[candidate.point].loaded.get());
+  const double fastest_us = std::ranges::min(racing, {}, &LoadedCandidate::first_us)->first_us();
+  const auto is_timed = [&](std::size_t i) {
+    return i == 0 || racing[i]->first_us() <= std::max(slow_launch_us, far_behind * fastest_us);
+  };
+  std::size_t samples = 0;
   const auto time = [&](std::size_t i) -> std::optional<double> {
-    const LoadedCandidate& loaded = *racing[i];
-    if (loaded.first_us > std::max(slow_launch_us, far_behind * fastest_us) && i != 0)
-      return loaded.first_us;
-    announce_(i);
-    double total_us = 0;
-    for (int batch = 0; batch < loaded.batches_per_round; ++batch)
-      total_us += queue_.time_us(loaded.batch);
-    return total_us / loaded.batches_per_round / loaded.launches_per_batch;
+    ++samples;
+    if (!is_timed(i)) return racing[i]->first_us();
+    return throttle_.sample([&] {
+      announce_(position_ = i);
+      return racing[i]->time_us();
+    });
+  };
+  // Time is left for the checks, which take about a round.
+  const double started = steady_seconds();
+  const auto is_over = [&] {
+    if (samples < racing.size()) return false;
+    const double spent = steady_seconds() - started;
+    return started + spent * (1 + 3.0 * static_cast<double>(racing.size()) /
+                                      static_cast<double>(samples)) >
+           ends_at;
   };
   const int rounds = (request.is_final ? rounds_in_the_final : rounds_in_a_race) /
                      (fastest_us > slow_launch_us ? 3 : 1);
   const std::vector<Samples> all =
-      run_race({racing.size(), rounds, time, [] { return false; }, request.is_final}, random_);
-  // Only the last candidate is new. The others have passed this check before.
-  announce_(racing.size() - 1);
-  if (!request.is_final) arrays_.check_for_stray_writes();
+      run_race({racing.size(), rounds, time, is_over, request.is_final}, random_);
 
   for (std::size_t i = 0; i < all.size(); ++i) {
     result.candidates[i].samples[time_measurement] = all[i].values;
     result.candidates[i].is_dropped = all[i].is_dropped;
+    // Outside a final only the last candidate is new. The others have passed this check before.
+    position_ = i;
+    if ((request.is_final || i + 1 == all.size()) && is_timed(i))
+      check_after_timing(*racing[i], result.candidates[i]);
   }
 }
 

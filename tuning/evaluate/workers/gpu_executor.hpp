@@ -2,7 +2,10 @@
 
 #include <map>
 
-#include "tuning/check/on_gpu/gpu_arrays.hpp"
+#include "gpu/clock_probe.hpp"
+#include "tuning/check/on_gpu/output_checker.hpp"
+#include "tuning/evaluate/throttle_filter.hpp"
+#include "tuning/evaluate/workers/loaded_candidate.hpp"
 #include "tuning/evaluate/workers/messages.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -21,25 +24,15 @@ class GpuExecutor {
   MeasureResult measure(const MeasureRequest& request);
 
  private:
-  /// A candidate that is loaded, checked and warm.
-  struct LoadedCandidate {
-    std::unique_ptr<LoadedModule> module{};
-    Launch launch{};
-    std::vector<std::vector<std::byte>> arguments{};
-    GpuQueue::Graph batch{};
-    int launches_per_batch = 1;
-    int batches_per_round = 1;
-    double first_us = 0;
+  /// A candidate that has been through its check. If it passed, it is loaded and warm.
+  struct Admitted {
+    std::shared_ptr<LoadedCandidate> loaded{};
     CandidateResult result{};
   };
 
-  LoadedCandidate admit(const RequestedCandidate& candidate, std::size_t position,
-                        std::vector<std::string>& notices);
-  std::optional<std::string> load(LoadedCandidate& loaded, const RequestedCandidate& candidate,
-                                  std::vector<std::string>& notices) const;
-  void record_batch(LoadedCandidate& loaded) const;
-  void race(const MeasureRequest& request, const std::vector<LoadedCandidate*>& racing,
-            MeasureResult& result);
+  Admitted admit(const RequestedCandidate& candidate, std::vector<std::string>& notices);
+  void race(const MeasureRequest& request, double ends_at, MeasureResult& result);
+  void check_after_timing(const LoadedCandidate& loaded, CandidateResult& result);
 
   std::function<void(std::size_t)> announce_;
   const Instance instance_;
@@ -50,7 +43,13 @@ class GpuExecutor {
   const DeviceDescription device_ = platform_->describe(ordinal_);
   const GpuQueue queue_;
   GpuArrays arrays_;
-  std::map<Point, LoadedCandidate> loaded_;  ///< Of the last request, whose best is in the next.
+  OutputChecker checker_{arrays_};
+  const ClockProbe probe_;
+  ThrottleFilter throttle_{[this] { return probe_.share_of_peak(queue_.stream()); }};
+  GpuMemory flushed_;
+  Region flush_;
+  std::size_t position_ = 0;            ///< Of the candidate that is being worked on.
+  std::map<Point, Admitted> admitted_;  ///< Of the last request, whose best is in the next.
   Random random_;
 };
 

@@ -15,15 +15,15 @@ namespace detail::inline tuning {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceKey, name, capability, sm_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, kernel, was_cached, cache_fault)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, file, text, size, ordinal, checks_outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, file, text, size, ordinal, checks_outputs, flushes_l2)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuFound, device, architecture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuReady, device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequestedCandidate, point, kernel, is_default)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, candidates, is_final, inspector)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, candidates, is_final, seconds, inspector)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, candidate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateResult, outcome, message, samples, is_dropped, error,
-                                   resources)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureResult, candidates, notices)
+                                   resources, check_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureResult, candidates, notices, checks, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerFailure, kind, message)
 
 namespace {

@@ -19,7 +19,9 @@
 namespace launchfit::detail::inline tuning {
 
 /// Raise it when a message changes, so that a worker of another release is refused.
-inline constexpr const char* worker_protocol = "1";
+inline constexpr const char* worker_protocol = "2";
+
+inline constexpr int rounds_in_the_final = 16;
 
 struct Setup {
   std::string file{};
@@ -27,6 +29,7 @@ struct Setup {
   ProblemSize size{};
   int ordinal = 0;
   bool checks_outputs = true;
+  bool flushes_l2 = false;
 };
 
 /// Sent before the slow part of starting CUDA, so that compiling can begin.
@@ -50,6 +53,7 @@ struct RequestedCandidate {
 struct MeasureRequest {
   std::vector<RequestedCandidate> candidates{};
   bool is_final = false;
+  double seconds = 0;          ///< If above 0, rounds are left out to end within that time.
   CompiledKernel inspector{};  ///< Only in a worker's first request.
 };
 
@@ -66,11 +70,14 @@ struct CandidateResult {
   bool is_dropped = false;
   double error = -1;  ///< Negative if nothing was checked.
   std::string resources{};
+  double check_s = 0;
 };
 
 struct MeasureResult {
   std::vector<CandidateResult> candidates{};
   std::vector<std::string> notices{};
+  OutputChecks checks{};
+  double seconds = 0;
 };
 
 struct WorkerFailure {

@@ -49,7 +49,8 @@ TuningPlan plan_for(const Problem& problem, const SourceTuningOptions& options, 
           .jobs = usable_cores(),
           .deadlines = {options.deadline.count(), options.compile_deadline.count()},
           .journal = options.journal,
-          .worker = options.worker};
+          .worker = options.worker,
+          .flushes_l2 = options.flush_l2};
 }
 
 }  // namespace
@@ -58,18 +59,19 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
   const double started = steady_seconds();
   WorkerEvaluator evaluator{workload, plan, observer};
   SourceTuning tuning{std::make_unique<Engine>(
-      EngineOptions{.space = workload.space(),
-                    .first = workload.default_configuration(),
-                    .search = plan.search,
-                    .finals = finals_in_workers,
-                    .trusts_default = workload.trusts_default(),
-                    .journal = plan.journal,
-                    .fingerprint = {workload.source().digest(), workload.space_digest(),
-                                    workload.arguments_digest(), gpu_text(evaluator.found_device()),
-                                    "NVRTC " + Nvrtc{}.version()},
-                    .deadlines = plan.deadlines,
-                    .expected_trials = plan.expected_trials,
-                    .seconds_spent = steady_seconds() - started},
+      EngineOptions{
+          .space = workload.space(),
+          .first = workload.default_configuration(),
+          .search = plan.search,
+          .finals = finals_in_workers,
+          .trusts_default = workload.trusts_default(),
+          .journal = plan.journal,
+          .fingerprint = {workload.source().digest(), workload.space_digest(),
+                          workload.arguments_digest() + (plan.flushes_l2 ? " cold" : ""),
+                          gpu_text(evaluator.found_device()), "NVRTC " + Nvrtc{}.version()},
+          .deadlines = plan.deadlines,
+          .expected_trials = plan.expected_trials,
+          .seconds_spent = steady_seconds() - started},
       observer)};
   tuning.engine->run(evaluator);
   tuning.device = evaluator.profiled_device(*tuning.engine);
@@ -78,7 +80,8 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
       {.index = workload.problem().index,
        .size = workload.instance().size(),
        .origin = Origin::Tuned,
-       .fingerprint = workload.source().digest() + "-" + workload.arguments_digest()},
+       .fingerprint = workload.source().digest() + "-" + workload.arguments_digest(),
+       .is_cold = plan.flushes_l2},
       [&](const Parameters& best) { return workload.instance().geometry(best); });
   return tuning;
 }
@@ -106,7 +109,6 @@ TuningResult tune_for_service(const Workload& workload, const SourceTuningOption
   const Problem& problem = workload.problem();
   const TuningPlan plan = plan_for(problem, options, store.target({}).ordinal);
   LogObserver log{store.options(), in_quotes(problem.tool), /*logs_trials=*/false};
-  for (const std::string& notice : problem.notices) log.warn(notice);
   const std::lock_guard lock{store.tuning_mutex()};
   SourceTuning tuning = tune_in_workers(workload, plan, log);
   if (tuning.engine->is_disputed())

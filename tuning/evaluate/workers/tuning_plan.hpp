@@ -17,6 +17,7 @@ struct TuningPlan {
   Deadlines deadlines{};
   std::filesystem::path journal{};  ///< Empty for none.
   std::filesystem::path worker{};   ///< As for a `WorkerProcess`.
+  bool flushes_l2 = false;          ///< Before each timed launch.
 };
 
 inline MakeSearcher searcher_for(SearchKind search) {

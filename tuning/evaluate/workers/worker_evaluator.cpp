@@ -2,14 +2,36 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <cmath>
+#include <numeric>
+
 #include "tuning/check/on_gpu/inspector.hpp"
+#include "tuning/evaluate/backend.hpp"
+#include "tuning/evaluate/workers/loaded_candidate.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
 
-/// Kernels that may wait for a GPU. A search that learns would be guessing so far ahead, so it gets
-/// this many only while the default configuration's compile holds everything up.
+/// Kernels that may wait for a GPU, in a search that does not learn.
 constexpr std::size_t longest_queue = 128;
+
+/// How long compiles may take, whatever the time budget, while nothing has been measured.
+constexpr double seconds_for_first_compile = 5;
+
+/// The fewest rounds that make a final worth holding.
+constexpr int fewest_final_rounds = 2;
+
+/// Checking and warming a finalist take about as long as five rounds.
+double seconds_to_race(const std::vector<Parameters>& finalists, const ResultTable& results,
+                       int rounds) {
+  double seconds = 0;
+  for (const Parameters& parameters : finalists) {
+    const double time_us = results.find(parameters)->time_us();
+    const int more = time_us > slow_launch_us ? 3 : 5;
+    seconds += (rounds + more) * std::max(time_us, 2 * batch_us) / 1e6;
+  }
+  return seconds;
+}
 
 }  // namespace
 
@@ -48,10 +70,21 @@ Point WorkerEvaluator::point_of(const Parameters& parameters) const {
 }
 
 std::size_t WorkerEvaluator::capacity() const {
-  const std::size_t most_ready = plan_.search_learns && !awaits_default_
-                                     ? static_cast<std::size_t>(plan_.jobs)
-                                     : longest_queue;
-  return builder_.pool().has_idle_core() && ready_.size() < most_ready ? 1 : 0;
+  // A search that learns must not guess far ahead of its results, as it would while CUDA starts.
+  const bool is_ahead = plan_.search_learns ? builder_.pool().unfinished() + ready_.size() >
+                                                  static_cast<std::size_t>(plan_.jobs)
+                                            : ready_.size() >= longest_queue;
+  return builder_.pool().has_idle_core() && !is_ahead ? 1 : 0;
+}
+
+bool WorkerEvaluator::expects_result_soon() const {
+  return is_measuring() || (!ready_.empty() && !awaits_default_) ||
+         steady_seconds() - started_ < seconds_for_first_compile;
+}
+
+double WorkerEvaluator::seconds_for_final(const std::vector<Parameters>& finalists,
+                                          const ResultTable& results) const {
+  return seconds_to_race(finalists, results, rounds_in_the_final);
 }
 
 bool WorkerEvaluator::is_measuring() const {
@@ -77,7 +110,17 @@ void WorkerEvaluator::submit(const std::vector<Parameters>& group, Engine& engin
 }
 
 void WorkerEvaluator::submit_final(const std::vector<Parameters>& finalists, Engine& engine) {
-  try_to_begin(gpus_.front(), {.known = finalists, .is_final = true}, engine);
+  // Where time is short, the slowest stay out, and last of all the default configuration.
+  std::vector<Parameters> chosen = finalists;
+  const ResultTable& results = engine.results();
+  while (chosen.size() > 1 && seconds_to_race(chosen, results, fewest_final_rounds) >
+                                  engine.seconds_left().value_or(HUGE_VAL)) {
+    chosen.erase(std::ranges::max_element(chosen, {}, [&](const Parameters& parameters) {
+      return results.is_default(parameters) && chosen.size() > 2 ? 0
+                                                                 : results.find(parameters)->score;
+    }));
+  }
+  try_to_begin(gpus_.front(), {.known = chosen, .is_final = true}, engine);
   poll(engine);
 }
 
@@ -133,7 +176,9 @@ void WorkerEvaluator::record_twins(Engine& engine) {
     const TrialRecord* const twin = engine.results().twin_of(trial.launch_digest);
     if (twin == nullptr) return;
     trial.outcome = twin->outcome;
-    trial.message = "it has the same binary and launch as " + twin->parameters.text();
+    trial.message = twin->has_failed()
+                        ? twin->message
+                        : "it has the same binary and launch as " + twin->parameters.text();
     for (const auto& [name, measurement] : twin->measurements)
       trial.measurements[name].value = measurement.value;
     trial.score = twin->score;
@@ -174,6 +219,8 @@ bool WorkerEvaluator::try_to_begin(Gpu& gpu, Race race, Engine& engine) {
   if (!can_begin || !gpu.worker.is_idle() || !inspector_) return false;
 
   MeasureRequest request{.is_final = race.is_final};
+  if (const std::optional<double> left = engine.seconds_left(); left && race.is_final)
+    request.seconds = std::max(*left, 1e-3);
   const auto add = [&](const Parameters& parameters, const CompiledKernel& kernel) {
     request.candidates.push_back(
         {point_of(parameters), kernel, engine.results().is_default(parameters)});
@@ -214,6 +261,13 @@ void WorkerEvaluator::take_result(const Race& race, const MeasureResult& result,
     trial.is_dropped = measured.is_dropped;
     if (measured.error >= 0) trial.error = measured.error;
     trial.resources = measured.resources;
+    trial.checks = result.checks;
+    trial.check_s = measured.check_s;
+  }
+  if (race.fresh) {
+    const std::vector<double>& samples = trials.back().measurement(time_measurement).samples;
+    const double timed_s = std::accumulate(samples.begin(), samples.end(), 0.0) / 1e6;
+    trials.back().overhead_s = std::max(result.seconds - trials.back().check_s - timed_s, 0.0);
   }
   if (race.is_final) {
     engine.record_final(std::move(trials));

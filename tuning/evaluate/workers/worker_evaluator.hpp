@@ -9,7 +9,7 @@
 namespace launchfit::detail::inline tuning {
 
 inline constexpr FinalsPolicy finals_in_workers{
-    .most = 8, .within = 1.05, .always_has_default = true};
+    .most = 8, .within = 1.05, .always_has_default = true, .share_of_budget = 0.2};
 
 /// Keeps compile workers and one worker for each GPU busy, from one thread that waits for none of
 /// them. No worker outlives it.
@@ -24,6 +24,9 @@ class WorkerEvaluator final : public IEvaluator {
   [[nodiscard]] bool is_busy() const override;
   void poll(Engine& engine) override;
   void end_search() override;
+  [[nodiscard]] bool expects_result_soon() const override;
+  [[nodiscard]] double seconds_for_final(const std::vector<Parameters>& finalists,
+                                         const ResultTable& results) const override;
 
   /// As it is known before any context is open.
   [[nodiscard]] const DeviceKey& found_device() const { return found_.device; }
@@ -41,7 +44,7 @@ class WorkerEvaluator final : public IEvaluator {
 
   struct Gpu {
     Gpu(const Workload& workload, const TuningPlan& plan, int ordinal)
-        : worker(plan.worker, workload.setup(ordinal), plan.deadlines.launch_s) {}
+        : worker(plan.worker, workload.setup(ordinal, plan.flushes_l2), plan.deadlines.launch_s) {}
 
     GpuWorker worker;
     Race race{};  ///< The last that it was given.
@@ -64,6 +67,7 @@ class WorkerEvaluator final : public IEvaluator {
   Builder builder_;
   std::list<Gpu> gpus_;
   GpuFound found_;
+  const double started_ = steady_seconds();
 
   std::optional<CompiledKernel> inspector_;
   std::deque<Built> ready_;

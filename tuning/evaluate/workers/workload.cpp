@@ -7,6 +7,7 @@
 #include "support/text.hpp"
 #include "tuning/formats/digest.hpp"
 #include "tuning/jit/signature.hpp"
+#include "tuning/jit/variables.hpp"
 #include "tuning/problem/fills.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -54,12 +55,22 @@ bool Workload::trusts_default() const {
          });
 }
 
-Setup Workload::setup(int ordinal) const {
-  return {problem().file.string(), text_, instance_.size(), ordinal, checks_outputs_};
+Setup Workload::setup(int ordinal, bool flushes_l2) const {
+  return {problem().file.string(), text_, instance_.size(), ordinal, checks_outputs_, flushes_l2};
+}
+
+std::vector<std::string> Workload::notices() const {
+  std::vector<std::string> all = problem().notices;
+  all.insert(all.end(), source_.notices().begin(), source_.notices().end());
+  return all;
 }
 
 std::string Workload::describe_arguments() const {
   std::string text = fmt::format("{} {}\n", size_text(instance_.size()), checks_outputs_);
+  const bool has_stored_reference =
+      std::ranges::any_of(problem().arguments, [](const Argument& argument) {
+        return argument.reference && argument.reference->kind == Fill::Kind::File;
+      });
   for (Argument argument : problem().arguments) {
     if (!checks_outputs_) argument.reference.reset();
     const bool is_scalar = argument.memory == Argument::Memory::Value;
@@ -79,6 +90,9 @@ std::string Workload::describe_arguments() const {
     if (const std::optional<ErrorBounds>& bounds = argument.bounds)
       text += fmt::format("{:.9e} {:.9e} {:.9e}", bounds->absolute, bounds->relative,
                           bounds->total.value_or(-1));
+    if (argument.is_summed) text += " sum";
+    // Earlier releases drew other values, which no stored reference matched.
+    if (argument.fill.is_seeded_as_in_ktt && has_stored_reference) text += " ktt";
     text += "\n";
   }
   return text;
@@ -138,6 +152,36 @@ std::optional<std::string> Workload::argument_fault(const Parameters& parameters
     throw InputError(fmt::format("{}: for {}, {}", problem().file.string(),
                                  in_quotes(problem().kernel), *fault));
   return fault;
+}
+
+std::vector<std::string> Workload::check_names(const CompiledKernel& kernel) const {
+  std::vector<std::string> notices;
+  for (const std::string& macro : kernel.redefined_macros) {
+    if (std::ranges::count(problem().parameters, macro, &Problem::Parameter::name) == 0) continue;
+    notices.push_back(
+        fmt::format("{}: the parameter {} is defined again in the source, a header or the options, "
+                    "so the kernel may "
+                    "not get its values; put that definition inside #ifndef {}",
+                    problem().source.string(), in_quotes(macro), macro));
+  }
+  for (const Argument& argument : problem().arguments) {
+    try {
+      if (!argument.is_variable() || variable_named(kernel.variables, argument.name) != nullptr ||
+          source_.declares(argument.name))
+        continue;
+    } catch (const ArgumentError& error) {
+      throw InputError(fmt::format("{}: {}", argument.place, error.what()));
+    }
+    const std::string fault =
+        fmt::format("{}: the kernel has no __constant__ or __device__ variable {}", argument.place,
+                    in_quotes(argument.name));
+    // Real files mark arrays as constant that the kernel only takes as an argument.
+    if (!argument.is_passed() || !kernel.variables.empty())
+      throw InputError(
+          fmt::format("{} ({}); correct the name", fault, list_variables(kernel.variables)));
+    notices.push_back(fault + ", so it is only passed as an argument");
+  }
+  return notices;
 }
 
 std::string Workload::launch_digest(const Parameters& parameters,

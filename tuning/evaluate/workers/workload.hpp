@@ -23,7 +23,10 @@ class Workload {
   /// Whether an output is checked against what the default configuration gives.
   [[nodiscard]] bool trusts_default() const;
 
-  [[nodiscard]] Setup setup(int ordinal) const;
+  [[nodiscard]] Setup setup(int ordinal, bool flushes_l2) const;
+
+  /// Of what the file asks for and is not done.
+  [[nodiscard]] std::vector<std::string> notices() const;
 
   /// Throws InputError if CUDA has no such launch.
   [[nodiscard]] Launch launch_of(const Parameters& parameters) const;
@@ -36,6 +39,10 @@ class Workload {
   /// mistake in the file, and throws InputError.
   [[nodiscard]] std::optional<std::string> argument_fault(const Parameters& parameters,
                                                           const CompiledKernel& kernel) const;
+
+  /// Warnings about how the compiled kernel fits the problem. Throws InputError for an argument
+  /// that names no variable of the source.
+  [[nodiscard]] std::vector<std::string> check_names(const CompiledKernel& kernel) const;
 
   /// Equal for configurations that would do the very same on the GPU.
   [[nodiscard]] std::string launch_digest(const Parameters& parameters,

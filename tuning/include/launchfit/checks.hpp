@@ -101,7 +101,7 @@ class Check {
     return {output, count, std::move(reference), tolerance};
   }
 
-  /// Against a file of `count` raw values of the output's type.
+  /// Against a file of `count` values of the output's type, raw or in NumPy's `.npy` format.
   template <typename T>
   static Check file(T* output, std::size_t count, std::filesystem::path path,
                     Tolerance tolerance = {}) {

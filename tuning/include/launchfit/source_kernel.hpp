@@ -87,6 +87,7 @@ struct SourceTuningOptions {
   std::chrono::duration<double> compile_deadline{120};
   /// The program `launchfit-worker`. By default the one beside this program, or else on `PATH`.
   std::filesystem::path worker{};
+  bool flush_l2 = false;  ///< Before every timed launch, as `--cold` does.
 };
 
 /// The kernel of a problem file, as `launchfit tune` takes it. Any thread may use one.

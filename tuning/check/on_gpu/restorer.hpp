@@ -1,0 +1,45 @@
+#pragma once
+
+#include "tuning/check/on_gpu/inspector.hpp"
+
+namespace launchfit::detail::inline tuning {
+
+/// GPU memory, and where a copy of its first values lies.
+struct Restorable {
+  Region data{};
+  CUdeviceptr initial = 0;
+};
+
+/// Undoes a kernel's writes between timed launches. It copies only the cache lines that the kernel
+/// changes, since copying whole arrays would push the kernel's data out of L2.
+class Restorer {
+ public:
+  explicit Restorer(const Inspector& inspector) : inspector_(inspector) {}
+
+  /// Takes on the lines that differ from their first values now.
+  void add_changes(const Restorable& array);
+  void add_whole(const Restorable& array);
+
+  /// Restores. An array that then still differs is copied whole from now on, since the kernel does
+  /// not write the same lines every time.
+  void widen_where_needed();
+
+  [[nodiscard]] bool has_work() const;
+
+  /// Only queues kernels, so a graph can record it.
+  void restore() const;
+
+ private:
+  struct Entry {
+    Restorable array;
+    std::size_t count = 0;  ///< Of the lines to copy.
+    GpuMemory lines{};      ///< None if that is all or none of them.
+  };
+
+  [[nodiscard]] std::vector<unsigned> changed_lines(const Restorable& array) const;
+
+  const Inspector& inspector_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace launchfit::detail::inline tuning
