@@ -106,6 +106,51 @@ TEST_F(Checking, AParameterThatTheSourceOverridesGetsOneWarningFromTheCacheToo) 
   EXPECT_THAT(run(tune_with({"--compile-only", "--arch", "sm_90"})).err, Not(says("warning")));
 }
 
+TEST_F(Checking, TheCHeadersDefineWhatKernelsUse) {
+  folder.write("moody.cu", R"(#include <cuda.h>
+    #include <cuda_runtime.h>
+    #include <cfloat>
+    #include <climits>
+    #include <cmath>
+    #include <cstddef>
+    #include <cstdint>
+    #include <cstdio>
+    #include <cstdlib>
+    #if CUDA_VERSION < 12040 || CUDART_VERSION != CUDA_VERSION
+    #error the wrong branch
+    #endif
+    static_assert(SIZE_MAX == ~std::size_t{0} && UINT16_MAX == std::uint_least16_t(-1) && INT8_MIN == -128 &&
+                  INT64_MAX == LLONG_MAX && UINT32_MAX == UINT_MAX && INT32_MIN == INT_MIN && CHAR_BIT == 8 &&
+                  SHRT_MAX == 32767 && UINT64_C(1) << 40 > 0 && sizeof(uintptr_t) == 8 && sizeof(CUtensorMap) == 128);
+    #include <cuda/std/limits>
+    #include <cuda_fp16.h>
+    using Float = cuda::std::numeric_limits<float>;
+    using Double = cuda::std::numeric_limits<double>;
+    static_assert(FLT_MAX == Float::max() && FLT_MIN == Float::min() && FLT_EPSILON == Float::epsilon() &&
+                  FLT_MANT_DIG == Float::digits && FLT_MIN_EXP == Float::min_exponent);
+    static_assert(DBL_MAX == Double::max() && DBL_MIN == Double::min() && DBL_EPSILON == Double::epsilon());
+    __global__ void twice(float* out, float*, int) { *out = std::log1p(std::erfcf(*out)) + M_SQRT2 + HUGE_VALF; })");
+  const Outcome outcome = run(tune_with({"--compile-only", "--arch", "sm_90"}));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+TEST_F(Checking, AnArchitectureThatCannotBeHadGetsTheRightRemedy) {
+  edit("block:", "options: [-arch=sm_90a, -O1]\nblock:");
+  const Outcome older = run(tune_with({"--compile-only", "--arch", "sm_80"}));
+  EXPECT_EQ(older.status, 0) << older.err;
+  EXPECT_THAT(older.err, says("\"sm_90a\" is not used", "-O1 is not used"));
+  EXPECT_THAT(run(tune_with({"--compile-only", "--arch", "sm_30"})).err,
+              says("cannot compile for sm_30", "an older CUDA Toolkit"));
+}
+
+TEST_F(Checking, TheMutantsCompileWhereThereIsNoGpuToRunThem) {
+  folder.write("moody.cu", contents(data_file("mutants.cu")));
+  edit("kernel: twice", "kernel: forces");
+  edit("mood: [0]\n  delay: [30, 10, 20]", "{FAULT: [0, 3], ORDER: 1, THREADS: 128}");
+  edit("{type: int, value: count}", "{type: float, size: 1, fill: 0}");
+  EXPECT_EQ(run_for_json(tune_with({"--compile-only", "--arch", "sm_90"}))["compiled"], 2);
+}
+
 TEST_F(Checking, NumPyFilesGiveInputsAndReferences) {
   folder.write("x.npy", npy_of(std::vector<float>(1001, 1.5F), "'<f4'", "(7, 143)"));
   folder.write("y.npy", npy_of(std::vector<float>(1001, 3), "'<f4'"));

@@ -9,22 +9,91 @@ namespace {
 constexpr const char* built_in_header =
     "namespace std { typedef unsigned long size_t; typedef long ptrdiff_t; }\n";
 
-/// libcu++ declares the types and the macros of their limits globally too.
+// These need none of the toolkit's headers, which a machine that only runs programs may lack.
+
+/// The types are those of <cuda/std/cstdint>, which may be included too.
 constexpr const char* integers_header = R"(#pragma once
-#include <cuda/std/cstdint>
-#define LAUNCHFIT_INTEGERS(name) using ::int##name##_t; using ::uint##name##_t;
-#define LAUNCHFIT_WIDTH(bits) LAUNCHFIT_INTEGERS(bits) LAUNCHFIT_INTEGERS(_fast##bits) LAUNCHFIT_INTEGERS(_least##bits)
-namespace std {
-typedef unsigned long size_t;
-LAUNCHFIT_WIDTH(8) LAUNCHFIT_WIDTH(16) LAUNCHFIT_WIDTH(32) LAUNCHFIT_WIDTH(64)
-LAUNCHFIT_INTEGERS(ptr) LAUNCHFIT_INTEGERS(max)
-}
+#define LAUNCHFIT_INTEGERS(name, type) typedef signed type int##name##_t; typedef unsigned type uint##name##_t; \
+  namespace std { using ::int##name##_t; using ::uint##name##_t; }
+#define LAUNCHFIT_WIDTH(bits, type) \
+  LAUNCHFIT_INTEGERS(bits, type) LAUNCHFIT_INTEGERS(_fast##bits, type) LAUNCHFIT_INTEGERS(_least##bits, type)
+LAUNCHFIT_WIDTH(8, char) LAUNCHFIT_WIDTH(16, short) LAUNCHFIT_WIDTH(32, int) LAUNCHFIT_WIDTH(64, long long)
+LAUNCHFIT_INTEGERS(ptr, long long) LAUNCHFIT_INTEGERS(max, long long)
 #undef LAUNCHFIT_WIDTH
 #undef LAUNCHFIT_INTEGERS
+namespace std { typedef unsigned long size_t; }
+#ifndef INT32_MAX
+#define INT8_MAX 127
+#define INT8_MIN (-128)
+#define UINT8_MAX 255
+#define INT16_MAX 32767
+#define INT16_MIN (-32768)
+#define UINT16_MAX 65535
+#define INT32_MAX 0x7fffffff
+#define INT32_MIN (-INT32_MAX - 1)
+#define UINT32_MAX 0xffffffffU
+#define INT64_MAX 0x7fffffffffffffffLL
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_MAX 0xffffffffffffffffULL
+#define INTPTR_MAX INT64_MAX
+#define UINTPTR_MAX UINT64_MAX
+#define PTRDIFF_MAX INT64_MAX
+#define SIZE_MAX 0xffffffffffffffffUL
+#define INT32_C(number) number
+#define UINT32_C(number) number##U
+#define INT64_C(number) number##LL
+#define UINT64_C(number) number##ULL
+#endif
 )";
 
-constexpr const char* real_limits_header = "#include <cuda/std/cfloat>\n";
-constexpr const char* integer_limits_header = "#include <cuda/std/climits>\n";
+constexpr const char* real_limits_header = R"(#pragma once
+#ifndef FLT_MAX
+#define FLT_RADIX 2
+#define FLT_MAX 3.402823466e+38F
+#define FLT_MIN 1.175494351e-38F
+#define FLT_TRUE_MIN 1.401298464e-45F
+#define FLT_EPSILON 1.192092896e-7F
+#define FLT_MANT_DIG 24
+#define FLT_DIG 6
+#define FLT_MIN_EXP (-125)
+#define FLT_MAX_EXP 128
+#define FLT_MIN_10_EXP (-37)
+#define FLT_MAX_10_EXP 38
+#define DBL_MAX 1.7976931348623157e+308
+#define DBL_MIN 2.2250738585072014e-308
+#define DBL_TRUE_MIN 4.9406564584124654e-324
+#define DBL_EPSILON 2.220446049250313e-16
+#define DBL_MANT_DIG 53
+#define DBL_DIG 15
+#define DBL_MIN_EXP (-1021)
+#define DBL_MAX_EXP 1024
+#define DBL_MIN_10_EXP (-307)
+#define DBL_MAX_10_EXP 308
+#endif
+)";
+
+constexpr const char* integer_limits_header = R"(#pragma once
+#ifndef INT_MAX
+#define CHAR_BIT 8
+#define SCHAR_MAX 127
+#define SCHAR_MIN (-128)
+#define UCHAR_MAX 255
+#define CHAR_MAX SCHAR_MAX
+#define CHAR_MIN SCHAR_MIN
+#define SHRT_MAX 32767
+#define SHRT_MIN (-32768)
+#define USHRT_MAX 65535
+#define INT_MAX 0x7fffffff
+#define INT_MIN (-INT_MAX - 1)
+#define UINT_MAX 0xffffffffU
+#define LONG_MAX 0x7fffffffffffffffL
+#define LONG_MIN (-LONG_MAX - 1)
+#define ULONG_MAX 0xffffffffffffffffUL
+#define LLONG_MAX 0x7fffffffffffffffLL
+#define LLONG_MIN (-LLONG_MAX - 1)
+#define ULLONG_MAX 0xffffffffffffffffULL
+#endif
+)";
 
 constexpr const char* library_header = R"(#pragma once
 namespace std {

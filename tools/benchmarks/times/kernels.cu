@@ -10,6 +10,12 @@ extern "C" __global__ void update(float* y, const float* x, int count) {
   if (i < count) y[i] += x[i];
 }
 
+extern "C" __global__ void increment(float* y, const float* /*x*/, int count) {
+  for (auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < count;
+       i += static_cast<int>(gridDim.x * blockDim.x))
+    y[i] += 1;
+}
+
 extern "C" __global__ void iterate(float* y, const float* x, int count) {
   const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (i >= count) return;
@@ -30,7 +36,8 @@ namespace launchfit::times {
 const void* kernel_at(int position) {
   const void* const kernels[] = {
       reinterpret_cast<const void*>(scale), reinterpret_cast<const void*>(update),
-      reinterpret_cast<const void*>(iterate), reinterpret_cast<const void*>(hold)};
+      reinterpret_cast<const void*>(increment), reinterpret_cast<const void*>(iterate),
+      reinterpret_cast<const void*>(hold)};
   return kernels[position];
 }
 }  // namespace launchfit::times

@@ -24,8 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 using cudart::check;
 
-enum Kernel { Scale, Update, Iterate, Hold };
-constexpr std::array kernel_names{"scale", "update", "iterate"};
+enum Kernel { Scale, Update, Increment, Iterate, Hold };
+constexpr std::array kernel_names{"scale", "update", "increment", "iterate"};
 constexpr int block = 256;
 constexpr int most_items = 1 << 29;
 
@@ -33,6 +33,7 @@ struct Case {
   Kernel kernel;
   int count;
   int allocated = count;  ///< Elements of the output.
+  int grid = count / block;
 };
 
 constexpr auto cases = std::to_array<Case>({{Scale, 1 << 16},
@@ -41,7 +42,7 @@ constexpr auto cases = std::to_array<Case>({{Scale, 1 << 16},
                                             {Scale, 1 << 25},
                                             {Update, 1 << 16},
                                             {Update, 1 << 20},
-                                            {Update, 1 << 20, 1 << 28},
+                                            {Increment, 1 << 20, 1 << 28, 1056},
                                             {Update, 1 << 21},
                                             {Update, 1 << 22},
                                             {Update, 1 << 23},
@@ -97,10 +98,9 @@ class Loops {
   void launch(Case work, int times = 1) {
     std::array<void*, 3> arguments{static_cast<void*>(&y_), static_cast<void*>(&x_), &work.count};
     for (int i = 0; i < times; ++i) {
-      check(
-          cudaLaunchKernel(kernel_at(work.kernel), dim3{static_cast<unsigned>(work.count / block)},
-                           dim3{block}, arguments.data(), 0, stream_.get()),
-          "launching");
+      check(cudaLaunchKernel(kernel_at(work.kernel), dim3{static_cast<unsigned>(work.grid)},
+                             dim3{block}, arguments.data(), 0, stream_.get()),
+            "launching");
     }
   }
 
@@ -118,20 +118,22 @@ class Loops {
 };
 
 double tuned_us(const Case& work, bool is_cold, const fs::path& folder) {
-  detail::replace_file(folder / "p.yaml",
-                       fmt::format(R"(
+  detail::replace_file(
+      folder / "p.yaml",
+      fmt::format(R"(
 kernel: {0}
 source: kernels.cu
 parameters: {{THREADS: {1}}}
-problem_size: {2}
+grid: {5}
 block: THREADS
 arguments:
   y: {{type: float, size: {3}, fill: 0, access: {4}}}
   x: {{type: float, size: {2}, fill: 1}}
   count: {{type: int, value: {2}}}
 )",
-                                   kernel_names.at(work.kernel), block, work.count, work.allocated,
-                                   work.kernel == Update ? "read_write" : "write"));
+                  kernel_names.at(work.kernel), block, work.count, work.allocated,
+                  work.kernel == Update || work.kernel == Increment ? "read_write" : "write",
+                  work.grid));
   const Service service{{.output_sizes = false, .use_environment = false}};
   return SourceKernel{folder / "p.yaml"}
       .tune(service, {}, {.flush_l2 = is_cold})
