@@ -2,6 +2,7 @@
 
 #include "campaign/target_profile.hpp"
 #include "profiles/src/save.hpp"
+#include "tuning/formats/journal.hpp"
 
 namespace launchfit::detail::inline campaign {
 namespace {
@@ -17,6 +18,25 @@ bool is_target_unchanged(const Plan& plan) {
   } catch (const InputError&) {
     return false;
   }
+}
+
+bool is_disputed(const CampaignFolder& folder, const std::vector<std::string>& parts,
+                 const Winner& winner) {
+  if (std::ranges::none_of(winner.variant.checks,
+                           [](const auto& check) { return check.second == checked_by_default; }))
+    return false;
+  // Every part has run the default configuration.
+  std::set<std::string> agreeing;
+  std::size_t contradicting = 0;
+  for (const std::string& part : parts) {
+    const std::vector<JournalRun> runs = read_journal(folder.journal(part));
+    if (runs.empty()) continue;
+    for (const TrialRecord& trial : runs.back().results) {
+      if (!trial.has_failed()) agreeing.insert(trial.parameters.text());
+      if (trial.contradicts()) ++contradicting;
+    }
+  }
+  return contradicting > agreeing.size();
 }
 
 struct Decision {
@@ -57,10 +77,13 @@ Entry& entry_for(Profile& profile, const Winner& winner) {
 
 }  // namespace
 
-std::vector<SizeWinner> size_winners(const CampaignStatus& campaign) {
+std::vector<SizeWinner> size_winners(const CampaignFolder& folder, const CampaignStatus& campaign) {
   std::vector<SizeWinner> winners;
   std::vector<std::uint64_t> parts_missing;
+  std::map<std::string, std::vector<std::string>> parts;
   for (const TaskStatus& status : campaign.tasks) {
+    if (status.task->part.count > 1 && status.state)
+      parts[status.task->size].push_back(status.task->name());
     const Winner* const winner = status.winner();
     if (winner == nullptr) continue;
     // A size's tasks are together in the plan.
@@ -76,6 +99,7 @@ std::vector<SizeWinner> size_winners(const CampaignStatus& campaign) {
     winners[at].is_whole = --parts_missing[at] == 0;
   }
   for (SizeWinner& found : winners) {
+    found.is_disputed = is_disputed(folder, parts[found.size], found.winner);
     if (!found.is_whole) found.winner.variant.cut_short = to_string(StopReason::Interrupted);
   }
   return winners;
@@ -86,6 +110,10 @@ void save_winners(const Plan& plan, std::vector<SizeWinner>& winners) {
   const bool is_plan_current = is_target_unchanged(plan);
   std::map<std::filesystem::path, Profile> additions;
   for (SizeWinner& found : winners) {
+    if (found.is_disputed) {
+      found.action = "not saved";
+      continue;
+    }
     const Winner& winner = found.winner;
     const std::optional<TargetProfile::Stored> stored = target.served(winner);
     found.file = stored ? *stored->file : target.file_for(winner.device);

@@ -132,7 +132,8 @@ class Planner {
         continue;
       }
       has_own_entry_ = true;
-      if (!is_outdated && variant->cut_short.empty()) covered.insert(*own);
+      if (!is_outdated && variant->cut_short.empty() && variant->is_cold == plan_.work.flushes_l2)
+        covered.insert(*own);
     }
     return !gpus_.empty() && covered == gpus_;
   }

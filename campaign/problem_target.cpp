@@ -60,7 +60,8 @@ class ProblemTarget final : public ITuningTarget {
                     .jobs = usable_cores(),
                     .deadlines = {work_.deadline_s, work_.compile_deadline_s},
                     .journal = assignment.journal,
-                    .flushes_l2 = work_.flushes_l2};
+                    .flushes_l2 = work_.flushes_l2,
+                    .is_part = task.part.count > 1};
     if (const auto most = task.most_tried())
       plan.expected_trials = std::min(*most, plan.search.stop.trials.value_or(SIZE_MAX));
     const auto [engine, device, winner] = tune_in_workers(workload, plan, assignment.observer);

@@ -39,12 +39,22 @@ std::string tail_of(const std::filesystem::path& log) {
   return {std::istreambuf_iterator<char>{input}, {}};
 }
 
-bool shows_an_end(const std::filesystem::path& log) {
-  const std::string tail = tail_of(log);
-  // Slurm starts its last words so, whatever ended the job.
-  return tail.find(setup_failed_mark) != std::string::npos ||
-         (tail.find("CANCELLED AT") != std::string::npos &&
-          tail.find("DUE TO JOB REQUEUE") == std::string::npos);
+enum class LoggedEnd : std::uint8_t { None, MayBeRequeued, Final };
+
+/// The last ending that a job's log shows. Slurm may queue a job again after it was pre-empted or
+/// lost its node.
+LoggedEnd logged_end(const std::filesystem::path& log) {
+  LoggedEnd end = LoggedEnd::None;
+  for (const std::string& line : split(tail_of(log), '\n')) {
+    const auto has = [&](const char* words) { return line.find(words) != std::string::npos; };
+    if (has(setup_failed_mark)) {
+      end = LoggedEnd::Final;
+    } else if (has("CANCELLED AT")) {
+      end =
+          has("DUE TO") && !has("DUE TO TIME LIMIT") ? LoggedEnd::MayBeRequeued : LoggedEnd::Final;
+    }
+  }
+  return end;
 }
 
 /// For a task that did not live to give a reason of its own.
@@ -143,14 +153,15 @@ class StatusReader {
     // A task is handed over again only once it has ended, or on the user's word.
     const Batch& latest = *attempts_.at(status.task->name()).back().batch;
     const bool is_superseded = &latest != attempt.batch && (latest.is_local || !latest.job.empty());
-    if (has_failed || is_superseded ||
-        (status.state && status.state->batch > attempt.batch->number))
+    if (is_superseded || (status.state && status.state->batch > attempt.batch->number))
       return std::nullopt;
-    if (!jobs_) return Stage::Unknown;
-    const bool is_hidden =
-        !attempt.batch->job.empty() && !jobs_->seen.contains(attempt.batch->number);
-    return is_hidden && !shows_an_end(log_of(attempt)) ? std::optional{Stage::Unknown}
-                                                       : std::nullopt;
+    if (!jobs_) return has_failed ? std::nullopt : std::optional{Stage::Unknown};
+    if (attempt.batch->job.empty() || jobs_->seen.contains(attempt.batch->number))
+      return std::nullopt;
+    // Slurm does not show the job, so only the task and its log can say that it is over.
+    const LoggedEnd end = logged_end(log_of(attempt));
+    const bool is_over = end == LoggedEnd::Final || (has_failed && end == LoggedEnd::None);
+    return is_over ? std::nullopt : std::optional{Stage::Unknown};
   }
 
   void judge(TaskStatus& status) {

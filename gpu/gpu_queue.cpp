@@ -35,7 +35,7 @@ void GpuQueue::fill(CUdeviceptr to, unsigned char byte, std::size_t bytes) const
 
 void GpuQueue::read(void* to, CUdeviceptr from, std::size_t bytes) const {
   copy(address_of(to), from, bytes);
-  wait();
+  check(driver_.wait_for_stream(stream_));
 }
 
 GpuQueue::Graph GpuQueue::record(const std::function<void()>& untimed,
@@ -56,7 +56,7 @@ GpuQueue::Graph GpuQueue::record(const std::function<void()>& untimed,
 
 double GpuQueue::time_us(const Graph& graph) const {
   check(driver_.launch_graph(graph.get(), stream_));
-  wait();
+  check(driver_.wait_for_stream(stream_));
   float milliseconds = 0;
   check(driver_.elapsed_time(&milliseconds, start_, stop_));
   return std::max(1e3 * milliseconds, shortest_batch_us);

@@ -41,8 +41,7 @@ class GpuQueue {
   void copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) const;
   void fill(CUdeviceptr to, unsigned char byte, std::size_t bytes) const;
 
-  /// These two wait for all that is queued.
-  void wait() const { check(driver_.wait_for_stream(stream_)); }
+  /// Waits for all that is queued.
   void read(void* to, CUdeviceptr from, std::size_t bytes) const;
 
   /// Records what the two queue, with the clock's start and stop around the second. They are part

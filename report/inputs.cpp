@@ -20,6 +20,11 @@ std::string indexed_name(const std::string& tool, std::size_t index, bool is_onl
   return is_only_one && index == 0 ? tool : fmt::format("{}[{}]", tool, index);
 }
 
+/// Cold times are never compared with warm ones, so they count as another case.
+std::string case_text(const std::string& size, bool is_cold) {
+  return is_cold ? size + ", cold" : size;
+}
+
 void add_profile(ReportContents& contents, const Profile& profile) {
   for (const Entry& entry : profile) {
     for (std::size_t index = 0; index < entry.kernels.size(); ++index) {
@@ -36,8 +41,8 @@ void add_profile(ReportContents& contents, const Profile& profile) {
     for (const TunedVariant& variant : entry.variants) {
       contents.choices.push_back(
           {indexed_name(entry.tool, static_cast<std::size_t>(variant.index), has_one_index),
-           variant.pins, size_text(variant.size), entry.device.name, variant.usage_start,
-           variant.usage_end, variant.parameters.text(), variant.origin,
+           variant.pins, case_text(size_text(variant.size), variant.is_cold), entry.device.name,
+           variant.usage_start, variant.usage_end, variant.parameters.text(), variant.origin,
            variant.time_us.value_or(0), variant.gain, variant.parameters});
     }
   }
@@ -68,7 +73,7 @@ std::string name_for_unnamed(const ReportContents& contents, const fs::path& fil
 }
 
 void add_results(ReportContents& contents, const fs::path& file, ResultsFile read) {
-  SearchLog search{read.kernel, read.size.empty() ? "any" : read.size,
+  SearchLog search{read.kernel, case_text(read.size.empty() ? "any" : read.size, read.is_cold),
                    read.device.empty() ? bare_name(file) : read.device, file.filename().string()};
   for (std::size_t i = 0; i < read.results.size(); ++i)
     search.results.push_back(recorded_trial(std::move(read.results[i]), std::move(read.notes[i])));
@@ -117,8 +122,9 @@ void add_campaign(ReportContents& contents, const fs::path& input) {
     const auto [known, is_new] =
         positions.try_emplace({status.task->size, run.gpu}, contents.searches.size());
     if (is_new) {
-      contents.searches.push_back({plan.title, status.task->size, gpu_name_in(run.gpu), "campaign",
-                                   std::move(run.results), std::move(run.verdict)});
+      contents.searches.push_back({plan.title, case_text(status.task->size, plan.work.flushes_l2),
+                                   gpu_name_in(run.gpu), "campaign", std::move(run.results),
+                                   std::move(run.verdict)});
       if (const Winner* const winner = status.winner())
         contents.searches.back().rate_in_1_us = {
             winner->rate.value * winner->variant.time_us.value_or(1), winner->rate.unit};

@@ -213,5 +213,24 @@ TEST_F(CampaignHere, AFolderOfFormat1OpensWholeAndALaterOneIsRefused) {
                 says("plan.json: is not of format version 1"));
 }
 
+TEST_F(CampaignHere, ASplitSizeIsNotSavedWhereMostOfItContradictsTheDefault) {
+  edit("mood: [0]", "mood: [4, 0]");
+  edit("block:", "constraints: [mood == 0 or delay == 30]\nblock:");
+  edit("access: write", "access: write, fill: 0");
+  plan("problem: p.yaml\ncandidates_per_task: 1");
+  run_here();
+  EXPECT_THAT(each(step("collect", {}, 1)["incomplete"], "reason"),
+              ElementsAre(says("contradict the default")));
+  EXPECT_FALSE(fs::exists(folder / "profiles"));
+}
+
+TEST_F(CampaignHere, AColdResultDoesNotStandForAWarmOne) {
+  plan("problem: p.yaml\ngpu: Fake 0\ncold: true");
+  run_here();
+  EXPECT_NEAR(step("collect")["results"][0]["time_us"].get<double>(), 17, 1e-3);
+  plan("problem: p.yaml\ngpu: Fake 0\nfolder: warm");
+  EXPECT_THAT(states(), ElementsAre("planned"));
+}
+
 }  // namespace
 }  // namespace launchfit::test

@@ -51,11 +51,52 @@ TEST_F(Checking, AKernelThatStopsWorkingOnceItHasBeenCheckedIsNotSaved) {
   EXPECT_FALSE(fs::exists(folder / "sizes.json"));
 }
 
-TEST_F(Checking, AnEarlierReleasesWinnerIsCheckedAgainBeforeItIsSaved) {
-  ASSERT_EQ(run(tune_with({})).status, 0);
-  edit(R"("rechecked":true,)", "", "p.journal");
+TEST_F(Checking, FailuresAfterTimingSayNothingAgainstTheDefault) {
+  use_stateful_kernel();
+  edit("mood: [0]", "mood: [0, 12]");
+  edit("block:", "constraints: [mood == 12 or delay == 30]\nblock:");
+  EXPECT_EQ(run_for_json(tune_with({}))["fates"]["wrong"], 3);
+}
+
+class EarlierRelease : public WithTuning {
+ protected:
+  /// Tunes, and takes from the journal and the profile what earlier releases did not write.
+  void tune_as_then(const std::function<void(nlohmann::json&)>& change = [](auto& /*line*/) {}) {
+    ASSERT_EQ(run(tune_with({})).status, 0);
+    std::istringstream lines{contents(folder / "p.journal")};
+    std::string text;
+    for (std::string line; std::getline(lines, line);) {
+      auto record = nlohmann::json::parse(line);
+      record.erase("check_s");
+      if (record.contains("fate")) change(record);
+      text += record.dump() + "\n";
+    }
+    folder.write("p.journal", text);
+    edit(R"("checked_against": {"output": "default"},)", "", "sizes.json");
+  }
+};
+
+TEST_F(EarlierRelease, ItsWinnerIsCheckedAgainWhateverTheBudget) {
+  tune_as_then();
   folder.write("fault_at_10", "");
-  EXPECT_EQ(run_for_json(tune_with({}))["best"]["parameters"]["delay"], 20);
+  EXPECT_EQ(run_for_json(tune_with({"--time", "0.001"}))["best"]["parameters"]["delay"], 20);
+}
+
+TEST_F(EarlierRelease, TimesThatProveFalseAreNotUsed) {
+  tune_as_then([](nlohmann::json& record) { record["time_us"] = record["score_us"] = 1; });
+  const Outcome outcome = run(tune_with({}));
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err,
+              says("p.journal: an earlier release recorded 1 us", "delete the journal"));
+}
+
+TEST_F(EarlierRelease, ItsEntryInAProfileIsTriedAgain) {
+  edit("[30, 10, 20]", "[30, 20, 25, 10]");
+  tune_as_then();
+  fs::remove(folder / "p.journal");
+  folder.write("fault_at_10", "");
+  ASSERT_EQ(run(tune_with({"--search", "exhaustive", "--budget", "3"})).status, 0);
+  EXPECT_THAT(contents(folder / "sizes.json"), says("\"delay\": 20"));
 }
 
 TEST_F(Checking, AVariableIsFoundHoweverItIsDeclaredAndAMissingOneIsAnError) {
@@ -70,11 +111,12 @@ TEST_F(Checking, AVariableIsFoundHoweverItIsDeclaredAndAMissingOneIsAnError) {
   EXPECT_EQ(run_for_json(tune_with({}))["outputs"]["tally::launches"], "reference");
 
   edit("tally::launches", "lunches");
+  edit("namespace tally", "#include <cooperative_groups.h>\nnamespace tally", "moody.cu");
   for (const auto& flags : {std::vector<std::string>{}, {"--compile-only", "--arch", "sm_90"}}) {
     const Outcome outcome = run(tune_with(flags));
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, says("p.yaml:12: lunches", "no __constant__ or __device__ variable",
-                                  "tally::launches"));
+                                  "(it has script, tally::launches)"));
   }
 }
 

@@ -158,11 +158,11 @@ TEST_P(Isolation, AnInputThatTheDefaultWritesIsRestoredBeforeEachLaunch) {
 TEST_P(Isolation, EveryTimedLaunchFindsVariablesAndOutputsAsTheCheckedOneDid) {
   use_stateful_kernel();
   edit("mood: [0]\n  delay: [30, 10, 20]", "delay: [30, 20]\n  mood: [0]");
-  add_moods("0, 9, 10, 11");
+  add_moods("0, 9, 10, 11, 13");
   edit("access: write", "access: write, fill: 0");
   const Outcome outcome = run(tune_with({}));
   EXPECT_THAT(outcome.err, says("output: is marked as only written"));
-  EXPECT_THAT(outcome.out, says("5  measured"));
+  EXPECT_THAT(outcome.out, says("6  measured"));
   for (const nlohmann::json& record : records())
     EXPECT_GE(record["time_us"].get<double>(), record["parameters"]["delay"].get<double>() - 1)
         << record;

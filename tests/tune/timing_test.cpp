@@ -55,6 +55,12 @@ TEST_F(TuneTiming, ATimeBudgetEndsCompilesThatNeverWould) {
   EXPECT_THAT(outcome.err, says("the time budget ended before"));
 }
 
+TEST_F(TuneTiming, NothingMoreIsLaunchedOnceTimeIsUpThoughAllHaveFailed) {
+  edit("mood: [0]", "mood: [2]");
+  EXPECT_EQ(
+      run_for_json(tune_with({"--time", "0.5", "--deadline", "0.6"}), 1)["fates"]["timed_out"], 1);
+}
+
 TEST_F(TuneTiming, BlocksThatNoDeviceCanLaunchCostNoBudget) {
   edit("[30, 10, 20]", "range(30, 0, -1)");
   edit("block: 128", "block: 128 if delay % 3 == 0 else 2048");

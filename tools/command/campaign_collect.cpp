@@ -23,6 +23,11 @@ std::vector<Row> what_is_incomplete(const CampaignStatus& found,
         {status.task->name(), stage + (status.reason.empty() ? "" : ": " + status.reason)});
   }
   for (const SizeWinner& each : winners) {
+    if (each.is_disputed) {
+      rows.push_back({each.size,
+                      "most configurations contradict the default; list the values of a right one "
+                      "first, or give a reference or a tolerance, and plan again"});
+    }
     if (!each.is_whole && sizes.insert(each.size).second)
       rows.push_back({each.size, fmt::format("its parts ran on different GPUs; ask for one "
                                              "model, delete tasks/{}.*.json and submit again",
@@ -34,7 +39,7 @@ std::vector<Row> what_is_incomplete(const CampaignStatus& found,
 void print_collection_json(const Plan& plan, const std::vector<SizeWinner>& winners,
                            const std::vector<Row>& incomplete) {
   Json results = Json::array();
-  for (const auto& [size, winner, is_whole, file, action] : winners) {
+  for (const auto& [size, winner, is_whole, is_disputed, file, action] : winners) {
     results.push_back({{"size", size},
                        {"device", winner.device.name},
                        {"parameters", to_json(winner.variant.parameters)},
@@ -54,7 +59,7 @@ void print_collection_json(const Plan& plan, const std::vector<SizeWinner>& winn
 void print_collection(const std::vector<SizeWinner>& winners, std::vector<Row> incomplete) {
   std::map<std::string, std::vector<Row>> tables;
   std::set<std::string> files;
-  for (const auto& [size, winner, is_whole, file, action] : winners) {
+  for (const auto& [size, winner, is_whole, is_disputed, file, action] : winners) {
     std::vector<Row>& rows = tables[describe(winner.device)];
     if (rows.empty()) rows.push_back({"size", "time", winner.rate.unit, "gain", "profile", "best"});
     const TunedVariant& best = winner.variant;
@@ -62,7 +67,7 @@ void print_collection(const std::vector<SizeWinner>& winners, std::vector<Row> i
                     fmt::format("{:.5g}", winner.rate.value),
                     best.gain > 0 ? fmt::format("{:.2f}x", best.gain) : "-", action,
                     best.parameters.text()});
-    files.insert(file.string());
+    if (!is_disputed) files.insert(file.string());
   }
   for (const auto& [gpu, rows] : tables) {
     fmt::print("{}\n", gpu);
@@ -81,7 +86,7 @@ ExitStatus campaign_collect(const CampaignArguments& arguments) {
   const CampaignFolder folder = folder_of(arguments.campaign);
   const Plan plan = folder.read_plan();
   const CampaignStatus found = read_status(folder, plan, AskSlurm::Yes);
-  std::vector<SizeWinner> winners = size_winners(found);
+  std::vector<SizeWinner> winners = size_winners(folder, found);
   save_winners(plan, winners);
   const std::vector<Row> incomplete = what_is_incomplete(found, winners);
   if (arguments.json) {

@@ -83,8 +83,11 @@ void check_outputs(const TuneArguments& arguments, const TuningPlan& plan,
                        ": cannot be written; name a file in a folder that exists and is yours");
     taken.push_back(real);
   }
-  if (fs::exists(arguments.output) && !fs::is_empty(arguments.output))
-    std::ignore = read_profile(arguments.output);
+}
+
+Profile profile_so_far(const std::filesystem::path& file) {
+  return std::filesystem::exists(file) && !std::filesystem::is_empty(file) ? read_profile(file)
+                                                                           : Profile{};
 }
 
 std::string architecture_for(const TuneArguments& arguments, const TuningPlan& plan) {
@@ -103,7 +106,7 @@ std::string architecture_for(const TuneArguments& arguments, const TuningPlan& p
 ExitStatus tune(const TuneArguments& arguments) {
   const Workload workload{arguments.problem, problem_size(arguments.size), !arguments.no_check};
   std::ignore = KernelCache::from_environment();
-  const TuningPlan plan = plan_for(arguments, workload);
+  TuningPlan plan = plan_for(arguments, workload);
   Progress progress;
   catch_first_interrupt();
   if (arguments.compile_only) {
@@ -115,6 +118,9 @@ ExitStatus tune(const TuneArguments& arguments) {
   }
 
   check_outputs(arguments, plan, workload);
+  for (const Entry& entry : profile_so_far(arguments.output)) {
+    for (const TunedVariant& stored : entry.variants) try_again_if_unproven(stored, workload, plan);
+  }
   const SourceTuning tuning = tune_in_workers(workload, plan, progress);
   const Engine& engine = *tuning.engine;
   progress.erase();

@@ -57,12 +57,14 @@ void print_checks(const OutputChecks& checks, const std::string& stand_in) {
   if (checks.empty()) fmt::print("Outputs were NOT checked.\n");
 }
 
-void print_top_ten(const Workload& workload, const TrialList& trials, const TrialRecord& best) {
+void print_top_ten(const Workload& workload, const Engine& engine) {
+  const TrialList trials = list_of(engine.results().trials());
   const std::set<std::string> names = varying_names(trials);
   const ProblemSize& size = workload.instance().size();
   std::vector<Row> rows{
       {"time", "spread", "registers", rate_of(size, 1).unit, "fastest configurations"}};
-  for (const auto& [trial, time_us, spread, registers] : top_ten(trials, best)) {
+  for (const auto& [trial, time_us, spread, registers] :
+       top_ten(trials, engine.best(), engine.finalists())) {
     rows.push_back({time_text(time_us), spread ? fmt::format("{:.1f}%", 100 * *spread) : "-",
                     registers ? std::to_string(*registers) : "-",
                     fmt::format("{:.4g}", rate_of(size, time_us).value),
@@ -72,9 +74,11 @@ void print_top_ten(const Workload& workload, const TrialList& trials, const Tria
   fmt::print("\n");
 }
 
-Json top_ten_json(const Workload& workload, const TrialList& trials, const TrialRecord& best) {
+Json top_ten_json(const Workload& workload, const Engine& engine) {
+  const TrialList trials = list_of(engine.results().trials());
   Json rows = Json::array();
-  for (const auto& [trial, time_us, spread, registers] : top_ten(trials, best)) {
+  for (const auto& [trial, time_us, spread, registers] :
+       top_ten(trials, engine.best(), engine.finalists())) {
     const Rate rate = rate_of(workload.instance().size(), time_us);
     rows.push_back({{"parameters", to_json(trial->parameters)},
                     {"time_us", time_us},
@@ -168,7 +172,7 @@ Json tuning_json(const TuneArguments& arguments, const Workload& workload,
   const OutputChecks checks = checks_of(workload, engine, *best);
   report["checked_against"] = weakest_check(checks);
   report["outputs"] = checks;
-  report["top"] = top_ten_json(workload, list_of(results.trials()), *best);
+  report["top"] = top_ten_json(workload, engine);
   report["profile"] = arguments.output;
   return report;
 }
@@ -205,7 +209,7 @@ void print_tuning_report(const TuneArguments& arguments, const Workload& workloa
   const TrialList trials = list_of(results.trials());
   if (best) {
     print_comparison(workload, *best);
-    print_top_ten(workload, trials, *best);
+    print_top_ten(workload, engine);
   }
   fmt::print("{} configurations in {:.1f} s on {}:\n", results.trials().size(),
              engine.elapsed_seconds(), tuning.device.name);

@@ -16,6 +16,10 @@ constexpr int exponent_bias = 1023;
 /// input on, as a mask does, is well above it.
 constexpr double most_left_of_cancelled = 0.2;
 
+// How far another order moves a sum, in steps of its type at the size of its terms.
+constexpr double roundings_of_few_terms = 4;
+constexpr double roundings_of_many_terms = 128;
+
 // What a population of sums that cancel by chance must look like.
 constexpr double fewest_in_population = 64;
 constexpr double most_stragglers = 3;
@@ -51,38 +55,63 @@ double epsilon_of(const ElementType& type) {
   return std::ldexp(1, -inspection::fraction_bits(static_cast<int>(type.bytes)));
 }
 
-void CancellationAllowance::add(double expected, double sensitivity) {
+void CancellationAllowance::add(const ElementEvidence& element) {
+  const auto [expected, sensitivity, has_many_terms] = element;
   if (!std::isfinite(expected)) return;
   ++counts_[binade_of(expected)];
-  if (expected == 0 || std::abs(expected) >= most_left_of_cancelled * sensitivity) return;
-  ++cancelled_;
-  left_shares_ += std::abs(expected) / sensitivity;
+  if (expected < 0) ++negatives_[binade_of(expected)];
+  if (sensitivity == 0) return;
+  Peers& peers = peers_[binade_of(sensitivity)];
+  ++peers.count;
+  if (has_many_terms) ++peers.with_many_terms;
+  if (std::abs(expected) >= most_left_of_cancelled * sensitivity) return;
+  ++peers.cancelled;
+  peers.left += std::abs(expected) / sensitivity;
 }
 
-void CancellationAllowance::finish() {
-  // Where nearly all of every element cancels, as in differences of large numbers, the tolerance
-  // would be wider than the results. It shrinks to match them, but not below the inputs' rounding.
-  const double left =
-      cancelled_ == 0 ? 1 : left_shares_ / cancelled_ / (most_left_of_cancelled / 2);
-  per_sensitivity_ = std::max(tolerance_ * std::min(left, 1.0), 4 * epsilon_);
+/// Where nearly all of every element cancels, as in differences of large numbers, the tolerance
+/// would be wider than the results. It then shrinks to match them, but not below what rounding
+/// does.
+void CancellationAllowance::allow_by_sensitivity() {
+  for (Peers& peers : peers_) {
+    if (peers.count == 0) continue;
+    // All that do not cancel have one vote, so a mask has no more, whatever its share.
+    const double others = peers.count > peers.cancelled ? 1 : 0;
+    const double left =
+        (peers.left / (most_left_of_cancelled / 2) + others) / (peers.cancelled + others);
+    const double many = peers.with_many_terms / peers.count;
+    const double rounding =
+        std::lerp(roundings_of_few_terms, roundings_of_many_terms, many * many) * epsilon_;
+    peers.allowance = std::min(tolerance_, std::max(tolerance_ * left, rounding));
+  }
+}
 
+void CancellationAllowance::allow_by_spread() {
+  const double share = std::min(tolerance_, roundings_of_many_terms * epsilon_);
   std::array<double, binades> at_most{};
   std::partial_sum(counts_.begin() + 1, counts_.end(), at_most.begin() + 1);
   for (std::size_t low = 1; low < binades; ++low) {
     for (std::size_t top = low + 1; counts_[low] > 0 && top < binades; ++top) {
-      if (counts_[top] > 0 && is_tail_of(low, top, at_most))
-        by_binade_[low] = std::ldexp(tolerance_, static_cast<int>(top) - exponent_bias);
+      const bool has_both_signs = negatives_[top] > 0 && negatives_[top] < counts_[top];
+      if (has_both_signs && is_tail_of(low, top, at_most))
+        by_spread_[low] = std::ldexp(share, static_cast<int>(top) - exponent_bias);
     }
     // A sum seldom comes to exactly zero, so many zeros are a mask.
     const bool is_lowest = counts_[low] > 0 && at_most[low - 1] == 0;
     if (is_lowest && counts_[0] <= most_stragglers + epsilon_ * at_most.back())
-      by_binade_[0] = by_binade_[low];
+      by_spread_[0] = by_spread_[low];
   }
 }
 
-double CancellationAllowance::of(double expected, double sensitivity) const {
-  if (!std::isfinite(expected)) return 0;
-  return sensitivity > 0 ? per_sensitivity_ * sensitivity : by_binade_[binade_of(expected)];
+void CancellationAllowance::finish() {
+  allow_by_sensitivity();
+  allow_by_spread();
+}
+
+double CancellationAllowance::of(const ElementEvidence& element) const {
+  if (!std::isfinite(element.expected)) return 0;
+  if (element.sensitivity == 0) return by_spread_[binade_of(element.expected)];
+  return element.sensitivity * peers_[binade_of(element.sensitivity)].allowance;
 }
 
 }  // namespace launchfit::detail::inline tuning

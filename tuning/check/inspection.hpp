@@ -179,16 +179,23 @@ struct Perturb {
   void* to;
   Count seed;
   Count most_steps;
-  Count factor;      ///< Multiplies the steps.
-  bool is_mirrored;  ///< What would move most moves least.
+  Count factor;       ///< Multiplies the steps.
+  bool is_mirrored;   ///< What would move most moves least.
+  bool spares_whole;  ///< Whole numbers stay, since sentinels and flags are such.
+  Count one_in;       ///< Only so few are moved.
 
   void operator()(Count i) const {
     const Count bits = bits_at(from, i);
     const Count magnitude = bits & ~(Count{1} << (8 * from.bytes - 1));
-    const Count draw = (mixed(mixed(seed, i), seed) >> 8U) % most_steps;
+    const Count random = mixed(mixed(seed, i), seed);
+    const Count draw = (random >> 8U) % most_steps;
     const Count steps = factor * (is_mirrored ? most_steps - draw : draw + 1);
-    const bool is_moved =
-        magnitude >> fraction_bits(from.bytes) > 1 && size_of(value_at(from, i)) <= largest;
+    const double size = size_of(value_at(from, i));
+    const bool is_normal = magnitude >> fraction_bits(from.bytes) > 1 && size <= largest;
+    const bool is_spared =
+        is_normal && spares_whole &&
+        (size >= 0x1p52 || static_cast<double>(static_cast<Count>(size)) == size);
+    const bool is_moved = is_normal && !is_spared && (mixed(random, seed) >> 8U) % one_in == 0;
     set_bits(to, from.bytes, i, is_moved ? bits - steps : bits);
   }
 };
@@ -215,7 +222,8 @@ struct Respond {
   }
 };
 
-/// Flips the last bit of every so many elements, if the kernel has written them.
+/// Changes every so many elements slightly, if the kernel has written them. None gets its first
+/// value back.
 struct Disturb {
   static constexpr const char* kernel = "launchfit_disturb";
   static constexpr Count spacing = 61;
@@ -224,8 +232,9 @@ struct Disturb {
 
   void operator()(Count step) const {
     const Count bits = bits_at({output, initial.bytes, false, false}, step * spacing);
-    if (bits != bits_at(initial, step * spacing))
-      set_bits(output, initial.bytes, step * spacing, bits ^ 1U);
+    const Count first = bits_at(initial, step * spacing);
+    if (bits != first)
+      set_bits(output, initial.bytes, step * spacing, bits ^ ((bits ^ first) == 1 ? 2U : 1U));
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "support/text.hpp"
 #include "tuning/engine/race.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -89,16 +90,23 @@ void Engine::search(IEvaluator& evaluator) {
   }
 }
 
+bool Engine::is_unproven(const TrialRecord& trial) const {
+  return options_.finals.doubts_earlier_releases && trial.check_s == 0;
+}
+
+bool Engine::needs_final() const {
+  if (results_.leader() == nullptr || is_disputed()) return false;
+  const std::optional<TrialRecord>& verdict = results_.verdict();
+  return !verdict || is_unproven(*verdict) ||
+         (options_.finals.is_held_in_every_run && finalists_.empty());
+}
+
 void Engine::hold_finals(IEvaluator& evaluator) {
-  const auto lacks_verdict = [this] {
-    const std::optional<TrialRecord>& verdict = results_.verdict();
-    return !verdict ||
-           (finalists_.empty() && (options_.finals.is_held_in_every_run || !verdict->is_rechecked));
-  };
-  while (evaluator.is_busy() ||
-         (results_.leader() != nullptr && !is_disputed() && lacks_verdict())) {
+  while (evaluator.is_busy() || needs_final()) {
+    ignores_budget_ =
+        !options_.finals.share_of_budget || (needs_final() && is_unproven(*results_.leader()));
     observer_.on_progress(results_);
-    if (options_.finals.share_of_budget ? must_stop() : is_cancelled()) break;
+    if (ignores_budget_ ? is_cancelled() : must_stop()) break;
     if (evaluator.is_busy()) {
       evaluator.poll(*this);
     } else {
@@ -121,7 +129,8 @@ void Engine::reserve_time_for_finals(const IEvaluator& evaluator) {
 
 std::optional<double> Engine::seconds_left() const {
   const auto& budget = options_.search.stop.time;
-  return budget ? std::optional{budget->count() - elapsed_seconds()} : std::nullopt;
+  return budget && !ignores_budget_ ? std::optional{budget->count() - elapsed_seconds()}
+                                    : std::nullopt;
 }
 
 bool Engine::is_cancelled() { return has_lost_device_ || search_->is_interrupted(); }
@@ -219,9 +228,18 @@ void Engine::record_final(std::vector<TrialRecord> trials) {
       pick_winner(all, options_.statistic, results_.is_default(trials.front().parameters));
   if (!winner) return;
   TrialRecord verdict = trials[*winner];
+  if (const TrialRecord& earlier = *results_.find(verdict.parameters);
+      is_unproven(earlier) && verdict.time_us() > 2 * earlier.time_us() + 5) {
+    throw InputError(
+        fmt::format("{}: an earlier release recorded {} for {}, which takes {}, so its timed "
+                    "launches did other work than "
+                    "the checked one; delete the journal to measure again",
+                    options_.journal.string(), time_text(earlier.time_us()),
+                    verdict.parameters.text(), time_text(verdict.time_us())));
+  }
   finalists_ = std::move(trials);
   has_whole_verdict_ = !was_cancelled();
-  verdict.is_final = verdict.is_rechecked = true;
+  verdict.is_final = true;
   verdict.score = results_.find(verdict.parameters)->score;
   verdict.default_us = default_time_us();
   keep(std::move(verdict));
@@ -256,9 +274,9 @@ bool Engine::has_stand_in() const {
 
 bool Engine::is_disputed() const {
   const std::size_t agreeing = results_.count(TrialOutcome::Measured);
-  const std::size_t wrong = results_.count(TrialOutcome::Wrong);
+  const std::size_t wrong = results_.contradictions();
   return trusts_default() && agreeing > 0 &&
-         (has_stand_in() ? wrong >= agreeing : wrong > agreeing);
+         (has_stand_in() ? wrong >= agreeing : wrong > agreeing && !options_.is_part);
 }
 
 std::optional<TrialRecord> Engine::best() const {

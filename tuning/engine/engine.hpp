@@ -22,7 +22,10 @@ struct EngineOptions {
   FinalsPolicy finals{};
   std::string objective = time_measurement;  ///< The measurement that trials are ranked by.
   Statistic statistic = Statistic::Median;
-  bool trusts_default = false;      ///< Outputs are checked against the default configuration's.
+  bool trusts_default = false;  ///< Outputs are checked against the default configuration's.
+  /// The space is one part of a larger one. Whether most contradict the default is judged on the
+  /// whole.
+  bool is_part = false;
   std::filesystem::path journal{};  ///< Empty for none.
   RunFingerprint fingerprint{};
   Deadlines deadlines{};  ///< What the journal has as timed out under shorter ones is tried again.
@@ -37,6 +40,7 @@ class Engine {
   /// Goes on from what the journal holds. Throws ArgumentError, or InputError for the journal.
   Engine(EngineOptions options, Observer& observer);
 
+  /// Throws InputError if the times in an earlier release's journal prove false.
   void run(IEvaluator& evaluator);
 
   [[nodiscard]] const ResultTable& results() const { return results_; }
@@ -80,7 +84,7 @@ class Engine {
 
   void warn(const std::string& message) { observer_.warn(message); }
 
-  /// Of a time budget, if there is one.
+  /// Of a time budget, if there is one and it applies.
   [[nodiscard]] std::optional<double> seconds_left() const;
 
   /// Ends the tuning, since no more can be measured.
@@ -100,6 +104,8 @@ class Engine {
   void reduce_samples(TrialRecord& trial) const;
   [[nodiscard]] double default_time_us() const;
   [[nodiscard]] bool was_cancelled() const;
+  [[nodiscard]] bool is_unproven(const TrialRecord& trial) const;
+  [[nodiscard]] bool needs_final() const;
   [[nodiscard]] bool trusts_default() const;
   [[nodiscard]] bool has_stand_in() const;
   [[nodiscard]] std::vector<Parameters> next_finalists() const;
@@ -116,6 +122,7 @@ class Engine {
   /// What choosing each configuration took, until it has a result.
   std::unordered_map<std::string, double> search_seconds_;
   std::size_t resumed_ = 0;
+  bool ignores_budget_ = false;
   bool has_lost_device_ = false;
   bool has_whole_verdict_ = true;  ///< False if the last final was cancelled before its end.
 };

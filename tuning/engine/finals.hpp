@@ -18,6 +18,9 @@ struct FinalsPolicy {
   /// Otherwise an earlier run's verdict needs no new final. It stands until one ends in either
   /// case.
   bool is_held_in_every_run = false;
+  /// A trial with no `check_s` is from a release whose checks and times could be false. A final is
+  /// then held, whatever the time budget.
+  bool doubts_earlier_releases = false;
 };
 
 /// What the engine knows of a run besides its table.

@@ -30,6 +30,10 @@ std::size_t ResultTable::twins() const {
   return static_cast<std::size_t>(std::ranges::count_if(trials_, &TrialRecord::is_twin));
 }
 
+std::size_t ResultTable::contradictions() const {
+  return static_cast<std::size_t>(std::ranges::count_if(trials_, &TrialRecord::contradicts));
+}
+
 const TrialRecord* ResultTable::find(const Parameters& parameters) const {
   const std::optional<Point> point = space_.model().point_of(parameters);
   const auto found = point ? by_point_.find(*point) : by_point_.end();

@@ -35,6 +35,7 @@ class ResultTable {
   [[nodiscard]] bool is_default(const Parameters& parameters) const { return parameters == first_; }
   [[nodiscard]] std::size_t count(TrialOutcome outcome) const;
   [[nodiscard]] std::size_t twins() const;
+  [[nodiscard]] std::size_t contradictions() const;
 
   // Each of these is null if there is no such trial.
   [[nodiscard]] const TrialRecord* find(const Parameters& parameters) const;

@@ -33,21 +33,24 @@ bool is_number(std::string_view word) {
 
 }  // namespace
 
-std::vector<RankedTrial> top_ten(const TrialList& trials,
-                                 const std::optional<TrialRecord>& winner) {
-  std::vector<RankedTrial> rows;
-  TrialList others;
+std::vector<RankedTrial> top_ten(const TrialList& trials, const std::optional<TrialRecord>& winner,
+                                 std::span<const TrialRecord> finalists) {
+  std::vector<std::pair<const TrialRecord*, const TrialRecord*>> timed;
   for (const TrialRecord* trial : trials) {
     if (trial->score == 0 || trial->is_twin) continue;
-    if (winner && rows.empty() && trial->parameters == winner->parameters) {
-      rows.push_back(ranked(*trial, *winner));
-    } else {
-      others.push_back(trial);
-    }
+    const auto again = std::ranges::find(finalists, trial->parameters, &TrialRecord::parameters);
+    const TrialRecord* const latest =
+        again != finalists.end() && again->time_us() > 0 ? &*again : trial;
+    timed.emplace_back(trial,
+                       winner && trial->parameters == winner->parameters ? &*winner : latest);
   }
-  std::ranges::stable_sort(others, {}, &TrialRecord::time_us);
-  for (std::size_t i = 0; i < others.size() && rows.size() < most_ranked; ++i)
-    rows.push_back(ranked(*others[i], *others[i]));
+  std::ranges::stable_sort(timed, {}, [&](const auto& each) {
+    return winner && each.second == &*winner ? 0 : each.second->time_us();
+  });
+  timed.resize(std::min(timed.size(), most_ranked));
+  std::vector<RankedTrial> rows;
+  rows.reserve(timed.size());
+  for (const auto& [trial, latest] : timed) rows.push_back(ranked(*trial, *latest));
   return rows;
 }
 

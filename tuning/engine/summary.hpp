@@ -26,8 +26,10 @@ struct RankedTrial {
   std::optional<int> registers{};
 };
 
-/// The ten fastest, without twins. The winner of the final comes first, with its time from there.
-std::vector<RankedTrial> top_ten(const TrialList& trials, const std::optional<TrialRecord>& winner);
+/// The ten fastest, without twins. The winner of the final comes first. It and any
+/// `finalists` have their times from there.
+std::vector<RankedTrial> top_ten(const TrialList& trials, const std::optional<TrialRecord>& winner,
+                                 std::span<const TrialRecord> finalists = {});
 
 /// A message's first line without its numbers and addresses, so that failures with one
 /// cause have the same. A CUDA error keeps its name.

@@ -66,6 +66,8 @@ struct TrialRecord {
   bool is_dropped = false;      ///< It was so clearly slower that its timing was cut short.
   /// It was checked against another configuration, since the default one failed.
   bool is_by_stand_in = false;
+  /// It missed a reference or its own first result, and so says nothing against the default.
+  bool is_surely_wrong = false;
   double deadline_s = 0;  ///< The one that it ran past, if any.
   bool was_compiling = false;
   double compile_s = 0;
@@ -76,12 +78,14 @@ struct TrialRecord {
   std::string timestamp{};
   bool is_final = false;
   double default_us = 0;  ///< For a winner, the default configuration's time; 0 if it has none.
-  /// For a winner: it was checked again after timing. Earlier releases' verdicts lack this.
-  bool is_rechecked = false;
   OutputChecks
       checks{};  ///< A table and a journal keep them only where they change, and in a verdict.
 
   [[nodiscard]] bool has_failed() const { return outcome != TrialOutcome::Measured; }
+
+  [[nodiscard]] bool contradicts() const {
+    return outcome == TrialOutcome::Wrong && !is_surely_wrong;
+  }
 
   /// It was refused before it was compiled or launched, and so costs no budget.
   [[nodiscard]] bool is_free() const { return outcome == TrialOutcome::Illegal && compile_s == 0; }

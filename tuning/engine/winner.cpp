@@ -9,7 +9,7 @@ namespace {
 
 std::string dispute_text(const Engine& engine) {
   const ResultTable& results = engine.results();
-  const std::size_t wrong = results.count(TrialOutcome::Wrong);
+  const std::size_t wrong = results.contradictions();
   return fmt::format(
       "{}: {} of the {} that ran give other outputs than {}, so none can be trusted. List the "
       "values of a right configuration first, give the output a reference, or rule wrong ones out "

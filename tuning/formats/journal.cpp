@@ -43,9 +43,9 @@ void visit_members(SomeRecord& record, const Visit& visit) {
   visit("twin", record.is_twin, false);
   visit("dropped", record.is_dropped, false);
   visit("stand_in", record.is_by_stand_in, false);
+  visit("surely_wrong", record.is_surely_wrong, false);
   visit("compiling", record.was_compiling, false);
   visit("final", record.is_final, false);
-  visit("rechecked", record.is_rechecked, false);
   visit("checked_against", record.checks, OutputChecks{});
 }
 

@@ -104,6 +104,7 @@ class RecordCollector {
       read_.device = text_member(value, "device");
       read_.kernel = text_member(value, "kernel");
       read_.size = text_member(value, "problem_size");
+      read_.is_cold = text_member(value, "cache") == "cold";
       if (takes_notes_ && text_member(value, "autotuner") == "Launchfit" &&
           value.contains("winner"))
         take_winner(value);

@@ -28,6 +28,7 @@ struct ResultsFile {
   std::string device{};              ///< These three are empty unless the file gives them.
   std::string kernel{};
   std::string size{};
+  bool is_cold = false;
   std::optional<TrialRecord> winner{};  ///< Of its final, where the file is Launchfit's own.
 };
 

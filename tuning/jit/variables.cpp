@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <array>
 
 #include <launchfit/errors.hpp>
 #include "service/device/platform.hpp"
@@ -26,6 +27,14 @@ std::string source_name(const ModuleVariable& variable) {
       name.erase(at, name.find("::", at) + 2 - at);
   }
   return name;
+}
+
+/// Its headers declare hundreds of constants.
+bool is_of_toolkit(std::string_view name) {
+  constexpr auto namespaces = std::to_array<std::string_view>(
+      {"cuda::", "cub::", "thrust::", "cooperative_groups::", "nv::"});
+  return std::ranges::any_of(namespaces,
+                             [&](std::string_view start) { return name.starts_with(start); });
 }
 
 /// The words and single signs of C++ text, without its comments.
@@ -62,7 +71,8 @@ std::vector<ModuleVariable> read_variables(std::string_view ptx) {
         symbol.starts_with("__unnamed"))
       continue;
     const Space writable = has(".attribute(.managed)") ? Space::Managed : Space::Global;
-    variables.push_back({symbol, has(".const") ? Space::Constant : writable});
+    const ModuleVariable variable{symbol, has(".const") ? Space::Constant : writable};
+    if (!is_of_toolkit(source_name(variable))) variables.push_back(variable);
   }
   return variables;
 }

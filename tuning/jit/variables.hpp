@@ -7,7 +7,7 @@
 
 namespace launchfit::detail::inline tuning {
 
-/// Without the compiler's own tables and string literals.
+/// Without string literals, and the compiler's and the toolkit's own constants.
 std::vector<ModuleVariable> read_variables(std::string_view ptx);
 
 /// `name` is as in C++, and may leave out the namespaces or function round the variable unless that

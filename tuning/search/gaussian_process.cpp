@@ -22,19 +22,22 @@ struct Weights {
   float identity;
   float power_of_two;
 };
-constexpr Weights distance_weights{12, 0.4F, 0.6F};
-constexpr Weights unlikeness_weights{0.7F, 0.1F, 0.2F};
 
-// The variances of the model's parts, for scores of variance 1.
+/// What nearness means, and the variance of noise, for scores of variance 1.
+struct Covariance {
+  Weights distance;
+  Weights unlikeness;
+  float of_noise;
+};
+constexpr Covariance without_runs{{12, 0.4F, 0.6F}, {0.7F, 0.1F, 0.2F}, 0.02F};
+constexpr Covariance with_runs{{3, 0.05F, 1.6F}, {0.4F, 0.1F, 0.5F}, 0.002F};
+
 constexpr float of_offset = 0.1F;
-constexpr float of_noise = 0.02F;
 
 /// With no earlier runs, each parameter that is a power of two is expected to add this to a score.
 constexpr float gain_of_power_of_two = 1.1F;
 
-/// Scores below the median count for this much, since how slow a slow point is matters little.
-constexpr double weight_of_slow_half = 0.2;
-
+/// The variances of the model's parts.
 struct Hyperparameters {
   float weight_of_runs;  ///< Of their mean score, before any result.
   float of_runs;
@@ -69,6 +72,7 @@ struct GaussianProcess::State {
   [[nodiscard]] MatrixXf matrix_of(std::span<const Features> features) const {
     return as_matrix(features, axes * per_axis + runs);
   }
+  [[nodiscard]] const Covariance& shape() const { return runs == 0 ? without_runs : with_runs; }
   [[nodiscard]] float per_run() const {
     return hyperparameters.of_runs / static_cast<float>(std::max<Index>(runs, 1));
   }
@@ -76,6 +80,8 @@ struct GaussianProcess::State {
   /// A row for each fitted point, and a column for each of `others`.
   [[nodiscard]] MatrixXf covariances(const MatrixXf& others) const {
     const float share = 1 / static_cast<float>(std::max<Index>(axes, 1));
+    const Weights& distance_weights = shape().distance;
+    const Weights& unlikeness_weights = shape().unlikeness;
     MatrixXf result(points.rows(), others.rows());
     ArrayXf distance(points.rows());
     ArrayXf likeness(points.rows());
@@ -141,7 +147,7 @@ double GaussianProcess::fit(std::span<const Features> points, std::span<const fl
   if (state.runs > 0) state.hyperparameters = trust == Trust::High ? trusting : doubting;
   state.points = state.matrix_of(points);
   MatrixXf covariance = state.covariances(state.points);
-  covariance.diagonal().array() += of_noise;
+  covariance.diagonal().array() += state.shape().of_noise;
   state.factor.compute(covariance);
 
   // Scores are ranks among these points alone, and these may all be good by the earlier runs'
@@ -191,7 +197,7 @@ std::vector<float> rank_scores(std::span<const double> times) {
     const double share = slower / (2.0 * static_cast<double>(sorted.size()));
     // Tukey's approximation of the normal quantile.
     const double score = 4.91 * (std::pow(share, 0.14) - std::pow(1 - share, 0.14));
-    scores.push_back(static_cast<float>(score < 0 ? weight_of_slow_half * score : score));
+    scores.push_back(static_cast<float>(score));
   }
   return scores;
 }

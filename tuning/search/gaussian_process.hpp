@@ -45,8 +45,7 @@ class GaussianProcess {
   std::unique_ptr<State> state_;
 };
 
-/// Each time's rank as a normal score, the fastest highest, with the slower half drawn together.
-/// Failures are infinite times.
+/// Each time's rank as a standard normal score, the fastest highest. Failures are infinite times.
 std::vector<float> rank_scores(std::span<const double> times);
 
 }  // namespace launchfit::detail::inline tuning

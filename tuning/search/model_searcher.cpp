@@ -18,6 +18,9 @@ constexpr std::size_t moves_before_polishing = 100;
 /// Asking for more than the best score keeps a search from polishing its first find.
 constexpr double margin_when_cold = 0.3;
 
+/// With no history, scores below the median count for this much: how slow they are matters little.
+constexpr float weight_of_slow_half = 0.2F;
+
 // How much of the space one suggestion looks at.
 constexpr std::size_t random_starts = 150;
 constexpr std::size_t fastest_starts = 3;
@@ -76,7 +79,7 @@ class ModelSearcher final : public PointSearcher {
   }
 
   [[nodiscard]] std::optional<Point> opening_move() const {
-    for (const Point& point : prior_.opening()) {
+    for (const Point& point : prior_.opening(/*is_blind=*/known_.points.size() < 2)) {
       if (!taken_.contains(point)) return point;
     }
     return std::nullopt;
@@ -95,7 +98,8 @@ class ModelSearcher final : public PointSearcher {
     std::vector<float> scores;
     for (const std::size_t i : chosen) {
       features.push_back(features_of(known_.points[i]));
-      scores.push_back(all_scores[i]);
+      const bool is_discounted = prior_.runs() == 0 && all_scores[i] < 0;
+      scores.push_back(all_scores[i] * (is_discounted ? weight_of_slow_half : 1));
     }
     for (const Point& point : pending_) features.push_back(features_of(point));
     return process_.fit(features, scores, is_led() ? Trust::High : Trust::Low) +

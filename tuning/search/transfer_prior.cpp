@@ -126,7 +126,8 @@ void TransferPrior::choose_opening() {
   while (!favourites_.empty()) {
     const Point& best = *std::ranges::max_element(favourites_, {}, total_with);
     const double gain = total_with(best) - std::accumulate(reached.begin(), reached.end(), 0.0);
-    if (gain <= (opening_.size() < shortest_opening ? 0 : least_later_gain)) break;
+    if (gain <= 0) break;
+    if (opening_.size() < shortest_opening || gain > least_later_gain) ++short_opening_;
     reached = reached_with(best);
     opening_.push_back(best);
   }

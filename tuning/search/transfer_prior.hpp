@@ -41,8 +41,11 @@ class TransferPrior {
   /// Those with enough results to score any point.
   [[nodiscard]] std::size_t runs() const { return modelled_runs_; }
 
-  /// A few points, such that each run had one of them near its best.
-  [[nodiscard]] const std::vector<Point>& opening() const { return opening_; }
+  /// A few points, such that each run had one of them near its best. A search that has no results
+  /// to go by yet gets more, up to the very best of each run.
+  [[nodiscard]] std::span<const Point> opening(bool is_blind) const {
+    return std::span{opening_}.first(is_blind ? opening_.size() : short_opening_);
+  }
 
   /// The runs' best points.
   [[nodiscard]] const std::vector<Point>& favourites() const { return favourites_; }
@@ -68,6 +71,7 @@ class TransferPrior {
   std::size_t modelled_runs_ = 0;
   std::vector<Point> favourites_;
   std::vector<Point> opening_;
+  std::size_t short_opening_ = 0;
 };
 
 }  // namespace launchfit::detail::inline tuning

@@ -40,7 +40,8 @@ enum class Mood {
   Counts = 9,
   Adds,
   SkipsDone,
-  Tires
+  Tires,
+  SkipsRight
 };
 
 using Variable = std::array<std::uint64_t, 2>;
@@ -95,7 +96,10 @@ T argument(void** arguments, int position) {
 
 void act_out(const ScriptedKernel& kernel, float* output, float* input, int count, int threads) {
   const bool is_repeat = std::exchange(kernel.has_run, true);
-  if ((kernel.mood == Mood::Counts && kernel.variable->front()++ != 0) ||
+  const bool is_right =
+      std::equal(output, output + count, input, [](float y, float x) { return y == 2 * x; });
+  if ((kernel.mood == Mood::SkipsRight && is_right) ||
+      (kernel.mood == Mood::Counts && kernel.variable->front()++ != 0) ||
       (kernel.mood == Mood::SkipsDone && output[0] > 0) ||
       (kernel.mood == Mood::Tires && is_repeat)) {
     clock_us += 1;

@@ -3,6 +3,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "tests/support/npy.hpp"
@@ -123,19 +124,28 @@ TEST_F(OutputChecks, ASumThatIsClampedAtZeroMayRoundEitherWay) {
             "++--");
 }
 
-TEST_F(OutputChecks, SumsThatCancelEverywhereMayDifferByTheirRounding) {
-  for (std::size_t i = 0; i < outputs; ++i)
-    x[i * terms + terms - 1] = -forwards(i, std::span{x}.subspan(i * terms, terms - 1));
-  EXPECT_EQ(verdicts({forwards,
-                      [](std::size_t i, auto row) {
-                        return forwards(i, row.first(terms - 1)) + row.back() * 1.0000001F;
-                      },
-                      [](std::size_t /*i*/, auto /*row*/) { return 1e-3F; }}),
-            "++-");
+TEST_F(OutputChecks, LongSumsThatCancelEverywhereMayDifferByTheirRounding) {
+  constexpr std::size_t length = 1024;
+  for (std::size_t i = 0; i < length; ++i)
+    x[i] = std::cos(5 * 2 * std::numbers::pi_v<float> * static_cast<float>(i) / length);
+  // A pure tone's spectrum is all rounding, but for one peak.
+  const auto spectrum = [](bool is_backwards, float offset) {
+    return [=](std::size_t i, auto row) {
+      const float* const tone = row.data() - i * terms;
+      float sum = offset;
+      for (std::size_t step = 0; step < length; ++step) {
+        const std::size_t j = is_backwards ? length - 1 - step : step;
+        sum += tone[j] * std::cos(2 * std::numbers::pi_v<float> *
+                                  static_cast<float>(i * j % length) / length);
+      }
+      return sum;
+    };
+  };
+  EXPECT_EQ(verdicts({spectrum(false, 0), spectrum(true, 0), spectrum(true, 0.01F)}), "++-");
 }
 
 TEST_F(OutputChecks, LargeInputsThatCancelExcuseNoLostResult) {
-  for (float& value : x) value += 1e4F;
+  for (float& value : std::span{x}.first(50 * terms)) value += 1e4F;
   const auto difference = [](std::size_t /*i*/, auto row) { return 0.1F * (row[0] - row[1]); };
   EXPECT_EQ(
       verdicts(
@@ -146,7 +156,7 @@ TEST_F(OutputChecks, LargeInputsThatCancelExcuseNoLostResult) {
 
 TEST_F(OutputChecks, ASentinelAmongTheTermsNeitherWidensNorNarrows) {
   for (std::size_t i = 0; i < outputs; ++i) x[i * terms + i % 20] = FLT_MAX;
-  cancel_rows(1000, 1e-4F);
+  cancel_rows(10, 0);
   EXPECT_EQ(verdicts_with([](std::size_t /*i*/, float sum) { return sum; }, 7), "++--");
 }
 
@@ -159,6 +169,10 @@ TEST_F(OutputChecks, WithNoRealInputsTheSpreadOfTheResultsTellsCancellationFromM
   const auto zero_or_far = [](float zero) {
     return [zero](std::size_t i, auto /*row*/) { return i == 0 ? zero : FLT_MAX; };
   };
+  const auto ramp = [](float first) {
+    return [first](std::size_t i, auto /*row*/) { return i == 1 ? first : static_cast<float>(i); };
+  };
+  EXPECT_EQ(verdicts({ramp(1), ramp(1.001F)}), "+-");
   EXPECT_EQ(verdicts({zero_or_far(0), zero_or_far(1e-3F)}), "+-");
 }
 
@@ -179,6 +193,10 @@ TEST_F(OutputChecks, PartialSumsAreComparedByTheirTotal) {
   EXPECT_EQ(verdicts(kernels, ", compare: sum"), "++-");
   EXPECT_EQ(verdicts(kernels, ", compare: sum, reference: 10.01"), "--+");
   EXPECT_EQ(verdicts(kernels, ", compare: sum, tolerance: {absolute: 0.02}"), "+++");
+  const auto cancelling = [](std::size_t i, auto /*row*/) {
+    return i % 2 == 0 ? 0.1F : -0.1000001F;
+  };
+  EXPECT_EQ(verdicts({cancelling, spread_over(3, 1)}, ", compare: sum, reference: 0"), "+-");
 }
 
 }  // namespace

@@ -119,20 +119,24 @@ OutputChecker::Finding OutputChecker::compare_elements(Array& array) const {
   return finding;
 }
 
-OutputChecker::Finding OutputChecker::compare_sums(const Array& array) const {
+OutputChecker::Finding OutputChecker::compare_sums(const Array& array) {
   const Argument& argument = *array.argument;
   const Total found = total_of(arrays_.inspector(), array.data, argument.type);
   const Total expected =
       total_of(arrays_.inspector(), {array.expected.start, array.expected_bytes()}, argument.type);
   const auto gap = static_cast<double>(std::abs(found.sum - expected.sum));
   // Partial sums may cancel, so by default rounding is reckoned on their sizes.
-  const double usual = default_tolerance(argument.type) * static_cast<double>(expected.sizes);
+  const auto known = sizes_of_parts_.find(&array);
+  const long double sizes = known != sizes_of_parts_.end() ? known->second : found.sizes;
+  const double usual = default_tolerance(argument.type) * static_cast<double>(sizes);
   const ErrorBounds bounds = argument.bounds.value_or(ErrorBounds{usual});
   const auto [sum, wanted] =
       std::pair{static_cast<double>(found.sum), static_cast<double>(expected.sum)};
   if (inspection::accepts({bounds.total.value_or(bounds.absolute), bounds.relative, false, false},
-                          sum, wanted, gap))
+                          sum, wanted, gap)) {
+    sizes_of_parts_.try_emplace(&array, found.sizes);
     return {{.error = gap / (wanted == 0 ? 1 : std::abs(wanted))}};
+  }
   return {{.fault = fmt::format(
                "the sum of {} is {}, not {}{}", in_quotes(argument.name), sum, wanted,
                std::isnan(gap) ? "; give it a fill of 0 if not all of it is written" : "")}};
@@ -197,6 +201,7 @@ OutputVerdict OutputChecker::judge(const Run& run, bool is_default,
     if (!verdict.fault) verdict = compare_allowing(has_reference, run);
     all.error = std::max(all.error, verdict.error);
     if (!verdict.fault) continue;
+    verdict.misses_reference = has_reference;
     // What a wrong kernel showed of rounding must not excuse others.
     for (Array& array : arrays_.all()) {
       if (!trusted_) array.allowances = {};

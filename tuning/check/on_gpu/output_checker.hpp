@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "tuning/check/on_gpu/gpu_arrays.hpp"
@@ -10,6 +11,7 @@ namespace launchfit::detail::inline tuning {
 struct OutputVerdict {
   std::optional<double> error{};  ///< Nothing if no check could tell right from wrong.
   std::optional<std::string> fault{};
+  bool misses_reference = false;
 };
 
 /// Judges the outputs among a problem's arrays. Members throw DeviceError on a stray write.
@@ -47,12 +49,13 @@ class OutputChecker {
   OutputVerdict compare_allowing(bool has_reference, const Run& run);
   [[nodiscard]] Finding compare_all(bool has_reference);
   [[nodiscard]] Finding compare_elements(Array& array) const;
-  [[nodiscard]] Finding compare_sums(const Array& array) const;
+  [[nodiscard]] Finding compare_sums(const Array& array);
 
   GpuArrays& arrays_;
   Run trusted_;
   std::set<const Array*> settled_;
   std::set<const Array*> telling_nothing_;
+  std::map<const Array*, long double> sizes_of_parts_;  ///< Of the first sum that passed.
   bool has_run_ = false;
 };
 

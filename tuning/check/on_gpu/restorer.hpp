@@ -20,6 +20,10 @@ class Restorer {
   void add_changes(const Restorable& array);
   void add_whole(const Restorable& array);
 
+  void add_all_of(const Restorer& other) {
+    entries_.insert(entries_.end(), other.entries_.begin(), other.entries_.end());
+  }
+
   /// Restores. An array that then still differs is copied whole from now on, since the kernel does
   /// not write the same lines every time.
   void widen_where_needed();

@@ -15,6 +15,9 @@ using inspection::Respond;
 /// They come in mirrored pairs, so that one of each pair moves an output that is clamped at zero.
 constexpr Count perturbations = 8;
 
+/// An output that moves when so few inputs do has some dozens of terms or more.
+constexpr Count sparse_one_in = 32;
+
 constexpr const char* allowing = "allowing for rounding";
 
 Count count_of(const RealArray& array) { return array.data.bytes / array.type.bytes; }
@@ -27,9 +30,27 @@ double change_for(const RealArray& output, std::span<const RealArray> inputs) {
   return change;
 }
 
-void measure_responses(const Inspector& inspector, const RealArray& output,
-                       std::span<const RealArray> inputs, const std::function<void()>& run,
-                       CUdeviceptr responses) {
+/// Which elements differ from those at `before`.
+std::vector<bool> moved_since(const Inspector& inspector, const RealArray& output,
+                              CUdeviceptr before) {
+  std::vector<bool> moved;
+  std::vector<std::byte> earlier;
+  inspector.for_each_piece(
+      output.data, output.type,
+      [&](const inspection::Elements& piece, std::size_t count, std::size_t first) {
+        earlier.resize(count * output.type.bytes);
+        inspector.queue().read(earlier.data(), before + first * output.type.bytes, earlier.size());
+        for (std::size_t i = 0; i < count; ++i)
+          moved.push_back(bits_at(piece, i) !=
+                          bits_at(elements_at(earlier.data(), output.type), i));
+      });
+  return moved;
+}
+
+/// Gives which elements have many terms.
+std::vector<bool> measure_responses(const Inspector& inspector, const RealArray& output,
+                                    std::span<const RealArray> inputs,
+                                    const std::function<void()>& run, CUdeviceptr responses) {
   const GpuQueue& queue = inspector.queue();
   const GpuMemory unperturbed = queue.allocate(output.data.bytes, allowing);
   const GpuMemory near = queue.allocate(output.data.bytes, allowing);
@@ -39,13 +60,14 @@ void measure_responses(const Inspector& inspector, const RealArray& output,
     queue.copy(originals.back().start, input.data.start, input.data.bytes);
   }
   const double change = change_for(output, inputs);
-  const auto run_perturbed = [&](Count number, Count factor) {
+  const auto run_perturbed = [&](Count number, Count factor, Count one_in = 1) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const double steps = 2 * change / epsilon_of(inputs[i].type) / Respond::far_factor;
       inspector.apply(
           inspection::Perturb{elements_at(pointer_to(originals[i].start), inputs[i].type),
                               pointer_to(inputs[i].data.start), i * perturbations + number / 2,
-                              static_cast<Count>(steps), factor, number % 2 == 1},
+                              static_cast<Count>(steps), factor, number % 2 == 1,
+                              number >= perturbations / 2, one_in},
           count_of(inputs[i]));
     }
     run();
@@ -62,9 +84,10 @@ void measure_responses(const Inspector& inspector, const RealArray& output,
                 pointer_to(unperturbed.start), pointer_to<Coarse>(responses)},
         count_of(output));
   }
+  run_perturbed(0, Respond::far_factor, sparse_one_in);
   for (std::size_t i = 0; i < inputs.size(); ++i)
     queue.copy(inputs[i].data.start, originals[i].start, inputs[i].data.bytes);
-  queue.wait();
+  return moved_since(inspector, output, unperturbed.start);
 }
 
 }  // namespace
@@ -77,8 +100,10 @@ GpuMemory measure_allowances(const Inspector& inspector, const RealArray& output
   const std::size_t bytes = std::span{values}.size_bytes();
   GpuMemory allowances = queue.allocate(bytes, allowing);
   queue.fill(allowances.start, 0, bytes);
+  std::vector<bool> has_many_terms(values.size());
   try {
-    if (!inputs.empty()) measure_responses(inspector, output, inputs, run, allowances.start);
+    if (!inputs.empty())
+      has_many_terms = measure_responses(inspector, output, inputs, run, allowances.start);
     queue.read(values.data(), allowances.start, bytes);
   } catch (const OutOfGpuMemory&) {
     std::ranges::fill(values, Coarse{0});
@@ -86,21 +111,20 @@ GpuMemory measure_allowances(const Inspector& inspector, const RealArray& output
 
   const double change = change_for(output, inputs);
   const auto for_each_element = [&](const auto& visit) {
-    inspector.for_each_piece(
-        {expected, output.data.bytes}, output.type,
-        [&](const inspection::Elements& piece, std::size_t count, std::size_t first) {
-          for (std::size_t i = 0; i < count; ++i)
-            visit(value_at(piece, i), inspection::value_of(values[first + i]) / change,
-                  values[first + i]);
-        });
+    const auto visit_piece = [&](const inspection::Elements& piece, std::size_t count,
+                                 std::size_t first) {
+      for (std::size_t i = first; i < first + count; ++i)
+        visit(i, {value_at(piece, i - first), inspection::value_of(values[i]) / change,
+                  has_many_terms[i]});
+    };
+    inspector.for_each_piece({expected, output.data.bytes}, output.type, visit_piece);
   };
   CancellationAllowance allowance{output.type};
-  for_each_element([&](double value, double sensitivity, Coarse& /*kept*/) {
-    allowance.add(value, sensitivity);
-  });
+  for_each_element(
+      [&](std::size_t /*i*/, const ElementEvidence& element) { allowance.add(element); });
   allowance.finish();
-  for_each_element([&](double value, double sensitivity, Coarse& kept) {
-    kept = inspection::coarse_of(allowance.of(value, sensitivity));
+  for_each_element([&](std::size_t i, const ElementEvidence& element) {
+    values[i] = inspection::coarse_of(allowance.of(element));
   });
   queue.copy(allowances.start, address_of(values.data()), bytes);
   return allowances;

@@ -88,6 +88,7 @@ GpuExecutor::Admitted GpuExecutor::admit(const RequestedCandidate& candidate,
   if (verdict.fault) {
     result.outcome = TrialOutcome::Wrong;
     result.message = *verdict.fault;
+    result.is_surely_wrong = verdict.misses_reference;
     return {.result = result};
   }
   loaded->prepare_timing(notices);
@@ -105,6 +106,7 @@ void GpuExecutor::check_after_timing(const LoadedCandidate& loaded, CandidateRes
   if (!fault) return;
   result.outcome = TrialOutcome::Wrong;
   result.message = wrong_after_timing + *fault;
+  result.is_surely_wrong = true;
 }
 
 void GpuExecutor::race(const MeasureRequest& request, double ends_at, MeasureResult& result) {

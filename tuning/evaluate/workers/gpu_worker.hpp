@@ -10,6 +10,7 @@ struct CandidateCrash {
   TrialOutcome outcome = TrialOutcome::Failed;
   std::string message{};
   bool was_killed = false;
+  bool is_surely_wrong = false;
 };
 
 /// The tuner's side of the process that uses one GPU. It starts a new process after a crash.

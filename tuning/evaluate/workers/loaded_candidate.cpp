@@ -17,6 +17,9 @@ constexpr int most_flushes_per_sample = 8;
 /// its bounds, so it is restored without that trial.
 constexpr std::size_t fewest_bytes_disturbed = 256;
 
+constexpr double most_slowdown_by_caches = 1.25;
+constexpr double noise_of_one_launch_us = 1;
+
 constexpr std::size_t alignment = 256;
 
 }  // namespace
@@ -129,14 +132,34 @@ void LoadedCandidate::restore_outputs_that_are_read(std::vector<std::string>& no
   restorer_.restore();
   launch();
   const std::vector<inspection::Count> after = inspector.checksums(regions);
+  Restorer others{inspector};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (after[i] == before[i]) continue;
+    if (after[i] == before[i]) {
+      others.add_changes(outputs[i]->restorable());
+      continue;
+    }
     restorer_.add_changes(outputs[i]->restorable());
     notices.push_back(
         outputs[i]->argument->place +
         ": is marked as only written, but a second launch leaves other values in it, so it "
         "is restored before every timed launch; mark it as read and written");
   }
+  if (others.has_work() && is_slower_after(others)) restorer_.add_all_of(others);
+}
+
+/// A kernel that skips exactly what is right already leaves the same values, and shows by its time.
+bool LoadedCandidate::is_slower_after(const Restorer& outputs) const {
+  const auto least_us = [&](bool restores_outputs) {
+    const GpuQueue::Graph graph = queue_.record(
+        [&] {
+          restorer_.restore();
+          if (restores_outputs) outputs.restore();
+        },
+        [this] { launch(); });
+    return std::min(queue_.time_us(graph), queue_.time_us(graph));
+  };
+  const double again_us = least_us(false);
+  return least_us(true) > most_slowdown_by_caches * again_us + noise_of_one_launch_us;
 }
 
 void LoadedCandidate::record_batches(int launches) {

@@ -48,6 +48,7 @@ class LoadedCandidate {
   void copy_variables_out() const;
   void launch() const;
   void restore_outputs_that_are_read(std::vector<std::string>& notices);
+  [[nodiscard]] bool is_slower_after(const Restorer& outputs) const;
   void record_batches(int launches);
 
   const GpuArrays& arrays_;

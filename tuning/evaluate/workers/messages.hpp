@@ -71,6 +71,7 @@ struct CandidateResult {
   double error = -1;  ///< Negative if nothing was checked.
   std::string resources{};
   double check_s = 0;
+  bool is_surely_wrong = false;
 };
 
 struct MeasureResult {

@@ -55,6 +55,12 @@ TuningPlan plan_for(const Problem& problem, const SourceTuningOptions& options, 
 
 }  // namespace
 
+void try_again_if_unproven(const TunedVariant& stored, const Workload& workload, TuningPlan& plan) {
+  if (stored.origin == Origin::Tuned && stored.error && stored.checks.empty() &&
+      stored.index == workload.problem().index && stored.fingerprint == workload.fingerprint())
+    plan.search.ranking.push_back(stored.parameters);
+}
+
 SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, Observer& observer) {
   const double started = steady_seconds();
   WorkerEvaluator evaluator{workload, plan, observer};
@@ -65,6 +71,7 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
           .search = plan.search,
           .finals = finals_in_workers,
           .trusts_default = workload.trusts_default(),
+          .is_part = plan.is_part,
           .journal = plan.journal,
           .fingerprint = {workload.source().digest(), workload.space_digest(),
                           workload.arguments_digest() + (plan.flushes_l2 ? " cold" : ""),
@@ -75,14 +82,14 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
       observer)};
   tuning.engine->run(evaluator);
   tuning.device = evaluator.profiled_device(*tuning.engine);
-  tuning.winner = winning_variant(
-      *tuning.engine,
-      {.index = workload.problem().index,
-       .size = workload.instance().size(),
-       .origin = Origin::Tuned,
-       .fingerprint = workload.source().digest() + "-" + workload.arguments_digest(),
-       .is_cold = plan.flushes_l2},
-      [&](const Parameters& best) { return workload.instance().geometry(best); });
+  tuning.winner =
+      winning_variant(*tuning.engine,
+                      {.index = workload.problem().index,
+                       .size = workload.instance().size(),
+                       .origin = Origin::Tuned,
+                       .fingerprint = workload.fingerprint(),
+                       .is_cold = plan.flushes_l2},
+                      [&](const Parameters& best) { return workload.instance().geometry(best); });
   return tuning;
 }
 
@@ -107,7 +114,11 @@ std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload
 TuningResult tune_for_service(const Workload& workload, const SourceTuningOptions& options,
                               IVariantStore& store) {
   const Problem& problem = workload.problem();
-  const TuningPlan plan = plan_for(problem, options, store.target({}).ordinal);
+  TuningPlan plan = plan_for(problem, options, store.target({}).ordinal);
+  const VariantMatches earlier = store.matches(
+      {problem.tool, problem.index, workload.instance().size(), /*reads_output=*/true});
+  for (const VariantMatch& match : earlier.ranked)
+    try_again_if_unproven(*match.variant, workload, plan);
   LogObserver log{store.options(), in_quotes(problem.tool), /*logs_trials=*/false};
   const std::lock_guard lock{store.tuning_mutex()};
   SourceTuning tuning = tune_in_workers(workload, plan, log);

@@ -13,6 +13,10 @@ struct SourceTuning {
   std::optional<TunedVariant> winner{};
 };
 
+/// Has the search try a winner that an earlier release saved for this very problem. That may have
+/// been wrong or falsely timed, and would otherwise keep its place for being faster.
+void try_again_if_unproven(const TunedVariant& stored, const Workload& workload, TuningPlan& plan);
+
 SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, Observer& observer);
 
 /// Saves the winner, if there is one. Gives a stored variant that stays in its place. Throws

@@ -18,6 +18,7 @@ struct TuningPlan {
   std::filesystem::path journal{};  ///< Empty for none.
   std::filesystem::path worker{};   ///< As for a `WorkerProcess`.
   bool flushes_l2 = false;          ///< Before each timed launch.
+  bool is_part = false;             ///< As in `EngineOptions`.
 };
 
 inline MakeSearcher searcher_for(SearchKind search) {

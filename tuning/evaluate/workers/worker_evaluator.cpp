@@ -78,7 +78,8 @@ std::size_t WorkerEvaluator::capacity() const {
 }
 
 bool WorkerEvaluator::expects_result_soon() const {
-  return is_measuring() || (!ready_.empty() && !awaits_default_) ||
+  if (has_launched_) return is_measuring();
+  return (!ready_.empty() && !awaits_default_) ||
          steady_seconds() - started_ < seconds_for_first_compile;
 }
 
@@ -159,7 +160,9 @@ void WorkerEvaluator::feed_gpus(Engine& engine) {
     if (ready_.empty() || awaits_default_ || gpu.worker.is_measuring()) continue;
     const TrialRecord* const leader = engine.results().leader();
     // The first configuration that runs sets the outputs that all GPUs must match.
-    if (leader == nullptr ? is_measuring() : engine.must_stop()) return;
+    if ((leader == nullptr && is_measuring()) ||
+        ((leader != nullptr || has_launched_) && engine.must_stop()))
+      return;
     record_twins(engine);
     if (ready_.empty()) return;
     Race race{.fresh = ready_.front()};
@@ -176,6 +179,7 @@ void WorkerEvaluator::record_twins(Engine& engine) {
     const TrialRecord* const twin = engine.results().twin_of(trial.launch_digest);
     if (twin == nullptr) return;
     trial.outcome = twin->outcome;
+    trial.is_surely_wrong = twin->is_surely_wrong;
     trial.message = twin->has_failed()
                         ? twin->message
                         : "it has the same binary and launch as " + twin->parameters.text();
@@ -229,6 +233,7 @@ bool WorkerEvaluator::try_to_begin(Gpu& gpu, Race race, Engine& engine) {
   if (race.fresh) add(race.fresh->record.parameters, *race.fresh->kernel);
   gpu.worker.begin(std::move(request), *inspector_);
   gpu.race = std::move(race);
+  has_launched_ = true;
   return reference == nullptr;
 }
 
@@ -242,6 +247,7 @@ void WorkerEvaluator::take_crash(const Race& race, const CandidateCrash& crash, 
     ready_.push_front(*race.fresh);
   if (gets_another_try) return;
   trial.outcome = crash.outcome;
+  trial.is_surely_wrong = crash.is_surely_wrong;
   trial.message = (is_known ? "on a later run, " : "") + crash.message;
   engine.record(std::move(trial));
 }
@@ -252,7 +258,10 @@ void WorkerEvaluator::take_result(const Race& race, const MeasureResult& result,
   for (const CandidateResult& measured : result.candidates) {
     const std::size_t i = trials.size();
     if (measured.outcome != TrialOutcome::Measured) {
-      take_crash(race, {i, measured.outcome, measured.message}, engine);
+      take_crash(
+          race,
+          {i, measured.outcome, measured.message, /*was_killed=*/false, measured.is_surely_wrong},
+          engine);
       return;
     }
     TrialRecord& trial = trials.emplace_back(

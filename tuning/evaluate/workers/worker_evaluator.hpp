@@ -8,8 +8,11 @@
 
 namespace launchfit::detail::inline tuning {
 
-inline constexpr FinalsPolicy finals_in_workers{
-    .most = 8, .within = 1.05, .always_has_default = true, .share_of_budget = 0.2};
+inline constexpr FinalsPolicy finals_in_workers{.most = 8,
+                                                .within = 1.05,
+                                                .always_has_default = true,
+                                                .share_of_budget = 0.2,
+                                                .doubts_earlier_releases = true};
 
 /// Keeps compile workers and one worker for each GPU busy, from one thread that waits for none of
 /// them. No worker outlives it.
@@ -74,6 +77,7 @@ class WorkerEvaluator final : public IEvaluator {
   /// Of configurations that may be run again. Null while one is being compiled.
   std::map<Point, std::shared_ptr<const CompiledKernel>> kernels_;
   PointSet killed_once_;  ///< Those that were running when a worker was killed from outside.
+  bool has_launched_ = false;
   bool awaits_default_ = false;
   bool is_search_over_ = false;
 };

@@ -176,7 +176,12 @@ std::vector<std::string> Workload::check_names(const CompiledKernel& kernel) con
         fmt::format("{}: the kernel has no __constant__ or __device__ variable {}", argument.place,
                     in_quotes(argument.name));
     // Real files mark arrays as constant that the kernel only takes as an argument.
-    if (!argument.is_passed() || !kernel.variables.empty())
+    const bool has_constants = std::ranges::count(kernel.variables, ModuleVariable::Space::Constant,
+                                                  &ModuleVariable::space) != 0;
+    const bool has_unfilled =
+        has_constants && std::ranges::count_if(problem().arguments, &Argument::is_variable) <=
+                             std::ssize(kernel.variables);
+    if (!argument.is_passed() || has_unfilled)
       throw InputError(
           fmt::format("{} ({}); correct the name", fault, list_variables(kernel.variables)));
     notices.push_back(fault + ", so it is only passed as an argument");

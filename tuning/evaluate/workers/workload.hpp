@@ -52,6 +52,11 @@ class Workload {
   [[nodiscard]] std::string space_digest() const;
   [[nodiscard]] const std::string& arguments_digest() const { return arguments_digest_; }
 
+  /// Of its winner in a profile.
+  [[nodiscard]] std::string fingerprint() const {
+    return source_.digest() + "-" + arguments_digest_;
+  }
+
  private:
   [[nodiscard]] std::string scalars_of(const Parameters& parameters) const;
   [[nodiscard]] std::string describe_arguments() const;
