@@ -116,14 +116,18 @@ TEST_F(Report, ShowsACampaignAndItsProfileAndBands) {
   const json page = shown({file, "profiles", project_file("profiles/data/h100.json").string()});
   EXPECT_THAT(page["campaigns"].get<std::string>(), says("twice 2 done"));
   EXPECT_THAT(page["gains"].get<std::string>(),
-              says("30 µs 10 µs 3.00× delay=10 (campaign)", "not recorded"));
-  EXPECT_THAT(page["all"].get<std::string>(), Not(says("geometric mean"))) << "it counts once";
+              says("30 µs 10 µs 3.00× delay=10 (campaign)", "16.93 µs 8.657 µs 1.96×"));
+  EXPECT_THAT(page["gains"].get<std::string>(), Not(says("not recorded")));
+  EXPECT_THAT(shown({data_file("profile_v1.json").string()})["gains"].get<std::string>(),
+              says("not recorded"));
+  EXPECT_THAT(page["all"].get<std::string>(), says("geometric mean of 36"))
+      << "35 bands, and the campaign once";
   EXPECT_THAT(shown({"profiles"})["gains"].get<std::string>(),
               says("30 µs 10 µs 3.00× delay=10,mood=0 (tuned)"));
   EXPECT_THAT(page["progress"].get<std::string>(), says("3 configurations"));
   EXPECT_THAT(page["heat"].get<std::string>(), says("block as launched", "grid as launched"));
   EXPECT_THAT(page["bands"].get<std::string>(),
-              says("ClusterMoments[0] sum_cells", "186, 1024 6.224 µs 297, 640"));
+              says("ClusterMoments[0] sum_cells", "186, 1024 6.408 µs 744, 256"));
   EXPECT_THAT(page["all"].get<std::string>(), Not(says("rehearsal")));
 }
 
