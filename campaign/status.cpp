@@ -164,6 +164,17 @@ class StatusReader {
     return is_over ? std::nullopt : std::optional{Stage::Unknown};
   }
 
+  /// For an attempt that is not over.
+  [[nodiscard]] std::string why_it_is(Stage stage, const Attempt& attempt) const {
+    if (jobs_ && stage == Stage::Unknown) return "squeue does not show its job";
+    const SlurmJob* const job = job_of(attempt);
+    if (job == nullptr || stage != Stage::Queued) return "";
+    Words parts;
+    if (job->state != "PENDING") parts.push_back(job->state);
+    if (!job->reason.empty() && job->reason != "None") parts.push_back(job->reason);
+    return fmt::format("{}", fmt::join(parts, ": "));
+  }
+
   void judge(TaskStatus& status) {
     const Attempt* last = nullptr;
     for (const Attempt& attempt : attempts_[status.task->name()]) {
@@ -171,13 +182,7 @@ class StatusReader {
               status.winner() == nullptr ? live_stage(status, attempt) : std::nullopt) {
         point_at(status, attempt);
         status.stage = *stage;
-        const SlurmJob* const job = job_of(attempt);
-        if (job != nullptr && stage == Stage::Queued) {
-          if (job->reason != "None") status.reason = job->reason;
-          if (job->state != "PENDING")
-            status.reason = job->state + (status.reason.empty() ? "" : ": ") + status.reason;
-        }
-        if (jobs_ && stage == Stage::Unknown) status.reason = "squeue does not show its job";
+        status.reason = why_it_is(*stage, attempt);
         return;
       }
       const Batch& batch = *attempt.batch;

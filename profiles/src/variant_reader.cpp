@@ -77,7 +77,7 @@ std::optional<Geometry> read_geometry(JsonFields& fields) {
 OutputChecks read_checks(JsonFields& fields) {
   const nlohmann::json* const checks = fields.peek("checked_against");
   if (checks == nullptr || !checks->is_object() || checks->empty() ||
-      !std::all_of(checks->begin(), checks->end(), std::mem_fn(&nlohmann::json::is_string)))
+      !std::ranges::all_of(*checks, &nlohmann::json::is_string))
     return {};
   return fields.take("checked_against");
 }

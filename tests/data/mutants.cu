@@ -125,7 +125,7 @@ extern "C" __global__ void histogram(float* out, const float* x, const float* ma
 }
 
 namespace queue {
-static __device__ int next_block;
+static __device__ int next_block;  // NOLINT(misc-use-anonymous-namespace): a form under test.
 }
 
 /// Forces between pairs. Blocks take their work from a counter, which the host would reset.

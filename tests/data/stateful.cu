@@ -12,6 +12,7 @@
 __device__ char script[] = SCRIPT(mood, delay);
 
 namespace tally {
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): a form under test.
 static __device__ unsigned long long launches;
 }
 

@@ -19,6 +19,7 @@ TEST_F(TuneTiming, AColdRunFlushesOutsideTheTimeAndSharesNothingWithAWarmOne) {
   EXPECT_NEAR(cold["best"]["time_us"].get<double>(), 17, 1e-3);
   EXPECT_THAT(run(tune_with({"--cold"})).out, says("inside a CUDA graph, cold"));
   EXPECT_THAT(contents(folder / "sizes.json"), says(R"("cold_cache": true)"));
+  EXPECT_THAT(run({"profile", "show", folder / "sizes.json"}).out, says("17 cold"));
 }
 
 TEST_F(TuneTiming, ThrottledSamplesAreDiscardedAndALastingThrottleIsNamed) {

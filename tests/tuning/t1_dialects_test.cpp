@@ -78,8 +78,8 @@ TEST(T1Dialects, WhatIsAskedForAndNotDoneGetsOneWarningEach) {
   text =
       replaced(text, R"("SharedMemory")",
                R"("Profiling": true, "Stream": null, "Device": {"Name": "A100"}, "SharedMemory")");
-  for (const std::string name : {R"("Name": "out",)", R"("Name": "in",)"})
-    text = replaced(text, name, name + R"( "Pinned": true,)");
+  text = replaced(text, R"("Name": "out",)", R"("Name": "out", "Pinned": true,)");
+  text = replaced(text, R"("Name": "in",)", R"("Name": "in", "Pinned": true,)");
   EXPECT_THAT(
       instance_of(text, "p.json").problem().notices,
       ElementsAre(says("p.json", "General.OutputFile", "--results"), says("Arguments.Pinned"),

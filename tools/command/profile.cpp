@@ -47,7 +47,8 @@ void show_variants(const std::vector<TunedVariant>& variants) {
         {std::to_string(variant.index), size_text(variant.size),
          fmt::format("{}-{}", variant.usage_start, variant.usage_end),
          variant.geometry ? extent_text(x, y, z) : "-", to_string(variant.origin),
-         variant.time_us ? fmt::format("{:.4g}", *variant.time_us) : "-",
+         variant.time_us ? fmt::format("{:.4g}{}", *variant.time_us, variant.is_cold ? " cold" : "")
+                         : "-",
          variant.error ? fmt::format("{:.2g}", *variant.error) : "unchecked",
          variant.parameters.text() + (variant.pins.empty() ? "" : " (pins " + variant.pins + ")")});
   }

@@ -217,8 +217,8 @@ struct Respond {
     const double large = size_of(value_at(far, i) - base);
     const bool is_smooth = large <= largest && 2 * small <= large;
     const double most = 2 * far_factor * small;
-    const Coarse response = is_smooth ? coarse_of(large < most ? large : most) : Coarse{0};
-    if (response > responses[i]) responses[i] = response;
+    const Coarse response = coarse_of(large < most ? large : most);
+    if (is_smooth && response > responses[i]) responses[i] = response;
   }
 };
 

@@ -39,10 +39,11 @@ void T1Object::find_unread(const nlohmann::json& value, const std::string& path,
                            std::set<std::string>& found) const {
   if (!value.is_structured()) return;
   for (const auto& [key, member] : value.items()) {
-    const std::string inner = value.is_array() ? path : path + (path.empty() ? "" : ".") + key;
+    std::string inner = path;
+    if (!value.is_array()) inner.append(path.empty() ? "" : ".").append(key);
     if (value.is_array() || read_->contains(&member)) {
       find_unread(member, inner, found);
-    } else if (!member.empty() && member != false && member != "") {
+    } else if (!member.empty() && member != false && member != nlohmann::json("")) {
       found.insert(inner);
     }
   }

@@ -29,19 +29,19 @@ namespace {
 namespace inspection = launchfit::inspection;
 
 enum class Mood {
-  Good,
-  Faults,
-  Hangs,
-  Broken,
-  SkipsHalf,
-  Overruns,
-  SpoilsInput,
-  Traps,
+  Good = 0,
+  Faults = 1,
+  Hangs = 2,
+  Broken = 3,
+  SkipsHalf = 4,
+  Overruns = 5,
+  SpoilsInput = 6,
+  Traps = 7,
   Counts = 9,
-  Adds,
-  SkipsDone,
-  Tires,
-  SkipsRight
+  Adds = 10,
+  SkipsDone = 11,
+  Tires = 12,
+  SkipsRight = 13
 };
 
 using Variable = std::array<std::uint64_t, 2>;

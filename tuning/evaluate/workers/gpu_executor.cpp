@@ -111,6 +111,7 @@ void GpuExecutor::check_after_timing(const LoadedCandidate& loaded, CandidateRes
 
 void GpuExecutor::race(const MeasureRequest& request, double ends_at, MeasureResult& result) {
   std::vector<const LoadedCandidate*> racing;
+  racing.reserve(request.candidates.size());
   for (const RequestedCandidate& candidate : request.candidates)
     racing.push_back(admitted_[candidate.point].loaded.get());
   const double fastest_us = std::ranges::min(racing, {}, &LoadedCandidate::first_us)->first_us();
