@@ -202,6 +202,8 @@ TEST_F(Checking, NumPyFilesGiveInputsAndReferences) {
   folder.write("y.npy", npy_of(std::vector<float>(1000, 3), "'<f4'", "(10, 100)"));
   EXPECT_THAT(run(tune_with({})).err,
               says("p.yaml:9", "y.npy has the shape (10, 100)", "1001 elements"));
+  edit("access: write", "access: write, compare: sum");
+  EXPECT_THAT(run(tune_with({})).err, says("p.yaml:9", "the reference is one number"));
 }
 
 TEST_F(Checking, TheClosingReportRanksTheFastestAndGroupsFailuresByCause) {

@@ -135,18 +135,21 @@ std::size_t bytes_of(const Argument& argument, const Instance& instance) {
                     argument.place, count));
   }
   const std::size_t bytes = static_cast<std::size_t>(count) * element;
-  const auto check_file = [&](const Fill& fill, std::size_t wanted) {
+  const auto check_file = [&](const Fill& fill, std::size_t wanted, const std::string& what_takes) {
     if (fill.kind != Fill::Kind::File) return;
     if (const StoredValues stored = values_in(fill, argument); stored.bytes != wanted) {
-      throw InputError(fmt::format(
-          "{}: {} {}, and {} elements of {} bytes take {}; make them agree", fill.place,
-          fill.file.string(), stored.description, std::max<std::size_t>(wanted / element, 1),
-          std::min(element, wanted), wanted));
+      throw InputError(fmt::format("{}: {} {}, and {} {}; make them agree", fill.place,
+                                   fill.file.string(), stored.description, what_takes, wanted));
     }
   };
-  check_file(argument.fill, bytes);
-  if (argument.reference)
-    check_file(*argument.reference, argument.is_summed ? argument.type.bytes : bytes);
+  const std::string elements_take = fmt::format("{} elements of {} bytes take", count, element);
+  check_file(argument.fill, bytes, elements_take);
+  if (argument.reference && argument.is_summed) {
+    check_file(*argument.reference, argument.type.bytes,
+               "with \"compare: sum\" the reference is one number, which takes");
+  } else if (argument.reference) {
+    check_file(*argument.reference, bytes, elements_take);
+  }
   return bytes;
 }
 
