@@ -22,9 +22,7 @@ bool is_target_unchanged(const Plan& plan) {
 
 bool is_disputed(const CampaignFolder& folder, const std::vector<std::string>& parts,
                  const Winner& winner) {
-  if (std::ranges::none_of(winner.variant.checks,
-                           [](const auto& check) { return check.second == checked_by_default; }))
-    return false;
+  if (!has_check_by_default(winner.variant.checks)) return false;
   // Every part has run the default configuration.
   std::set<std::string> agreeing;
   std::size_t contradicting = 0;

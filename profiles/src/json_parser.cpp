@@ -153,8 +153,7 @@ const char* foreign_format(std::string_view start) {
   }
   if (has_keys(start.substr(0, start.find('}')), {"key", "tunable_parameters"})) {
     return "is a wisdom file of Kernel Launcher, which Launchfit does not read; for its results, "
-           "give "
-           "the Kernel Tuner cache that it was made from";
+           "give the Kernel Tuner cache that it was made from";
   }
   return nullptr;
 }

@@ -55,12 +55,12 @@ class Submission {
       print_message("note", fmt::format("most_queued holds back {}; submit again later",
                                         tasks_text(held_back_)));
     if (unknown_left() > 0) {
-      print_message("warning", fmt::format("squeue does not show the jobs of {}, which are not "
-                                           "submitted again. They may be another "
-                                           "user's, on a cluster that did not answer, or over and "
-                                           "forgotten; if you know that they have "
-                                           "ended, add --resubmit-unknown",
-                                           tasks_text(unknown_left())));
+      print_message(
+          "warning",
+          fmt::format("squeue does not show the jobs of {}, which are not submitted again. They "
+                      "may be another user's, on a cluster that did not answer, or over and "
+                      "forgotten; if you know that they have ended, add --resubmit-unknown",
+                      tasks_text(unknown_left())));
     }
     if (arguments_.json) {
       print_json({{"dry_run", !arguments_.yes},

@@ -57,9 +57,8 @@ void print_checks(const OutputChecks& checks, const std::string& stand_in) {
   if (checks.empty()) fmt::print("Outputs were NOT checked.\n");
 }
 
-void print_top_ten(const Workload& workload, const Engine& engine) {
-  const TrialList trials = list_of(engine.results().trials());
-  const std::set<std::string> names = varying_names(trials);
+void print_top_ten(const Workload& workload, const Engine& engine, const TrialList& trials,
+                   const std::set<std::string>& varying) {
   const ProblemSize& size = workload.instance().size();
   std::vector<Row> rows{
       {"time", "spread", "registers", rate_of(size, 1).unit, "fastest configurations"}};
@@ -68,7 +67,7 @@ void print_top_ten(const Workload& workload, const Engine& engine) {
     rows.push_back({time_text(time_us), spread ? fmt::format("{:.1f}%", 100 * *spread) : "-",
                     registers ? std::to_string(*registers) : "-",
                     fmt::format("{:.4g}", rate_of(size, time_us).value),
-                    text_of(trial->parameters, names)});
+                    text_of(trial->parameters, varying)});
   }
   print_table(rows);
   fmt::print("\n");
@@ -91,7 +90,8 @@ Json top_ten_json(const Workload& workload, const Engine& engine) {
 }
 
 /// A row for each of the commonest causes of that outcome, with an example.
-void add_failures(const TrialList& trials, const OutcomeNames& names, std::vector<Row>& rows) {
+void add_failures(const TrialList& trials, const std::set<std::string>& varying,
+                  const OutcomeNames& names, std::vector<Row>& rows) {
   constexpr std::size_t most_causes = 5;
   std::map<std::string, TrialList> by_cause;
   for (const TrialRecord* trial : trials) {
@@ -99,7 +99,6 @@ void add_failures(const TrialList& trials, const OutcomeNames& names, std::vecto
   }
   std::multimap<std::size_t, const TrialRecord*, std::greater<>> commonest_first;
   for (const auto& [cause, alike] : by_cause) commonest_first.emplace(alike.size(), alike.front());
-  const std::set<std::string> varying = varying_names(trials);
   std::size_t shown = 0;
   std::size_t others = 0;
   for (const auto& [count, example] : commonest_first) {
@@ -207,16 +206,17 @@ void print_tuning_report(const TuneArguments& arguments, const Workload& workloa
   const ResultTable& results = engine.results();
   const std::optional<TrialRecord> best = engine.best();
   const TrialList trials = list_of(results.trials());
+  const std::set<std::string> varying = varying_names(trials);
   if (best) {
     print_comparison(workload, *best);
-    print_top_ten(workload, engine);
+    print_top_ten(workload, engine, trials, varying);
   }
   fmt::print("{} configurations in {:.1f} s on {}:\n", results.trials().size(),
              engine.elapsed_seconds(), tuning.device.name);
   std::vector<Row> rows;
   for (const OutcomeNames& names : trial_outcomes) {
     if (names.outcome != TrialOutcome::Measured) {
-      add_failures(trials, names, rows);
+      add_failures(trials, varying, names, rows);
     } else if (const std::size_t count = results.count(names.outcome); count > 0) {
       rows.push_back({"", std::to_string(count), names.words});
     }
@@ -227,7 +227,7 @@ void print_tuning_report(const TuneArguments& arguments, const Workload& workloa
   print_table(rows);
   if (!best) return;
   print_checks(checks_of(workload, engine, *best),
-               text_of(results.reference()->parameters, varying_names(trials)));
+               text_of(results.reference()->parameters, varying));
   fmt::print("Times are of one launch inside a CUDA graph, {}.\nThe profile is {}.\n",
              arguments.cold ? "cold: L2 was flushed before each"
                             : "warm: L2 holds what the last launch left",

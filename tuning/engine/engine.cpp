@@ -230,12 +230,11 @@ void Engine::record_final(std::vector<TrialRecord> trials) {
   TrialRecord verdict = trials[*winner];
   if (const TrialRecord& earlier = *results_.find(verdict.parameters);
       is_unproven(earlier) && verdict.time_us() > 2 * earlier.time_us() + 5) {
-    throw InputError(
-        fmt::format("{}: an earlier release recorded {} for {}, which takes {}, so its timed "
-                    "launches did other work than "
-                    "the checked one; delete the journal to measure again",
-                    options_.journal.string(), time_text(earlier.time_us()),
-                    verdict.parameters.text(), time_text(verdict.time_us())));
+    throw InputError(fmt::format(
+        "{}: an earlier release recorded {} for {}, which takes {}, so its timed launches did "
+        "other work than the checked one; delete the journal to measure again",
+        options_.journal.string(), time_text(earlier.time_us()), verdict.parameters.text(),
+        time_text(verdict.time_us())));
   }
   finalists_ = std::move(trials);
   has_whole_verdict_ = !was_cancelled();
@@ -254,9 +253,7 @@ double Engine::default_time_us() const {
 
 /// A run may find that an input is written, and then check that too.
 bool Engine::trusts_default() const {
-  return options_.trusts_default || std::ranges::any_of(checks_, [](const auto& check) {
-           return check.second == checked_by_default;
-         });
+  return options_.trusts_default || has_check_by_default(checks_);
 }
 
 OutputChecks Engine::checks() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -48,6 +49,11 @@ inline constexpr const char* checked_by_default = "default";
 inline constexpr const char* checked_by_stand_in = "first";
 inline constexpr const char* checked_by_configuration = "configuration";
 inline constexpr const char* checked_by_nothing = "nothing";
+
+inline bool has_check_by_default(const OutputChecks& checks) {
+  return std::ranges::any_of(checks,
+                             [](const auto& check) { return check.second == checked_by_default; });
+}
 
 /// What became of one configuration, or the result of a final.
 struct TrialRecord {

@@ -17,8 +17,7 @@ inline constexpr double batch_us = 1000;
 /// Starts the message of a candidate that fails the check after its timing.
 inline constexpr const char* wrong_after_timing =
     "it was right at first and wrong after timing, so it has a race or its timed launches did "
-    "other "
-    "work than the checked one: ";
+    "other work than the checked one: ";
 
 /// One call of a candidate, on the stream that it is given.
 using LaunchCall = std::function<void(CUstream_st*)>;

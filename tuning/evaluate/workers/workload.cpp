@@ -160,8 +160,7 @@ std::vector<std::string> Workload::check_names(const CompiledKernel& kernel) con
     if (std::ranges::count(problem().parameters, macro, &Problem::Parameter::name) == 0) continue;
     notices.push_back(
         fmt::format("{}: the parameter {} is defined again in the source, a header or the options, "
-                    "so the kernel may "
-                    "not get its values; put that definition inside #ifndef {}",
+                    "so the kernel may not get its values; put that definition inside #ifndef {}",
                     problem().source.string(), in_quotes(macro), macro));
   }
   for (const Argument& argument : problem().arguments) {
