@@ -22,7 +22,8 @@ GpuMemory GpuQueue::allocate(std::size_t bytes, std::string_view purpose) const 
                     purpose, bytes));
   }
   driver_.check(result, "allocating GPU memory");
-  return {memory, {nullptr, [memory, free = driver_.free](const void* /*none*/) { free(memory); }}};
+  return {{memory, bytes},
+          {nullptr, [memory, free = driver_.free](const void* /*none*/) { free(memory); }}};
 }
 
 void GpuQueue::copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) const {

@@ -14,8 +14,7 @@ struct Region {
 };
 
 /// GPU memory that is freed with its last copy.
-struct GpuMemory {
-  CUdeviceptr start = 0;
+struct GpuMemory : Region {
   std::shared_ptr<const void> owner{};
 };
 

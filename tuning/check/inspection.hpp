@@ -297,15 +297,39 @@ struct Restore {
   Snapshot array;
   const unsigned* lines;  ///< Null for all.
 
-  void operator()(Count listed) const {
+  [[nodiscard]] Count unit_at(Count listed) const {
     constexpr Count each = Snapshot::units_per_line;
-    const Count unit = lines == nullptr ? listed : lines[listed / each] * each + listed % each;
+    return lines == nullptr ? listed : lines[listed / each] * each + listed % each;
+  }
+
+  void operator()(Count listed) const {
+    const Count unit = unit_at(listed);
     if (array.is_whole(unit)) {
       reinterpret_cast<Snapshot::Unit*>(array.data)[unit] = array.initial_unit(unit);
       return;
     }
     for (Count i = unit * sizeof(Snapshot::Unit); i < array.end_of(unit); ++i)
       array.data[i] = array.initial[i];
+  }
+};
+
+/// Reads the restored units from both ends, so that two unrelated SMs read each.
+struct Reread {
+  static constexpr const char* kernel = "launchfit_reread";
+
+  Restore restored;
+  Count units;
+
+  void operator()(Count listed) const {
+    read(listed);
+    read(units - 1 - listed);
+  }
+
+  void read(Count listed) const {
+    const Count first = restored.unit_at(listed) * sizeof(Snapshot::Unit);
+    if (first >= restored.array.bytes) return;
+    [[maybe_unused]] const unsigned char byte =
+        static_cast<const volatile unsigned char*>(restored.array.data)[first];
   }
 };
 
@@ -323,6 +347,7 @@ __global__ void launchfit_respond(Respond work, Count count) { apply(work, count
 __global__ void launchfit_disturb(Disturb work, Count count) { apply(work, count); }
 __global__ void launchfit_find_changes(FindChanges work, Count count) { apply(work, count); }
 __global__ void launchfit_restore(Restore work, Count count) { apply(work, count); }
+__global__ void launchfit_reread(Reread work, Count count) { apply(work, count); }
 }
 
 template <typename T>

@@ -302,6 +302,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*
              !enqueue_if_named<inspection::Respond>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Disturb>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::FindChanges>(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::Reread>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Restore>(kernel.name, arguments)) {
     if (is_asked_for("kill_at_", kernel)) std::raise(SIGKILL);
     if (is_asked_for("hang_at_", kernel)) ::pause();

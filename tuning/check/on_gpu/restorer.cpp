@@ -68,4 +68,13 @@ void Restorer::restore() const {
   }
 }
 
+void Restorer::reread(std::size_t l2_bytes) const {
+  for (const auto& [array, count, lines] : entries_) {
+    const std::size_t units = count * Snapshot::units_per_line;
+    if (units == 0 || units * sizeof(Snapshot::Unit) > l2_bytes / 2) continue;
+    inspector_.apply(
+        inspection::Reread{{snapshot_of(array), pointer_to<unsigned>(lines.start)}, units}, units);
+  }
+}
+
 }  // namespace launchfit::detail::inline tuning

@@ -32,6 +32,9 @@ class Restorer {
 
   /// Only queues kernels, so a graph can record it.
   void restore() const;
+  /// Follows that before a warm launch. A large L2 has two halves, and restoring leaves each line
+  /// only in the half of the SM that wrote it. A kernel that runs in a loop finds many in its own.
+  void reread(std::size_t l2_bytes) const;
 
  private:
   struct Entry {

@@ -37,10 +37,8 @@ GpuExecutor::GpuExecutor(const Setup& setup, std::function<void(std::size_t)> an
       ordinal_(setup.ordinal),
       scope_(CudaDriver::get(), CudaDriver::get().devices.at(static_cast<std::size_t>(ordinal_))),
       arrays_(queue_, instance_, setup.checks_outputs) {
-  if (!setup.flushes_l2) return;
-  flush_.bytes = 2 * static_cast<std::size_t>(device_.l2_bytes);
-  flushed_ = queue_.allocate(flush_.bytes, "flushing L2");
-  flush_.start = flushed_.start;
+  if (setup.flushes_l2)
+    flush_ = queue_.allocate(2 * static_cast<std::size_t>(device_.l2_bytes), "flushing L2");
 }
 
 MeasureResult GpuExecutor::measure(const MeasureRequest& request) {

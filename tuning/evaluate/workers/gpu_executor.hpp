@@ -46,8 +46,7 @@ class GpuExecutor {
   OutputChecker checker_{arrays_};
   const ClockProbe probe_;
   ThrottleFilter throttle_{[this] { return probe_.share_of_peak(queue_.stream()); }};
-  GpuMemory flushed_;
-  Region flush_;
+  GpuMemory flush_;
   std::size_t position_ = 0;            ///< Of the candidate that is being worked on.
   std::map<Point, Admitted> admitted_;  ///< Of the last request, whose best is in the next.
   Random random_;

@@ -33,6 +33,7 @@ FittedGeometry LoadedCandidate::bind(const Instance& instance, const Parameters&
   FittedGeometry fitted = module_.fit(instance.geometry(parameters), instance.size(), target);
   if (fitted.fault) return fitted;
   launch_ = fitted.launch;
+  l2_bytes_ = static_cast<std::size_t>(target.device.l2_bytes);
   for (const GpuArrays::Array& array : arrays_.all()) {
     const Argument& argument = *array.argument;
     if (argument.memory == Argument::Memory::Value) {
@@ -178,6 +179,7 @@ void LoadedCandidate::record_batches(int launches) {
                          [&] {
                            for (int i = 0; i < launches; ++i) {
                              restorer_.restore();
+                             restorer_.reread(l2_bytes_);
                              if (has_launches) launch();
                            }
                          });

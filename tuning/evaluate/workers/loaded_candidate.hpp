@@ -54,6 +54,7 @@ class LoadedCandidate {
   const GpuArrays& arrays_;
   const GpuQueue& queue_ = arrays_.inspector().queue();
   Region flush_;
+  std::size_t l2_bytes_ = 0;
   LoadedModule module_;
   Launch launch_{};
   std::vector<std::vector<std::byte>> arguments_;
