@@ -21,6 +21,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/ToolkitRunPath.cmake)
+include(cmake/TunedHeader.cmake)
 
 add_subdirectory(interfaces)
 add_subdirectory(support)

@@ -14,7 +14,8 @@ bool is_same_result(const TunedVariant& a, const TunedVariant& b) {
 /// Whether the kernel is still what the plan judged the profile by.
 bool is_target_unchanged(const Plan& plan) {
   try {
-    return target_of(plan.work, model::Device::bundled("H100"))->digest() == plan.target_digest;
+    return target_of(plan.work, model::Device::bundled("H100"))->digest(plan.target_digest) ==
+           plan.target_digest;
   } catch (const InputError&) {
     return false;
   }
@@ -37,6 +38,14 @@ bool is_disputed(const CampaignFolder& folder, const std::vector<std::string>& p
   return contradicting > agreeing.size();
 }
 
+/// Earlier releases gave the same build of a problem's kernel another digest.
+bool is_todays_build(const Plan& plan, const TunedVariant& stored) {
+  return plan.work.family.empty() &&
+         target_of(plan.work, model::Device::bundled("H100"))->build({}, build_of(stored)) ==
+             build_of(stored) &&
+         !build_of(stored).empty();
+}
+
 struct Decision {
   const char* action;
   std::optional<TunedVariant> to_save{};
@@ -44,7 +53,8 @@ struct Decision {
 
 Decision decide(const TunedVariant& stored, TunedVariant winner, const Plan& plan,
                 bool is_plan_current) {
-  const bool is_same_build = build_of(stored) == build_of(winner);
+  const bool is_same_build =
+      build_of(stored) == build_of(winner) || (is_plan_current && is_todays_build(plan, stored));
   // The plan judged a family's entries by one GPU's space, which need not be this one's.
   winner.supersedes = is_plan_current && plan.outdated.contains(mark_of(stored)) &&
                       (!is_same_build || plan.work.family.empty());
@@ -93,7 +103,7 @@ std::vector<SizeWinner> size_winners(const CampaignFolder& folder, const Campaig
       winners.push_back({status.task->size, *winner});
       parts_missing.push_back(status.task->part.count);
     }
-    if (winner->variant.time_us < winners[at].winner.variant.time_us) winners[at].winner = *winner;
+    if (is_better(winner->variant, winners[at].winner.variant)) winners[at].winner = *winner;
     winners[at].is_whole = --parts_missing[at] == 0;
   }
   for (SizeWinner& found : winners) {

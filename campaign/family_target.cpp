@@ -140,7 +140,7 @@ class FamilyTarget final : public ITuningTarget {
   [[nodiscard]] std::string title() const override { return work_.family; }
   [[nodiscard]] std::vector<SizeAxis> axes() const override { return family_.axes; }
 
-  [[nodiscard]] std::string digest() const override {
+  [[nodiscard]] std::string digest(std::string_view /*stored*/) const override {
     return digest_of(work_.family + kernels_version);
   }
 
@@ -148,7 +148,7 @@ class FamilyTarget final : public ITuningTarget {
     return outline_of(family_.bare_job(planning_, shape));
   }
 
-  [[nodiscard]] std::string build(const Shape& shape) const override {
+  [[nodiscard]] std::string build(const Shape& shape, std::string_view /*stored*/) const override {
     return fingerprint_of(planning_.problem_of(family_.bare_job(planning_, shape), nullptr));
   }
 
@@ -177,8 +177,7 @@ class FamilyTarget final : public ITuningTarget {
           options.search = std::move(search);
           const RunFingerprint fingerprint{digest_of(job.family.source), fingerprint_of(problem),
                                            assignment.task.size + (work_.flushes_l2 ? " cold" : ""),
-                                           gpu_text(target.device.key()),
-                                           "NVRTC " + Nvrtc{}.version()};
+                                           gpu_text(target.device.key()), Nvrtc{}.title()};
           CudaBackendFactory backends;
           result =
               run_in_process(problem, options, {work_.deadline_s, work_.compile_deadline_s},

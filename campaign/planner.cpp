@@ -12,10 +12,10 @@ namespace launchfit::detail::inline campaign {
 namespace {
 
 std::string request_digest_of(const CampaignFile& campaign, const CampaignFolder& folder,
-                              const ITuningTarget& target, const std::vector<Shape>& shapes) {
+                              const std::string& target_digest, const std::vector<Shape>& shapes) {
   const Work& work = campaign.work;
   std::string text =
-      fmt::format("{} {} {} {}\n", work_digest_of(work, target.digest()),
+      fmt::format("{} {} {} {}\n", work_digest_of(work, target_digest),
                   campaign.candidates_per_task.value_or(0), campaign.retunes, work.replay_seconds);
   for (const std::filesystem::path& path : {campaign.profile, work.problem, work.replay})
     text += path.lexically_relative(folder.root()).string() + "\n";
@@ -117,11 +117,11 @@ class Planner {
   bool is_in_profile(const Shape& shape, const Outline& outline) {
     const auto found = profile_.find(outline.tool, outline.index, outline.size);
     if (found.empty()) return false;
-    const std::string build = target_.build(shape);
     std::set<std::string> covered;
     for (const auto& [file, device, variant] : found) {
       const bool is_outdated =
-          (!build_of(*variant).empty() && build_of(*variant) != build) ||
+          (!build_of(*variant).empty() &&
+           build_of(*variant) != target_.build(shape, build_of(*variant))) ||
           (variant->origin != Origin::Pinned && !outline.space.contains(variant->parameters));
       if (is_outdated) plan_.outdated.insert(mark_of(*variant));
       const auto own = std::ranges::find_if(gpus_, [&, stored = device](const std::string& name) {
@@ -132,7 +132,8 @@ class Planner {
         continue;
       }
       has_own_entry_ = true;
-      if (!is_outdated && variant->cut_short.empty() && variant->is_cold == plan_.work.flushes_l2)
+      if (!is_outdated && variant->cut_short.empty() && variant->is_cold == plan_.work.flushes_l2 &&
+          variant->objective == outline.objective)
         covered.insert(*own);
     }
     return !gpus_.empty() && covered == gpus_;
@@ -163,15 +164,16 @@ Planning make_plan(const CampaignFile& campaign, const CampaignFolder& folder) {
   const std::vector<SizeAxis> axes = target->axes();
   const std::vector<Shape> shapes = shapes_of(campaign.sizes, axes, campaign.file.string());
   const Past past = past_in(folder);
+  const std::string target_digest = target->digest(past.plan ? past.plan->target_digest : "");
 
   // The id comes from the path, so that a plan that was deleted still finds its jobs.
   Planning planning{
       {.id = past.plan ? past.plan->id : stable_hash(folder.root().string()).substr(0, 8),
        .title = target->title(),
        .work = campaign.work,
-       .target_digest = target->digest(),
-       .request_digest = request_digest_of(campaign, folder, *target, shapes),
-       .work_digest = work_digest_after(past, campaign.work, target->digest()),
+       .target_digest = target_digest,
+       .request_digest = request_digest_of(campaign, folder, target_digest, shapes),
+       .work_digest = work_digest_after(past, campaign.work, target_digest),
        .profile = campaign.profile}};
   Planner planner{campaign, *target, past, planning.plan};
   const auto is_undone = [&](const auto& each) {
@@ -203,12 +205,13 @@ Planning make_plan(const CampaignFile& campaign, const CampaignFolder& folder) {
 void check_plan_is_current(const CampaignFile& campaign, const Plan& plan) {
   const std::unique_ptr<ITuningTarget> target = target_of(campaign.work, campaign.device);
   const auto shapes = shapes_of(campaign.sizes, target->axes(), campaign.file.string());
-  if (request_digest_of(campaign, CampaignFolder{campaign.folder}, *target, shapes) ==
+  const std::string target_digest = target->digest(plan.target_digest);
+  if (request_digest_of(campaign, CampaignFolder{campaign.folder}, target_digest, shapes) ==
       plan.request_digest)
     return;
   throw InputError(fmt::format(
       "{}: {} since it was planned; run `launchfit campaign plan` again", campaign.file.string(),
-      target->digest() == plan.target_digest ? "has changed" : "what it tunes has changed"));
+      target_digest == plan.target_digest ? "has changed" : "what it tunes has changed"));
 }
 
 }  // namespace launchfit::detail::inline campaign

@@ -55,7 +55,8 @@ TaskResult carry_out(const CampaignFolder& folder, const Plan& plan, Assignment&
   const PlannedTask& task = assignment.task;
   const std::unique_ptr<ITuningTarget> target =
       target_of(plan.work, model::Device::bundled("H100"));
-  if (target->digest() != plan.target_digest || task.shape.size() != target->axes().size())
+  if (target->digest(plan.target_digest) != plan.target_digest ||
+      task.shape.size() != target->axes().size())
     throw InputError(plan.title +
                      " has changed since it was planned; run `launchfit campaign plan` again");
   const Outline outline = target->outline(task.shape);

@@ -16,6 +16,7 @@ struct Outline {
   ProblemSize size{};
   SearchKind search = SearchKind::Model;
   StopRules budget{};
+  std::string objective{};  ///< As a profile keeps it.
 };
 
 /// How a task's tuning ended. If it was not interrupted, it has a winner or a fault.
@@ -50,13 +51,14 @@ class ITuningTarget {
   [[nodiscard]] virtual std::string title() const = 0;
   [[nodiscard]] virtual std::vector<SizeAxis> axes() const = 0;
 
-  /// Changes with whatever in the target would change a result.
-  [[nodiscard]] virtual std::string digest() const = 0;
+  /// Changes with whatever in the target would change a result. Gives `stored` if that is what an
+  /// earlier release made of this same target.
+  [[nodiscard]] virtual std::string digest(std::string_view stored) const = 0;
 
   [[nodiscard]] virtual Outline outline(const Shape& shape) const = 0;
 
-  /// What `build_of` gives for a winner of today's kernel.
-  [[nodiscard]] virtual std::string build(const Shape& shape) const = 0;
+  /// What `build_of` gives for a winner of today's kernel. `stored` is as for `digest`.
+  [[nodiscard]] virtual std::string build(const Shape& shape, std::string_view stored) const = 0;
 
   [[nodiscard]] virtual Rate rate(const TunedVariant& winner) const = 0;
 

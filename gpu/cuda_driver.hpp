@@ -87,6 +87,12 @@ struct CudaDriver {
   decltype(&cuLibraryGetGlobal) find_variable = library.need("cuLibraryGetGlobal");
   decltype(&cuLibraryGetManaged) find_managed_variable = library.need("cuLibraryGetManaged");
   decltype(&cuLaunchKernel) launch_kernel = library.need("cuLaunchKernel");
+  decltype(&cuLaunchKernelEx) launch_with_settings = library.need("cuLaunchKernelEx");
+  decltype(&cuArray3DCreate) create_array = library.need("cuArray3DCreate_v2");
+  decltype(&cuArrayDestroy) destroy_array = library.need("cuArrayDestroy");
+  decltype(&cuMemcpy3DAsync) copy_box = library.need("cuMemcpy3DAsync_v2");
+  decltype(&cuTexObjectCreate) create_texture = library.need("cuTexObjectCreate");
+  decltype(&cuTexObjectDestroy) destroy_texture = library.need("cuTexObjectDestroy");
   decltype(&cuStreamBeginCapture) begin_capture = library.need("cuStreamBeginCapture_v2");
   decltype(&cuStreamEndCapture) end_capture = library.need("cuStreamEndCapture");
   decltype(&cuEventRecordWithFlags) record_event_with_flags =

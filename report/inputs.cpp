@@ -102,7 +102,7 @@ void join_part(SearchLog& search, JournalRun part) {
     if (record.parameters != search.results.front().parameters)
       search.results.push_back(std::move(record));
   }
-  if (part.verdict && (!search.verdict || part.verdict->time_us() < search.verdict->time_us()))
+  if (part.verdict && (!search.verdict || part.verdict->cost() < search.verdict->cost()))
     search.verdict = std::move(part.verdict);
 }
 

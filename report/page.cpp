@@ -100,7 +100,8 @@ class KernelPacker {
             std::move(codes),
             std::move(times),
             std::move(best),
-            pack_top_ten(search, words)};
+            pack_top_ten(search, words),
+            pack_energies(search)};
   }
 
   /// After the last `pack`.
@@ -145,13 +146,22 @@ class KernelPacker {
   static json pack_top_ten(const SearchLog& search, Dictionary& words) {
     const Rate rate = search.rate_in_1_us.value_or(rate_of(size_in(search.size), 1));
     json rows = json::array();
-    for (const auto& [trial, time_us, spread, registers] :
+    for (const auto& [trial, latest, spread, registers] :
          top_ten(list_of(search.results), search.verdict)) {
-      rows.push_back({trial - search.results.data(), five_digits(time_us),
+      rows.push_back({trial - search.results.data(), five_digits(latest->time_us()),
                       five_digits(spread.value_or(-1)), registers.value_or(0),
-                      five_digits(rate.value / time_us)});
+                      five_digits(rate.value / latest->time_us())});
     }
     return {words.number_of(rate.unit), std::move(rows)};
+  }
+
+  static json pack_energies(const SearchLog& search) {
+    json points = json::array();
+    for (const auto& [trial, time_us, energy_j, is_on_front] :
+         energy_points(list_of(search.results), search.verdict))
+      points.push_back({trial - search.results.data(), five_digits(time_us), five_digits(energy_j),
+                        is_on_front});
+    return points;
   }
 
   int failure_number(const TrialRecord& record) {

@@ -143,4 +143,25 @@ void replace_file(const fs::path& file, Durability durability,
   if (listing.get() >= 0) ::fsync(listing.get());
 }
 
+ScratchFolder::ScratchFolder() {
+  const char* const chosen = std::getenv("TMPDIR");
+  path_ = std::filesystem::absolute(chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen) /
+          ("launchfit-" + unique_tag());
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::filesystem::path ScratchFolder::write(const std::filesystem::path& name,
+                                           std::string_view bytes) const {
+  std::filesystem::path file = path_ / name;
+  std::filesystem::create_directories(file.parent_path());
+  std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
+  replace_file(file, Durability::Disposable,
+               [&](const Descriptor& output) { write_all(output, bytes); });
+  return file;
+}
+
 }  // namespace launchfit::detail::inline support

@@ -44,6 +44,24 @@ std::string unique_tag();
 /// A hidden name in the folder of `file` that nothing has.
 std::filesystem::path scratch_name(const std::filesystem::path& file);
 
+/// A new name in the system's temporary folder. Whatever is there is removed with this object.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  /// It need not exist yet.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Makes the folders that lead to `name` within it, and writes that file.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the caller may know the path already.
+  std::filesystem::path write(const std::filesystem::path& name, std::string_view bytes) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
 /// Readers see the old bytes or the new, never a mix. An existing file's mode and owner are kept.
 /// They are first written to `draft`, which is a `scratch_name` if it is left empty.
 void replace_file(const std::filesystem::path& file, std::string_view bytes,

@@ -37,6 +37,8 @@ pid_t start_program(Words words, const ProgramOptions& options) {
     if (std::ranges::count(options.descriptors, standard, &std::pair<int, int>::second) == 0)
       ::posix_spawn_file_actions_addopen(&files, standard, "/dev/null", O_RDWR, 0);
   }
+  if (!options.folder.empty())
+    ::posix_spawn_file_actions_addchdir_np(&files, options.folder.c_str());
   sigset_t blocked{};
   ::sigemptyset(&blocked);
   for (const int signal : options.blocked_signals) ::sigaddset(&blocked, signal);
@@ -69,20 +71,25 @@ std::string failure_in(int wait_status) {
   return wait_status == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(wait_status));
 }
 
-std::string output_of(const Words& words, std::string_view hidden) {
+ProgramResult run_to_end(const Words& words, ProgramOptions options) {
   constexpr std::size_t most_mebibytes = 256;
   const Descriptor output{::memfd_create("output", MFD_CLOEXEC)};
   const Descriptor errors{::memfd_create("errors", MFD_CLOEXEC)};
-  const int status = wait_for_program(start_program(
-      words, {{{output.get(), STDOUT_FILENO}, {errors.get(), STDERR_FILENO}}, hidden}));
+  options.descriptors = {{output.get(), STDOUT_FILENO}, {errors.get(), STDERR_FILENO}};
+  const int status = wait_for_program(start_program(words, options));
   const auto text_in = [](const Descriptor& file) {
     return read_file(fmt::format("/proc/self/fd/{}", file.get()), most_mebibytes);
   };
+  return {status, text_in(output), text_in(errors)};
+}
+
+std::string output_of(const Words& words, std::string_view hidden) {
+  const auto [status, output, errors] = run_to_end(words, {.hidden = hidden});
   if (const std::string failure = failure_in(status); !failure.empty()) {
-    throw Error(fmt::format("{} {}: {}", words.front(), failure,
-                            fmt::join(split(text_in(errors), '\n'), "; ")));
+    throw Error(
+        fmt::format("{} {}: {}", words.front(), failure, fmt::join(split(errors, '\n'), "; ")));
   }
-  return text_in(output);
+  return output;
 }
 
 std::string shell_word(std::string_view text) {

@@ -19,6 +19,7 @@ struct ProgramOptions {
   std::vector<std::pair<int, int>> descriptors{};
   std::string_view hidden{};  ///< Variables whose names start with this are not passed on.
   std::vector<int> blocked_signals{};
+  std::string folder{};  ///< Its working folder; by default this process's.
 };
 
 pid_t start_program(Words words, const ProgramOptions& options);
@@ -28,6 +29,15 @@ int wait_for_program(pid_t process);
 
 /// Empty for success, and else as `exited with status 1`.
 std::string failure_in(int wait_status);
+
+struct ProgramResult {
+  int wait_status = 0;
+  std::string output{};
+  std::string errors{};
+};
+
+/// Waits for it to end, and gives what it printed.
+ProgramResult run_to_end(const Words& words, ProgramOptions options = {});
 
 /// What it prints. If it fails, the Error holds its complaint.
 std::string output_of(const Words& words, std::string_view hidden = {});

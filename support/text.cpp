@@ -66,6 +66,13 @@ std::string in_quotes(std::string_view text) {
   return result + (text.size() > longest_shown ? "...\"" : "\"");
 }
 
+std::string with_replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
+}
+
 std::string alternatives(std::span<const std::string> words) {
   if (words.size() == 1) return words.front();
   return fmt::format("{} or {}", fmt::join(words.first(words.size() - 1), ", "), words.back());

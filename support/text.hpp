@@ -19,6 +19,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// `text` in quotes for a message: control characters escaped, and cut short if very long.
 std::string in_quotes(std::string_view text);
 
+/// With every `from` turned into `to`. `from` must not be empty.
+std::string with_replaced(std::string text, std::string_view from, std::string_view to);
+
 /// As `a, b or c`. `words` must not be empty.
 std::string alternatives(std::span<const std::string> words);
 

@@ -84,6 +84,7 @@ launchfit_test_program(launchfit_tuning_tests
   tuning/array_file_test.cpp
   tuning/checks_test.cpp
   tuning/compile_test.cpp
+  tuning/data_type_test.cpp
   tuning/engine_test.cpp
   tuning/expression_test.cpp
   tuning/model_test.cpp
@@ -98,6 +99,7 @@ launchfit_test_program(launchfit_tuning_tests
   tuning/t1_dialects_test.cpp
   tuning/timing_test.cpp)
 target_link_libraries(launchfit_tuning_tests PRIVATE launchfit::tuning ZLIB::ZLIB)
+target_include_directories(launchfit_tuning_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 # Linked in under the real libraries' names, these are what the service's dlopen finds.
 add_library(launchfit_fake_nvml SHARED service/driver/fake_nvml.cpp)
@@ -109,6 +111,8 @@ launchfit_internal(launchfit_fake_driver)
 target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(launchfit_fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
+target_include_directories(launchfit_fake_nvml SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(launchfit_fake_nvml PRIVATE launchfit_fake_driver)
 add_dependencies(launchfit_tuning_tests launchfit_fake_driver)
 launchfit_test_program(launchfit_driver_tests
   service/driver/busy_host_test.cpp service/driver/driver_test.cpp service/driver/output_checker_test.cpp
@@ -143,14 +147,21 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     campaign/slurm_test.cpp
     report/report_test.cpp
     tune/checking_test.cpp
+    tune/export_test.cpp
+    tune/gpu_examples_test.cpp
+    tune/gpu_launches_test.cpp
     tune/gpu_tune_test.cpp
     tune/isolation_test.cpp
     tune/mutation_test.cpp
+    tune/objective_test.cpp
+    tune/programs_test.cpp
+    tune/sources_test.cpp
     tune/timing_test.cpp
     tune/tune_test.cpp
     tuning/simulated_backend.cpp)
   target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign)
-  add_dependencies(launchfit_tool_tests launchfit_fake_driver)
+  target_include_directories(launchfit_tool_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_dependencies(launchfit_tool_tests launchfit_fake_driver launchfit_fake_nvml)
 endif()
 
 if(NOT LAUNCHFIT_SANITIZE)

@@ -2,6 +2,7 @@
 find_path(LAUNCHFIT_NVRTC_HEADERS nvrtc.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
 if(LAUNCHFIT_NVRTC_HEADERS)
   launchfit_library(tuning)
+  launchfit_embed(launchfit_tuning elements ${CMAKE_CURRENT_SOURCE_DIR}/check/elements.hpp)
   launchfit_embed(launchfit_tuning inspection ${CMAKE_CURRENT_SOURCE_DIR}/check/inspection.hpp)
 elseif(LAUNCHFIT_BUILD_TOOLS)
   message(FATAL_ERROR "The CUDA Toolkit has no nvrtc.h. Install its cuda-nvrtc-dev package.")

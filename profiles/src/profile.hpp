@@ -97,7 +97,9 @@ struct TunedVariant {
   bool supersedes = false;  ///< The one it would replace is of no use any more. Never stored.
   float gain = 0;           ///< The default configuration's time over `time_us`; 0 where unknown.
   OutputChecks checks{};
-  bool is_cold = false;  ///< L2 was flushed before each timed launch.
+  bool is_cold = false;     ///< L2 was flushed before each timed launch.
+  std::string objective{};  ///< What it was the best for. Empty for the least time at its own size.
+  double cost = 0;          ///< By that objective, where less is better. 0 where unknown.
 
   /// Of what is stored.
   bool operator==(const TunedVariant& other) const;

@@ -155,6 +155,11 @@ std::string format_variant(const TunedVariant& variant) {
   for (const auto& [output, against] : variant.checks) checks.push_back(member(output, against));
   if (!checks.empty()) members.push_back(raw_member("checked_against", one_line_object(checks)));
   if (variant.is_cold) members.push_back(member("cold_cache", true));
+  if (!variant.objective.empty()) {
+    members.push_back(raw_member(
+        "tuned_for",
+        one_line_object({member("objective", variant.objective), member("cost", variant.cost)})));
+  }
   add_unless_empty("cut_short", variant.cut_short);
   add_unless_empty("fingerprint", variant.fingerprint);
   add_unless_empty("resources", variant.resources);

@@ -87,6 +87,18 @@ bool read_is_cold(JsonFields& fields) {
   return flag != nullptr && *flag == true && fields.take("cold_cache") == true;
 }
 
+/// A profile may already use this key for something else, which then stays as it is.
+void read_objective(JsonFields& fields, TunedVariant& variant) {
+  const nlohmann::json* const held = fields.peek("tuned_for");
+  if (held == nullptr || !held->is_object() || held->size() != 2) return;
+  const nlohmann::json objective = held->value("objective", nlohmann::json{});
+  const nlohmann::json cost = held->value("cost", nlohmann::json{});
+  if (!objective.is_string() || objective.get<std::string>().empty() || !cost.is_number()) return;
+  variant.objective = objective;
+  variant.cost = cost;
+  fields.take("tuned_for");
+}
+
 }  // namespace
 
 Origin read_origin(JsonFields& fields, std::initializer_list<Origin> allowed) {
@@ -134,6 +146,7 @@ TunedVariant read_variant(JsonFields fields) {
   if (variant.index < 0 || variant.index > max_kernel_index) {
     fields.refuse(fmt::format("\"index\" must be from 0 to {}", max_kernel_index));
   }
+  read_objective(fields, variant);
   const std::string stamp = fields.text_or_empty("stamp");
   const std::string unedited = stamp_of(variant);
   variant.stamped = stamp == unedited;
@@ -144,6 +157,8 @@ TunedVariant read_variant(JsonFields fields) {
     variant.gain = 0;
     variant.checks.clear();
     variant.is_cold = false;
+    variant.objective.clear();
+    variant.cost = 0;
     variant.resources.clear();
     variant.cut_short.clear();
   }

@@ -146,15 +146,19 @@ std::vector<BandFinding> check_variants(std::span<const TunedVariant> variants) 
   return findings;
 }
 
+bool is_better(const TunedVariant& one, const TunedVariant& other) {
+  if (one.is_cold != other.is_cold || one.objective != other.objective) return false;
+  constexpr double untimed = std::numeric_limits<double>::infinity();
+  return one.objective.empty() ? one.time_us.value_or(untimed) < other.time_us.value_or(untimed)
+                               : one.cost < other.cost;
+}
+
 Replacement decide_replacement(const TunedVariant& stored, StoredWinner known,
                                const TunedVariant& fresh) {
   if (stored.origin == Origin::Pinned && fresh.origin != Origin::Pinned)
     return Replacement::KeepPinned;
   if (known == StoredWinner::Unusable) return Replacement::Replace;
-  constexpr double untimed = std::numeric_limits<double>::infinity();
-  if (known == StoredWinner::Comparable && stored.is_cold == fresh.is_cold &&
-      stored.time_us.value_or(untimed) < fresh.time_us.value_or(untimed))
-    return Replacement::KeepFaster;
+  if (known == StoredWinner::Comparable && is_better(stored, fresh)) return Replacement::KeepFaster;
   return stored.cut_short.empty() && !fresh.cut_short.empty() ? Replacement::KeepFinished
                                                               : Replacement::Replace;
 }

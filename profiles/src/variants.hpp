@@ -63,6 +63,9 @@ enum class StoredWinner {
   Unusable,    ///< It is stale, has failed, or is no longer allowed.
 };
 
+/// False if they were measured in unlike ways, or for other objectives.
+bool is_better(const TunedVariant& one, const TunedVariant& other);
+
 enum class Replacement { Replace, KeepPinned, KeepFaster, KeepFinished };
 
 /// The one rule for whether a new winner takes a stored one's slot.

@@ -12,11 +12,12 @@ function valueOrder(a, b) {
 
 /** One kernel's results for one size and GPU. A time below 0 numbers a kind of failure. */
 class Search {
-  constructor(kernel, [size, gpu, source, codes, times, verdict, [unit, top]]) {
+  constructor(kernel, [size, gpu, source, codes, times, verdict, [unit, top], energies]) {
     Object.assign(this, { of: kernel, kernel: kernel.name, codes, times });
     Object.assign(this, { size: word(size), gpu: word(gpu), source: word(source) });
     this.rateUnit = word(unit);
     this.top = top.map(([result, time, spread, registers, rate]) => ({ result, time, spread, registers, rate }));
+    this.energies = energies.map(([result, time, energy, isOnFront]) => ({ result, time, energy, isOnFront }));
     this.best = -1;
     times.forEach((time, i) => {
       if (time > 0 && (this.best < 0 || time < times[this.best])) this.best = i;
@@ -105,6 +106,11 @@ function timeText(microseconds) {
   if (!(microseconds > 0)) return "–";
   const [unit, size] = [["s", 1e6], ["ms", 1e3]].find(([, least]) => microseconds >= least) ?? ["µs", 1];
   return `${Number((microseconds / size).toPrecision(4))} ${unit}`;
+}
+
+function energyText(joules) {
+  if (joules >= 1) return `${Number(joules.toPrecision(3))} J`;
+  return joules >= 1e-3 ? `${Number((1e3 * joules).toPrecision(3))} mJ` : `${Number((1e6 * joules).toPrecision(3))} µJ`;
 }
 
 function meter(text, share, kind = "") {

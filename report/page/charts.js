@@ -1,5 +1,5 @@
 
-// The two drawings. Times are on logarithmic scales, so equal steps are equal factors.
+// The drawings. Times are on logarithmic scales, so equal steps are equal factors.
 
 const mostBins = 40;
 const heatStops = [[253, 231, 120], [120, 200, 130], [40, 145, 150], [50, 85, 140], [45, 25, 85]];
@@ -143,4 +143,36 @@ function bestSoFarChart(lines) {
     lines.length > 1 && html("div", { class: "controls" }, lines.map((search, i) =>
       html("span", { class: "key" }, html("i", { style: `background: ${lineColours[i]}` }), search.gpu))),
   ];
+}
+
+/** Each point is a configuration whose energy was measured. A line joins the Pareto front. */
+function energyChart(search) {
+  const [width, height, left, top, bottom] = [500, 260, 66, 8, 222];
+  const points = search.energies;
+  const axis = (values, from, to) => {
+    const [low, high] = [smallest(values) / 1.03, largest(values) * 1.03];
+    return {
+      at: (value) => from + ((to - from) * Math.log(value / low)) / Math.log(high / low),
+      marks: [0.05, 0.35, 0.65, 0.95].map((share) => low * (high / low) ** share),
+    };
+  };
+  const x = axis(points.map((point) => point.time), left, width - 22);
+  const y = axis(points.map((point) => point.energy), bottom, top);
+  const front = points.filter((point) => point.isOnFront);
+  const drawPoint = ({ result, time, energy, isOnFront }) =>
+    svg("g", { class: isOnFront ? "point front" : "point" },
+      svg("title", {}, `${timeText(time)}, ${energyText(energy)}: ${search.describe(result)}`),
+      svg("circle", {
+        cx: x.at(time), cy: y.at(energy), r: isOnFront ? 4.5 : 3, fill: lineColours[isOnFront ? 0 : 7],
+        stroke: result === search.best ? "#d0271d" : "none", "stroke-width": 2,
+      }));
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Energy against time" },
+    y.marks.map((energy) => [
+      svg("line", { x1: left, x2: width - 22, y1: y.at(energy), y2: y.at(energy) }),
+      svg("text", { x: left - 6, y: y.at(energy) + 4, "text-anchor": "end" }, energyText(energy)),
+    ]),
+    x.marks.map((time) => svg("text", { x: x.at(time), y: bottom + 16, "text-anchor": "middle" }, timeText(time))),
+    svg("text", { x: (left + width) / 2, y: height - 4, "text-anchor": "middle", "font-weight": 600 }, "time"),
+    svg("path", { d: `M${front.map((point) => `${x.at(point.time)} ${y.at(point.energy)}`).join("L")}`, fill: "none", stroke: lineColours[0] }),
+    points.map(drawPoint));
 }

@@ -79,7 +79,7 @@ function importancePanel(search, columns) {
 }
 
 function topPanel(search) {
-  return panel("top", "The fastest configurations",
+  return panel("top", search.energies.length > 0 ? "The best configurations" : "The fastest configurations",
     "The winner comes first. The spread is the interquartile range of a configuration's samples, over their median.",
     table(search.top, [
       ["Time", "number", (row) => timeText(row.time)],
@@ -101,7 +101,10 @@ function searchPanels(search) {
       panel("progress", "Best so far", `${countText(search.times.length)} configurations, in the order tried.`,
         bestSoFarChart([search, ...peers].slice(0, lineColours.length))),
       importancePanel(search, columns)),
-    topPanel(search));
+    topPanel(search),
+    search.energies.length > 0 && panel("energy", "Time against energy",
+      "The line is the Pareto front: no other configuration beats these in both. The winner has a red ring.",
+      energyChart(search)));
 }
 
 function explorerSection() {

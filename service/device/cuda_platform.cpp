@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "gpu/cuda_driver.hpp"
 #include "service/device/cuda_kernel.hpp"
@@ -35,11 +34,7 @@ class CudaPlatform final : public IPlatform {
   }
 
   std::unique_ptr<ILoadGauge> make_load_gauge(int ordinal) override {
-    const CudaDriver& driver = CudaDriver::get();
-    CUuuid uuid{};
-    driver.check(driver.device_uuid(&uuid, driver.devices.at(static_cast<std::size_t>(ordinal))),
-                 "reading the GPU's UUID");
-    return make_nvml_gauge(std::bit_cast<std::array<unsigned char, 16>>(uuid));
+    return make_nvml_gauge(ordinal);
   }
 
   bool waiting_threads_spin(int ordinal) override {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -26,6 +25,6 @@ class ILoadGauge {
 };
 
 /// Loads NVML. Throws DeviceError if it is missing or does not know the GPU.
-std::unique_ptr<ILoadGauge> make_nvml_gauge(const std::array<unsigned char, 16>& uuid);
+std::unique_ptr<ILoadGauge> make_nvml_gauge(int ordinal);
 
 }  // namespace launchfit::detail::inline service

@@ -1,10 +1,6 @@
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <span>
 
-#include <launchfit/errors.hpp>
 #include "gpu/nvml_library.hpp"
 #include "service/device/load_gauge.hpp"
 
@@ -25,29 +21,18 @@ int fill(std::vector<Item>& items, const Query& query) {
   return status;
 }
 
-std::string uuid_text(std::span<const unsigned char, 16> uuid) {
-  return fmt::format("{:02x}-{:02x}-{:02x}-{:02x}-{:02x}", fmt::join(uuid.first(4), ""),
-                     fmt::join(uuid.subspan(4, 2), ""), fmt::join(uuid.subspan(6, 2), ""),
-                     fmt::join(uuid.subspan(8, 2), ""), fmt::join(uuid.last(6), ""));
-}
-
 class NvmlGauge final : public ILoadGauge {
  public:
-  /// NVML counts its users, and this one stays to the end of the process.
-  explicit NvmlGauge(const std::string& uuid) {
-    check(nvml_.start(), "starting");
-    if (nvml_.find_device(("GPU-" + uuid).c_str(), &device_) != NvmlLibrary::success) {
-      check(nvml_.find_device(("MIG-" + uuid).c_str(), &device_), "finding the GPU by its UUID");
-    }
-  }
+  explicit NvmlGauge(int ordinal) : device_(nvml_.open(ordinal)) {}
 
   LoadReading read() override {
     NvmlLibrary::Utilization utilization{};
     std::vector<NvmlLibrary::Process> processes;
-    check(nvml_.utilization(device_, &utilization), "reading the GPU's utilisation");
-    check(fill(processes, [&](NvmlLibrary::Process* items,
-                              unsigned* count) { return nvml_.processes(device_, count, items); }),
-          "listing the GPU's processes");
+    nvml_.check(nvml_.utilization(device_, &utilization), "reading the GPU's utilisation");
+    nvml_.check(
+        fill(processes, [&](NvmlLibrary::Process* items,
+                            unsigned* count) { return nvml_.processes(device_, count, items); }),
+        "listing the GPU's processes");
     LoadReading reading{.busy = static_cast<int>(std::min(utilization.gpu, 100U))};
     for (const NvmlLibrary::Process& process : processes) reading.processes.push_back(process.id);
     reading.busy_by_process = read_by_process(reading.busy);
@@ -77,22 +62,16 @@ class NvmlGauge final : public ILoadGauge {
     return latest_;
   }
 
-  void check(int status, std::string_view action) const {
-    if (status == NvmlLibrary::success) return;
-    throw DeviceError(
-        fmt::format("NVML answered \"{}\" when {}", nvml_.error_text(status), action));
-  }
-
   const NvmlLibrary nvml_{};
-  void* device_ = nullptr;
+  void* device_;
   std::uint64_t newest_sample_us_ = 0;
   std::optional<std::map<unsigned, int>> latest_;
 };
 
 }  // namespace
 
-std::unique_ptr<ILoadGauge> make_nvml_gauge(const std::array<unsigned char, 16>& uuid) {
-  return std::make_unique<NvmlGauge>(uuid_text(uuid));
+std::unique_ptr<ILoadGauge> make_nvml_gauge(int ordinal) {
+  return std::make_unique<NvmlGauge>(ordinal);
 }
 
 }  // namespace launchfit::detail::inline service

@@ -101,9 +101,9 @@ TEST_F(Families, EachAlgorithmCompilesForEachGeneration) {
                            const std::string& architecture) {
     const detail::CompileJob job{"family.cu",
                                  family.source,
-                                 family.instantiate(parameters).kernel,
+                                 {family.instantiate(parameters).kernel},
                                  {"-default-device", "-arch=" + architecture}};
-    EXPECT_NO_THROW(std::ignore = nvrtc.compile(job)) << job.kernel << architecture;
+    EXPECT_NO_THROW(std::ignore = nvrtc.compile(job)) << job.kernels.front() << architecture;
   };
   for (const auto& [name, architecture] :
        {std::pair{"V100", "sm_75"}, {"A100", "sm_80"}, {"H100", "sm_90"}}) {

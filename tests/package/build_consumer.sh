@@ -54,7 +54,7 @@ else
 fi
 
 cp -r "$source/tests/package/consumer" .
-cp "$source/examples/families.cpp" consumer
+cp -r "$source"/examples/{families.cpp,host_code} consumer
 sed -n '/^```cmake/,/^```$/{/^```/!p}' "$source/docs/embedding.md" > consumer/from_the_manual.cmake
 cmake -S consumer -B build -G Ninja "$location" "$@"
 cmake --build build
@@ -64,4 +64,13 @@ if grep -i nvrtc commands.txt; then
   exit 1
 fi
 build/host "$source/tests/data/atlas_format.json"
-if [[ $way == Installed ]]; then build/searcher; fi
+if [[ $way == Installed ]]; then
+  build/searcher
+  sed -i s/128/512/ consumer/tuned.json
+  cmake --build build --target scale
+  grep -q 'THREADS = 512' build/scale_tuned/tuned.hpp
+  if ninja -C build -t commands scale | grep 'liblaunchfit\|nvrtc'; then
+    echo "a program with an exported header links Launchfit or NVRTC" >&2
+    exit 1
+  fi
+fi

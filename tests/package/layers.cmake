@@ -63,7 +63,7 @@ string(APPEND below "|${kernels}|(kernels|campaign)/.*")
 allow(campaign "${below}")
 allow(report "${below}|report/.*")
 allow(tools "${below}|(report|tools|CLI|benchmark)/.*")
-allow(examples "${standard}|[a-z0-9_]+\\.h|sys/.*|${public}|[a-z_]+\\.hpp")
+allow(examples "${standard}|[a-z0-9_]+\\.h|sys/.*|${public}|[a-z_]+\\.(hpp|cuh)")
 
 foreach(library support gpu config profiles service tuning kernels campaign report)
   find_sources(files ${library})

@@ -185,5 +185,20 @@ TEST_F(WithCampaign, AReportNeverOverwritesDataOrHidesABadInput) {
   EXPECT_THAT(run({"report", "cut.journal"}).err, says("cut.journal:2: skipped 1 damaged line"));
 }
 
+TEST_F(Report, ShowsEnergyAgainstTimeWithItsParetoFront) {
+  json results = json::array();
+  for (const auto& [time_ms, energy_j] :
+       {std::pair{1.0, 0.5}, {2.0, 0.6}, {3.0, 0.4}, {4.0, 0.0}}) {
+    results.push_back(result({{"x", results.size()}}, time_ms));
+    if (energy_j > 0)
+      results.back()["measurements"] = {{{"name", "energy_j"}, {"value", energy_j}}};
+  }
+  write_results("r.json", "G", results);
+  const json seen = shown({"r.json"}, R"js(document.querySelector("#energy p").textContent =
+      [...document.querySelectorAll(".point")].map((p) => `${p.classList.length} ${p.textContent}`).join("|");)js");
+  EXPECT_THAT(seen["energy"].get<std::string>(),
+              says("2 1.00 ms, 500 mJ: x=0|1 2.00 ms, 600 mJ: x=1|2 3.00 ms, 400 mJ: x=2 "));
+}
+
 }  // namespace
 }  // namespace launchfit::test

@@ -1,3 +1,4 @@
+#include "support/text.hpp"
 #include "tests/tune/with_tuning.hpp"
 #include "tuning/check/inspection.hpp"
 #include "tuning/formats/digest.hpp"
@@ -152,7 +153,7 @@ TEST_F(Tune, SurvivesAJournalThatIsCutAnywhere) {
 }
 
 TEST_F(Tune, ReadsTheFirstFormatOfJournal) {
-  // A run is named after its compiler and source too, which here may be others.
+  // A run is named after its compiler and source too, and the compiler here may be another.
   folder.write("p.yaml", contents(data_file("journal_v1.yaml")));
   ASSERT_EQ(run(tune_with({"--budget", "1"})).status, 0);
   const auto header_of = [](const std::string& text) {
@@ -168,8 +169,11 @@ TEST_F(Tune, ReadsTheFirstFormatOfJournal) {
       parts += "\n" + header[key].get<std::string>();
     EXPECT_EQ(header["run"], detail::digest_of(parts));
   }
-  while (now["run"] != then["run"] && stored.find(then["run"]) != std::string::npos)
-    stored = replaced(stored, then["run"], now["run"]);
+  std::string as_then = then["source"];
+  for (const char* key : {"space", "arguments", "gpu", "compiler"})
+    as_then += "\n" + now[key].get<std::string>();
+  stored =
+      detail::with_replaced(stored, then["run"].get<std::string>(), detail::digest_of(as_then));
 
   folder.write("p.journal", stored);
   const auto report = run_for_json(tune_with({"--deadline", "0.5", "--compile-deadline", "2"}));
@@ -178,10 +182,17 @@ TEST_F(Tune, ReadsTheFirstFormatOfJournal) {
       nlohmann::json::parse(
           R"({"measured": 4, "illegal": 2, "not_compiled": 1, "failed": 1, "timed_out": 2, "wrong": 1})"));
   EXPECT_EQ(report["best"]["parameters"]["delay"], 10);
-  // Its winner is checked again, as that release did not after timing. No other line is added.
+  // Its winner is checked again, as that release did not after timing. The only other new line is
+  // a header, by which the run is still found once a comment has changed.
   const std::string resumed = contents(folder / "p.journal");
   ASSERT_TRUE(resumed.starts_with(stored));
-  EXPECT_EQ(nlohmann::json::parse(resumed.substr(stored.size()))["final"], true);
+  const std::vector<std::string> added = detail::split(resumed.substr(stored.size()), '\n');
+  ASSERT_EQ(added.size(), 2U);
+  EXPECT_EQ(nlohmann::json::parse(added[1])["final"], true);
+  edit("// Doubles", "// Makes twice", "moody.cu");
+  EXPECT_EQ(run_for_json(tune_with({"--deadline", "0.5", "--compile-deadline", "2"}))["resumed"],
+            11);
+  EXPECT_EQ(contents(folder / "p.journal"), resumed);
 }
 
 TEST_F(Tune, RefusesBadFilesBeforeAnyWorkAndLeavesThemAlone) {

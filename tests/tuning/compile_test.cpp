@@ -4,7 +4,7 @@
 #include "tests/support/process.hpp"
 #include "tests/tuning/problem_samples.hpp"
 #include "tuning/jit/compile_inputs.hpp"
-#include "tuning/jit/compiler.hpp"
+#include "tuning/jit/nvrtc.hpp"
 #include "tuning/jit/signature.hpp"
 
 namespace launchfit::test {
@@ -58,15 +58,15 @@ TEST_F(Compiling, TakesTemplatesRealMacrosAndHostHeaders) {
       *out = N * std::sqrt(x) * M_PI + uint(flag) + pair.b + UINT32_MAX;
     })");
   const detail::CompiledKernel kernel = compile(job_for(ktt_problem, "p.json")).kernel;
-  EXPECT_THAT(kernel.symbol, says("scaleIfLi48E"));
+  EXPECT_THAT(kernel.entries.at(0).symbol, says("scaleIfLi48E"));
   std::vector<Shape> given{{Shape::Kind::Integer, 8},
                            {Shape::Kind::Real, 4},
                            {Shape::Kind::Integer, 1},
                            {Shape::Kind::Opaque, 8},
                            {Shape::Kind::Real, 8}};
-  EXPECT_EQ(detail::signature_fault(kernel.signature, given), std::nullopt);
+  EXPECT_EQ(detail::signature_fault(kernel.entries.at(0).signature, given), std::nullopt);
   given[1].kind = Shape::Kind::Integer;
-  EXPECT_THAT(detail::signature_fault(kernel.signature, given).value_or(""),
+  EXPECT_THAT(detail::signature_fault(kernel.entries.at(0).signature, given).value_or(""),
               says("argument 2 is an integer of 32 bits", "takes a float"));
   EXPECT_EQ(::dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr) << "a fork could not follow";
 }
@@ -133,10 +133,11 @@ TEST_F(Compiling, TheDigestThatJournalsAndProfilesStoreNeverChanges) {
   folder.write("a.h", "// A header.");
   folder.write("scale.cu", "#include \"a.h\"");
   folder.write("sum.cu", "");
-  EXPECT_EQ(detail::CompileInputs{instance_of(ktt_problem, folder / "p.json").problem()}.digest(),
-            "7e9e067d226845ed60ec1edc");
+  EXPECT_EQ(
+      detail::CompileInputs{instance_of(ktt_problem, folder / "p.json").problem()}.exact_digest(),
+      "7e9e067d226845ed60ec1edc");
   EXPECT_EQ(detail::CompileInputs{instance_of(kernel_tuner_problem, folder / "p.json").problem()}
-                .digest(),
+                .exact_digest(),
             "fff01d79f892b47be9e624b9");
 }
 
@@ -173,7 +174,7 @@ TEST_F(Compiling, EightProcessesShareACacheAndDamageIsAMiss) {
 TEST_F(Compiling, TheCacheStaysWithinItsBoundAndKeepsWhatIsInUse) {
   constexpr std::size_t bound = 16 * 5000UL;
   const detail::KernelCache small{folder / "cache", bound};
-  const detail::CompiledKernel kernel{std::vector<std::uint8_t>(1000), "k"};
+  const detail::CompiledKernel kernel{std::vector<std::uint8_t>(1000), {{"k"}}};
   small.keep("favourite", kernel);
   const fs::path foreign =
       folder.write(entries().front().replace_filename("notes.txt"), std::string(9000, 'x'));

@@ -46,7 +46,7 @@ TEST(Problems, KttsDialect) {
   EXPECT_EQ(default_sizes(instance_of(replaced(ktt_problem, "OpenCL", "CUDA"), "my.json")).grid_x,
             1000);
   EXPECT_EQ(instance.geometry(instance.space().list(1).front()).shared_bytes, 16 + 4 * 8);
-  EXPECT_EQ(problem.kernel, "scale<float, WIDTH>");
+  EXPECT_EQ(problem.kernel_text(), "scale<float, WIDTH>");
   EXPECT_EQ(problem.tool, "scale");
   EXPECT_EQ(problem.search, detail::SearchKind::Exhaustive);
   EXPECT_EQ(problem.budget.trials, 7U);
@@ -88,7 +88,7 @@ TEST(Problems, T1MistakesNameThePlace) {
   EXPECT_THAT(t1_fault("\"GAIN\"", "\"A B\""),
               says("TuningParameters[1].Name", "cannot be a name"));
   EXPECT_THAT(t1_fault("\"GAIN\"", "\"WIDTH\""), says("is taken"));
-  EXPECT_THAT(t1_fault("float2", "float3"), says("Arguments[1].Type", "unknown type"));
+  EXPECT_THAT(t1_fault("float2", "float5"), says("Arguments[1].Type", "unknown type"));
   EXPECT_THAT(t1_fault("\"Random\"", "\"Script\""), says("Arguments[2].FillType", "use BinaryRaw"));
   EXPECT_THAT(t1_fault("\"Size\": 999,", ""), says("Arguments[2]", "no size"));
   EXPECT_THAT(t1_fault(R"("TargetName": "out")", R"("TargetName": "put")"),

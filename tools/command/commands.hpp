@@ -54,6 +54,18 @@ struct DeviceArguments {
 };
 ExitStatus device(const DeviceArguments& arguments);
 
+struct ExportArguments {
+  std::vector<std::string> profiles;
+  std::string output;
+  bool flags = false;
+  std::string tool;
+  int index = -1;  ///< Negative for any.
+  std::string device;
+  std::string architecture;
+  std::vector<std::int64_t> size;
+};
+ExitStatus export_parameters(const ExportArguments& arguments);
+
 struct LookupArguments {
   std::vector<std::string> profiles;
   std::string device;
@@ -102,7 +114,7 @@ struct SpaceArguments {
 };
 ExitStatus space(const SpaceArguments& arguments);
 
-/// Zeros, empty text and a negative device leave the choice to the problem file or the machine.
+/// Zeros and empty text leave the choice to the problem file or the machine.
 struct TuneArguments {
   std::string problem;
   std::vector<std::int64_t> size;
@@ -114,7 +126,9 @@ struct TuneArguments {
   std::string search;
   int seed = 0;
   std::vector<std::string> history;
-  int device = -1;
+  std::string device;  ///< `all`, or ordinals between commas.
+  std::vector<std::string> sizes;
+  std::string objective;
   int jobs = 0;
   double deadline = 10;
   double compile_deadline = 120;

@@ -25,6 +25,7 @@ class CommandLine {
     add_campaign();
     add_demo();
     add_device();
+    add_export();
     add_lookup();
     add_profile();
     add_replay();
@@ -160,6 +161,25 @@ class CommandLine {
     command.add_flag("--json", device_.json, "Print a device description");
   }
 
+  void add_export() {
+    CLI::App& command =
+        add(app_, "export", "Write tuned parameters as a C++ header, or as -D flags; needs no GPU",
+            "export tuned.json -o tuned.hpp", export_parameters, export_);
+    command.add_option("profiles", export_.profiles, "Files; later ones win")->required();
+    command.add_option("-o,--output", export_.output,
+                       "The file to write; by default standard output");
+    command.add_flag("--flags", export_.flags,
+                     "Give the -D flags of one winner in place of a header");
+    command.add_option("--tool", export_.tool, "Only this tool");
+    add_number(command, "--index", export_.index, "Only the kernel with this index", 0);
+    command.add_option("--device", export_.device, "Only the GPU of this name");
+    command.add_option("--arch", export_.architecture, "Only this architecture, such as sm_90");
+    add_size(command, export_.size, "Only this problem size, as X, XxY or XxYxZ", 1)
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->take_all();
+  }
+
   void add_lookup() {
     CLI::App& command = add(
         app_, "lookup", "Print the sizes that profiles hold for a kernel; needs no GPU",
@@ -267,7 +287,21 @@ class CommandLine {
     command.add_option("--history", tune_.history,
                        "Results from other GPUs or sizes, to start warm from");
     add_problem_size(command, tune_.size);
-    add_number(command, "--device", tune_.device, "The GPU's CUDA ordinal", 0);
+    command
+        .add_option("--sizes", tune_.sizes,
+                    "Find one winner for all these problem sizes, as 1000,50000")
+        ->delimiter(',')
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->take_all()
+        ->excludes("--size");
+    command.add_option(
+        "--objective", tune_.objective,
+        "What to make best, in place of the file's: time, energy, energy_delay or a metric");
+    command
+        .add_option("--device", tune_.device,
+                    "The GPU's CUDA ordinal; or several of one model, as 0,2 or all")
+        ->transform([](const std::string& text) { return text.empty() ? "nothing" : text; });
     add_number(command, "-j,--jobs", tune_.jobs, "Compiles at once; by default one for each core",
                1, 1024);
     add_seconds(command, "--deadline", tune_.deadline, "For one launch")->capture_default_str();
@@ -299,6 +333,7 @@ class CommandLine {
   TaskArguments task_;
   DemoArguments demo_;
   DeviceArguments device_;
+  ExportArguments export_;
   LookupArguments lookup_;
   ProfileArguments profile_;
   ReplayArguments replay_;

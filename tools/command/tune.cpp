@@ -1,11 +1,14 @@
 #include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
+#include <charconv>
+
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variants.hpp"
 #include "support/clock.hpp"
 #include "support/interrupt.hpp"
 #include "support/process.hpp"
+#include "support/text.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/histories.hpp"
 #include "tools/command/output.hpp"
@@ -41,6 +44,63 @@ std::optional<std::size_t> expected_trials(const Space& space, const StopRules& 
   return most == SIZE_MAX ? std::nullopt : std::optional{most};
 }
 
+/// The whole numbers between the separators. Throws InputError for anything else.
+template <typename Number>
+std::vector<Number> numbers_in(const Located& list, char separator, Number least,
+                               const char* wanted) {
+  std::vector<Number> numbers;
+  for (const std::string& piece : split(list.text, separator)) {
+    const char* const end = piece.data() + piece.size();
+    const auto parsed = std::from_chars(piece.data(), end, numbers.emplace_back());
+    if (parsed.ec != std::errc{} || parsed.ptr != end || numbers.back() < least) numbers.pop_back();
+  }
+  if (std::ssize(numbers) != std::ranges::count(list.text, separator) + 1)
+    list.refuse(fmt::format("is {}; give {}", in_quotes(list.text), wanted));
+  return numbers;
+}
+
+std::vector<ProblemSize> problem_sizes(const TuneArguments& arguments) {
+  constexpr std::size_t most_sizes = 32;
+  if (arguments.sizes.size() > most_sizes)
+    throw InputError(fmt::format("--sizes: has over {} sizes; give fewer", most_sizes));
+  std::set<std::array<std::int64_t, 3>> sorted;
+  for (const std::string& text : arguments.sizes) {
+    const auto [x, y, z] = problem_size(
+        numbers_in<std::int64_t>({text, "--sizes"}, 'x', 1, "each size as X, XxY or XxYxZ"));
+    sorted.insert({x, y, z});
+  }
+  std::vector<ProblemSize> sizes;
+  sizes.reserve(sorted.size());
+  for (const auto& [x, y, z] : sorted) sizes.emplace_back(x, y, z);
+  return sizes.empty() ? std::vector{problem_size(arguments.size)} : sizes;
+}
+
+std::vector<int> devices_for(const TuneArguments& arguments, const Problem& problem) {
+  if (arguments.device.empty() || (arguments.device == "all" && arguments.compile_only))
+    return {problem.device};
+  if (arguments.device != "all") {
+    const std::vector<int> given = numbers_in({arguments.device, "--device"}, ',', 0,
+                                              "a GPU's ordinal, several as 0,2, or all");
+    if (std::set(given.begin(), given.end()).size() < given.size())
+      throw InputError(
+          "--device: names a GPU twice, whose workers would disturb each other's times; name each "
+          "once");
+    return given;
+  }
+  const DeviceKey model = find_gpu(problem.device).device;
+  std::vector<int> alike;
+  for (int ordinal = 0; ordinal < std::ssize(CudaDriver::get().devices); ++ordinal) {
+    const DeviceKey own = find_gpu(ordinal).device;
+    if (own == model) {
+      alike.push_back(ordinal);
+    } else {
+      print_message("warning", fmt::format("GPU {} is left out, since it is {} and not {}", ordinal,
+                                           describe(own), describe(model)));
+    }
+  }
+  return alike;
+}
+
 TuningPlan plan_for(const TuneArguments& arguments, const Workload& workload) {
   const Problem& problem = workload.problem();
   const SearchKind search =
@@ -57,7 +117,7 @@ TuningPlan plan_for(const TuneArguments& arguments, const Workload& workload) {
                      rules},
           .search_learns = learns,
           .expected_trials = expected_trials(workload.space(), rules),
-          .devices = {arguments.device < 0 ? problem.device : arguments.device},
+          .devices = devices_for(arguments, problem),
           .jobs = arguments.jobs > 0 ? arguments.jobs : usable_cores(),
           .deadlines = {arguments.deadline, arguments.compile_deadline},
           .journal = arguments.journal.empty() ? problem.file.stem().string() + ".journal"
@@ -70,7 +130,7 @@ void check_outputs(const TuneArguments& arguments, const TuningPlan& plan,
                    const Workload& workload) {
   namespace fs = std::filesystem;
   std::vector<fs::path> taken{fs::weakly_canonical(arguments.problem),
-                              fs::weakly_canonical(workload.problem().source)};
+                              fs::weakly_canonical(workload.problem().program.source)};
   for (const fs::path& file :
        {fs::path{arguments.output}, plan.journal, fs::path{arguments.results}}) {
     if (file.empty()) continue;
@@ -104,7 +164,10 @@ std::string architecture_for(const TuneArguments& arguments, const TuningPlan& p
 }  // namespace
 
 ExitStatus tune(const TuneArguments& arguments) {
-  const Workload workload{arguments.problem, problem_size(arguments.size), !arguments.no_check};
+  const Workload workload{arguments.problem,
+                          {.sizes = problem_sizes(arguments),
+                           .checks_outputs = !arguments.no_check,
+                           .objective = arguments.objective}};
   std::ignore = KernelCache::from_environment();
   TuningPlan plan = plan_for(arguments, workload);
   Progress progress;
@@ -131,8 +194,9 @@ ExitStatus tune(const TuneArguments& arguments) {
                     arguments.output, kept->text()));
   }
   if (!arguments.results.empty()) {
-    write_t4({tuning.device.name, workload.problem().kernel, size_text(workload.instance().size()),
-              engine.best(), arguments.cold},
+    write_t4({tuning.device.name, workload.problem().kernel_text(),
+              size_text(workload.instance().size()), engine.best(), arguments.cold,
+              workload.objective_text(), std::bind_front(metrics_of, std::cref(workload))},
              engine.results().trials(), arguments.results);
   }
   print_tuning_report(arguments, workload, tuning);
@@ -140,16 +204,16 @@ ExitStatus tune(const TuneArguments& arguments) {
     progress.warn("interrupted; run the same command to go on");
   } else if (engine.is_disputed()) {
     print_message("error", "no profile was written, since " + why_none_won(engine));
-  } else if (!tuning.winner && engine.stop_reason() == StopReason::Time) {
+  } else if (tuning.winners.empty() && engine.stop_reason() == StopReason::Time) {
     print_message("error",
                   "the time budget ended before any configuration was measured, so no profile was "
                   "written; raise it");
-  } else if (!tuning.winner) {
+  } else if (tuning.winners.empty()) {
     print_message("error",
                   "no configuration ran and gave the right result, so no profile was written; "
                   "see the faults above, and check the arguments' sizes and order");
   }
-  return tuning.winner && !engine.was_interrupted() ? Done : No;
+  return !tuning.winners.empty() && !engine.was_interrupted() ? Done : No;
 }
 
 }  // namespace launchfit::tools

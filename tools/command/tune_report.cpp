@@ -6,6 +6,7 @@
 #include "support/text.hpp"
 #include "tools/command/output.hpp"
 #include "tuning/engine/summary.hpp"
+#include "tuning/evaluate/workers/measurements.hpp"
 
 namespace launchfit::tools {
 namespace {
@@ -57,34 +58,83 @@ void print_checks(const OutputChecks& checks, const std::string& stand_in) {
   if (checks.empty()) fmt::print("Outputs were NOT checked.\n");
 }
 
+std::string energy_text(double joules) {
+  return joules > 0 ? fmt::format("{:.4g} mJ", 1e3 * joules) : "-";
+}
+
+/// Over several sizes, their geometric mean.
+Rate mean_rate(const Workload& workload, double time_us) {
+  const std::vector<Instance>& instances = workload.instances();
+  return {geometric_mean(
+              instances.size(),
+              [&](std::size_t size) { return rate_of(instances[size].size(), time_us).value; }),
+          rate_of(workload.instance().size(), time_us).unit};
+}
+
 void print_top_ten(const Workload& workload, const Engine& engine, const TrialList& trials,
                    const std::set<std::string>& varying) {
-  const ProblemSize& size = workload.instance().size();
-  std::vector<Row> rows{
-      {"time", "spread", "registers", rate_of(size, 1).unit, "fastest configurations"}};
-  for (const auto& [trial, time_us, spread, registers] :
-       top_ten(trials, engine.best(), engine.finalists())) {
-    rows.push_back({time_text(time_us), spread ? fmt::format("{:.1f}%", 100 * *spread) : "-",
-                    registers ? std::to_string(*registers) : "-",
-                    fmt::format("{:.4g}", rate_of(size, time_us).value),
-                    text_of(trial->parameters, varying)});
+  const bool has_energy = workload.objective().needs_energy();
+  const std::vector<Metric>& metrics = workload.problem().metrics;
+  Row heads{"time", "spread", "registers"};
+  if (has_energy) heads.emplace_back("energy");
+  if (metrics.empty()) heads.push_back(mean_rate(workload, 1).unit);
+  std::ranges::transform(metrics, std::back_inserter(heads), &Metric::name);
+  heads.emplace_back(workload.objective().is_time() ? "fastest configurations"
+                                                    : "best configurations");
+  std::vector<Row> rows{heads};
+  const std::optional<TrialRecord> best = engine.best();
+  for (const auto& [trial, latest, spread, registers] : top_ten(trials, best, engine.finalists())) {
+    Row row{time_text(latest->time_us()), spread ? fmt::format("{:.1f}%", 100 * *spread) : "-",
+            registers ? std::to_string(*registers) : "-"};
+    if (has_energy) row.push_back(energy_text(latest->measurement(energy_measurement).value));
+    if (metrics.empty())
+      row.push_back(fmt::format("{:.4g}", mean_rate(workload, latest->time_us()).value));
+    for (const Metric& metric : metrics) {
+      const std::optional<double> value = workload.metric_of(metric, *latest);
+      row.push_back(value ? fmt::format("{:.5g}", *value) : "-");
+    }
+    row.push_back(text_of(trial->parameters, varying));
+    rows.push_back(row);
   }
   print_table(rows);
   fmt::print("\n");
 }
 
+void print_pareto_front(const Engine& engine, const TrialList& trials,
+                        const std::set<std::string>& varying) {
+  std::vector<Row> rows{
+      {"time", "energy", "Pareto front: no other configuration beats these in both"}};
+  for (const auto& [trial, time_us, energy_j, is_on_front] : energy_points(trials, engine.best())) {
+    if (is_on_front)
+      rows.push_back(
+          {time_text(time_us), energy_text(energy_j), text_of(trial->parameters, varying)});
+  }
+  if (rows.size() == 1) return;
+  print_table(rows);
+  fmt::print("\n");
+}
+
+/// Adds the energy, if it was measured, and any metrics.
+Json with_measurements(Json object, const Workload& workload, const TrialRecord& trial) {
+  if (const double energy_j = trial.measurement(energy_measurement).value; energy_j > 0)
+    object["energy_j"] = energy_j;
+  if (!workload.problem().metrics.empty()) object["metrics"] = metrics_of(workload, trial);
+  return object;
+}
+
 Json top_ten_json(const Workload& workload, const Engine& engine) {
   const TrialList trials = list_of(engine.results().trials());
+  const std::optional<TrialRecord> best = engine.best();
   Json rows = Json::array();
-  for (const auto& [trial, time_us, spread, registers] :
-       top_ten(trials, engine.best(), engine.finalists())) {
-    const Rate rate = rate_of(workload.instance().size(), time_us);
-    rows.push_back({{"parameters", to_json(trial->parameters)},
-                    {"time_us", time_us},
-                    {"spread", spread ? Json(*spread) : Json{}},
-                    {"registers", registers ? Json(*registers) : Json{}},
-                    {"rate", rate.value},
-                    {"unit", rate.unit}});
+  for (const auto& [trial, latest, spread, registers] : top_ten(trials, best, engine.finalists())) {
+    const Rate rate = mean_rate(workload, latest->time_us());
+    rows.push_back(with_measurements({{"parameters", to_json(trial->parameters)},
+                                      {"time_us", latest->time_us()},
+                                      {"spread", spread ? Json(*spread) : Json{}},
+                                      {"registers", registers ? Json(*registers) : Json{}},
+                                      {"rate", rate.value},
+                                      {"unit", rate.unit}},
+                                     workload, *latest));
   }
   return rows;
 }
@@ -161,12 +211,18 @@ Json tuning_json(const TuneArguments& arguments, const Workload& workload,
               {"seconds", engine.elapsed_seconds()},
               {"stop_reason", to_string(engine.stop_reason())},
               {"cache", arguments.cold ? "cold" : "warm"},
+              {"objective", workload.objective().name()},
               {"default",
                {{"parameters", to_json(workload.default_configuration())}, {"time_us", nullptr}}},
               {"best", nullptr}};
   if (!best) return report;
   if (best->default_us > 0) report["default"]["time_us"] = best->default_us;
-  report["best"] = {{"parameters", to_json(best->parameters)}, {"time_us", best->time_us()}};
+  report["best"] = with_measurements(
+      {{"parameters", to_json(best->parameters)}, {"time_us", best->time_us()}}, workload, *best);
+  for (const TunedVariant& winner : tuning.winners) {
+    if (tuning.winners.size() > 1)
+      report["best"]["time_us_by_size"][size_text(winner.size)] = winner.time_us.value_or(0);
+  }
   report["best"].update(to_json(sizes_of(workload, best->parameters), Origin::Tuned));
   const OutputChecks checks = checks_of(workload, engine, *best);
   report["checked_against"] = weakest_check(checks);
@@ -177,6 +233,16 @@ Json tuning_json(const TuneArguments& arguments, const Workload& workload,
 }
 
 }  // namespace
+
+std::map<std::string, double> metrics_of(const Workload& workload, const TrialRecord& trial) {
+  std::map<std::string, double> values;
+  for (const Metric& metric : workload.problem().metrics) {
+    if (const std::optional<double> value = workload.metric_of(metric, trial);
+        value && std::isfinite(*value))
+      values[metric.name] = *value;
+  }
+  return values;
+}
 
 void print_compile_report(const TuneArguments& arguments, const std::string& architecture,
                           const CompileReport& report) {
@@ -210,6 +276,7 @@ void print_tuning_report(const TuneArguments& arguments, const Workload& workloa
   if (best) {
     print_comparison(workload, *best);
     print_top_ten(workload, engine, trials, varying);
+    print_pareto_front(engine, trials, varying);
   }
   fmt::print("{} configurations in {:.1f} s on {}:\n", results.trials().size(),
              engine.elapsed_seconds(), tuning.device.name);
@@ -228,10 +295,16 @@ void print_tuning_report(const TuneArguments& arguments, const Workload& workloa
   if (!best) return;
   print_checks(checks_of(workload, engine, *best),
                text_of(results.reference()->parameters, varying));
-  fmt::print("Times are of one launch inside a CUDA graph, {}.\nThe profile is {}.\n",
-             arguments.cold ? "cold: L2 was flushed before each"
-                            : "warm: L2 holds what the last launch left",
-             arguments.output);
+  if (const std::string objective = workload.objective_text(); !objective.empty())
+    fmt::print("{}\n", format_table({{"The objective was " + objective + "."}}));
+  if (workload.instances().size() > 1)
+    fmt::print("Figures are geometric means over the sizes, and the grid is the first size's.\n");
+  fmt::print(
+      "Times are of one {} inside a CUDA graph, {}.\nThe profile is {}.\n",
+      workload.problem().program.calls.size() > 1 ? "launch of the whole sequence" : "launch",
+      arguments.cold ? "cold: L2 was flushed before each"
+                     : "warm: L2 holds what the last launch left",
+      arguments.output);
 }
 
 }  // namespace launchfit::tools

@@ -6,6 +6,9 @@
 
 namespace launchfit::tools {
 
+/// Those of the problem's metrics that have a value for the trial.
+std::map<std::string, double> metrics_of(const Workload& workload, const TrialRecord& trial);
+
 void print_compile_report(const TuneArguments& arguments, const std::string& architecture,
                           const CompileReport& report);
 

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -31,14 +32,26 @@ void keep_freed_memory() {
   ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
-void compile_jobs() {
+/// The tuner then ends those programs with the worker, and removes their temporary files.
+void prepare_for_programs(const std::filesystem::path& scratch) {
+  ::setpgid(0, 0);
+  if (::mkdir(scratch.c_str(), S_IRWXU) == 0) ::setenv("TMPDIR", scratch.c_str(), 1);
+}
+
+void compile_jobs(const std::filesystem::path& scratch) {
   yield_to_others();
   keep_freed_memory();
-  const Nvrtc nvrtc;
+  std::map<CompilerKind, std::unique_ptr<ICompiler>> compilers;
+  compilers[CompilerKind::Nvrtc] = make_compiler(CompilerKind::Nvrtc, scratch);
   const auto cache = KernelCache::from_environment();
-  while (const std::optional<Message> job = receive_message(worker_socket)) {
+  while (const std::optional<Message> message = receive_message(worker_socket)) {
+    const auto& job = std::get<CompileJob>(*message);
+    if (!compilers.contains(job.compiler)) {
+      prepare_for_programs(scratch);
+      compilers[job.compiler] = make_compiler(job.compiler);
+    }
     try {
-      reply(compile_once(std::get<CompileJob>(*job), nvrtc, cache));
+      reply(compile_once(job, *compilers[job.compiler], cache));
     } catch (const CompileFailure& failure) {
       reply(WorkerFailure{WorkerFailure::Kind::Candidate, failure.what()});
     } catch (const std::bad_alloc&) {
@@ -47,12 +60,13 @@ void compile_jobs() {
   }
 }
 
-void measure_requests() {
+void measure_requests(const std::filesystem::path& scratch) {
   const std::optional<Message> first = receive_message(worker_socket);
   if (!first) return;
   const auto& setup = std::get<Setup>(*first);
   reply(find_gpu(setup.ordinal));
   GpuExecutor executor{setup, [](std::size_t candidate) { reply(Step{candidate}); }};
+  if (executor.runs_commands()) prepare_for_programs(scratch);
   reply(GpuReady{executor.device().key()});
   while (const std::optional<Message> request = receive_message(worker_socket)) {
     try {
@@ -71,7 +85,7 @@ void measure_requests() {
 int main(int argc, char** argv) {
   using namespace launchfit::detail;
   const std::vector<std::string_view> words(argv, argv + argc);
-  if (words.size() != 4 || words[3] != worker_protocol) {
+  if (words.size() != 5 || words[3] != worker_protocol) {
     std::fputs(
         "launchfit-worker: error: only the tuner of the same Launchfit release can start this "
         "program; install the two together\n",
@@ -83,7 +97,7 @@ int main(int argc, char** argv) {
   const rlimit no_core_file{};
   ::setrlimit(RLIMIT_CORE, &no_core_file);
   try {
-    words[1] == gpu_role ? measure_requests() : compile_jobs();
+    words[1] == gpu_role ? measure_requests(words[4]) : compile_jobs(words[4]);
   } catch (const launchfit::InputError& error) {
     reply(WorkerFailure{WorkerFailure::Kind::BadInput, error.what()});
   } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "tuning/check/inspection.hpp"
+#include "tuning/problem/data_type.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -48,11 +49,13 @@ bool is_tail_of(std::size_t low, std::size_t top, std::span<const double> at_mos
 double default_tolerance(const ElementType& type) {
   if (type.kind != ElementType::Kind::Real) return 0;
   if (type.bytes == sizeof(double)) return 1e-9;
-  return type.bytes == sizeof(float) ? 1e-4 : 1e-2;
+  if (type.bytes == sizeof(float)) return 1e-4;
+  // Four steps of bfloat16, and one of FP8.
+  return std::max(1e-2, (type.bytes == 1 ? 1 : 4) * epsilon_of(type));
 }
 
 double epsilon_of(const ElementType& type) {
-  return std::ldexp(1, -inspection::fraction_bits(static_cast<int>(type.bytes)));
+  return std::ldexp(1, -elements_at(nullptr, type).fraction_bits());
 }
 
 void CancellationAllowance::add(const ElementEvidence& element) {

@@ -2,24 +2,13 @@
 #define LAUNCHFIT_INSPECTION_HPP
 
 // What a tolerance means, and the work on arrays that runs on the GPU, where it takes less time
-// than a copy to the host. NVRTC compiles this file alone, and has memcpy built in.
+// than a copy to the host. NVRTC compiles this file straight after elements.hpp.
 
 #ifndef __CUDACC_RTC__
-#include <cstring>
+#include "tuning/check/elements.hpp"
 #endif
 
 namespace launchfit::inspection {
-
-using Count = unsigned long long;
-
-inline constexpr double largest = 1.7976931348623157e308;
-
-struct Elements {
-  const void* data;
-  int bytes;  ///< Of each.
-  bool is_real;
-  bool is_signed;
-};
 
 /// How far an element may be from what is expected. The defaults are those of problem files.
 struct ElementBounds {
@@ -37,7 +26,8 @@ struct Comparison {
   const void* expected;
   Count count;
   ElementBounds bounds;
-  const Coarse* allowances = nullptr;  ///< For each element, in place of `bounds.absolute`.
+  const Coarse* allowances = nullptr;  ///< For each element, beside `bounds.absolute`.
+  double allowance_factor = 1;
 };
 
 /// The last two are of the expected values that are finite.
@@ -50,54 +40,11 @@ struct Tally {
   double squared_sizes = 0;
 };
 
-template <typename T>
-T item(const void* data, Count i) {
-  return static_cast<const T*>(data)[i];
-}
-
-inline Count bits_at(const Elements& elements, Count i) {
-  switch (elements.bytes) {
-    case 1: return item<unsigned char>(elements.data, i);
-    case 2: return item<unsigned short>(elements.data, i);
-    case 4: return item<unsigned>(elements.data, i);
-    default: return item<Count>(elements.data, i);
-  }
-}
-
-inline double half_value(Count bits) {
-  const Count exponent = bits >> 10U & 0x1fU;
-  const Count fraction = bits & 0x3ffU;
-  const Count steps = exponent == 0 ? fraction : (fraction | 0x400U) << (exponent - 1);
-  const double size = exponent == 0x1f ? largest * 2 * (fraction == 0 ? 1 : 0)
-                                       : static_cast<double>(steps) / 0x1p24;
-  return bits >> 15U == 0 ? size : -size;
-}
-
-inline double value_at(const Elements& elements, Count i) {
-  if (elements.is_real && elements.bytes == 4) return item<float>(elements.data, i);
-  if (elements.is_real && elements.bytes == 8) return item<double>(elements.data, i);
-  const Count bits = bits_at(elements, i);
-  if (elements.is_real) return half_value(bits);
-  if (!elements.is_signed) return static_cast<double>(bits);
-  const int spare = 64 - 8 * elements.bytes;
-  return static_cast<double>(static_cast<long long>(bits << spare) >> spare);
-}
-
-inline double size_of(double value) { return value < 0 ? -value : value; }
-inline bool is_number(double value) { return size_of(value) >= 0; }
-
 inline Coarse coarse_of(double value) {
-  Count bits = 0;
-  memcpy(&bits, &value, sizeof(bits));
-  return static_cast<Coarse>(bits >> 48U);
+  return static_cast<Coarse>(same_bits<Count>(value) >> 48U);
 }
 
-inline double value_of(Coarse coarse) {
-  const Count bits = Count{coarse} << 48U;
-  double value = 0;
-  memcpy(&value, &bits, sizeof(bits));
-  return value;
-}
+inline double value_of(Coarse coarse) { return same_bits<double>(Count{coarse} << 48U); }
 
 /// Whether an element passes that is `gap` away from `expected`.
 inline bool accepts(const ElementBounds& bounds, double value, double expected, double gap) {
@@ -111,8 +58,7 @@ inline bool accepts(const ElementBounds& bounds, double value, double expected, 
 
 /// Of every `stride`th element from `first`.
 inline Tally tally_of(const Comparison& work, Count first, Count stride) {
-  Elements reference = work.output;
-  reference.data = work.expected;
+  const Elements reference = work.output.at(work.expected);
   Tally tally;
   for (Count i = first; i < work.count; i += stride) {
     const double value = value_at(work.output, i);
@@ -130,7 +76,9 @@ inline Tally tally_of(const Comparison& work, Count first, Count stride) {
     tally.gaps += gap;
     tally.squared_gaps += gap * gap;
     ElementBounds bounds = work.bounds;
-    if (work.allowances != nullptr) bounds.absolute = value_of(work.allowances[i]);
+    const double allowance =
+        work.allowances == nullptr ? 0 : work.allowance_factor * value_of(work.allowances[i]);
+    if (allowance > bounds.absolute) bounds.absolute = allowance;
     if (accepts(bounds, value, expected, gap)) continue;
     if (tally.misses++ == 0) tally.first_miss = i;
   }
@@ -154,21 +102,29 @@ inline Count checksum_of(const unsigned char* data, Count bytes, Count first, Co
   return sum;
 }
 
-inline void set_bits(void* data, int bytes, Count i, Count bits) {
-  switch (bytes) {
-    case 1: static_cast<unsigned char*>(data)[i] = static_cast<unsigned char>(bits); break;
-    case 2: static_cast<unsigned short*>(data)[i] = static_cast<unsigned short>(bits); break;
-    case 4: static_cast<unsigned*>(data)[i] = static_cast<unsigned>(bits); break;
-    default: static_cast<Count*>(data)[i] = bits;
-  }
-}
-
-inline int fraction_bits(int bytes) {
-  if (bytes == 2) return 10;
-  return bytes == 4 ? 23 : 52;
-}
-
 // Each of the following is applied to the indices from 0 to some count, by the kernel `kernel`.
+
+/// Copies elements to another type. Real numbers are rounded to the nearest.
+struct Convert {
+  static constexpr const char* kernel = "launchfit_convert";
+
+  Elements from;
+  Elements to;
+
+  void operator()(Count i) const {
+    const double value = value_at(from, i);
+    Count bits = bits_at(from, i);
+    if (to.is_real) {
+      bits = bits_of_real(to, value);
+    } else if (from.is_real) {
+      // A NaN, as of an unwritten element, becomes all ones.
+      bits = static_cast<Count>(size_of(value) < 0x1p63 ? static_cast<long long>(value) : -1);
+    } else if (value < 0 && from.bytes < 8) {
+      bits |= ~Count{0} << (8 * from.bytes);
+    }
+    set_bits(const_cast<void*>(to.data), to.bytes, i, bits);
+  }
+};
 
 /// Copies real numbers, each moved towards zero by a random number of its smallest steps. What is
 /// moved that way stays in range, should it be used as an index. Zeros, subnormal numbers,
@@ -191,7 +147,7 @@ struct Perturb {
     const Count draw = (random >> 8U) % most_steps;
     const Count steps = factor * (is_mirrored ? most_steps - draw : draw + 1);
     const double size = size_of(value_at(from, i));
-    const bool is_normal = magnitude >> fraction_bits(from.bytes) > 1 && size <= largest;
+    const bool is_normal = magnitude >> from.fraction_bits() > 1 && size <= largest;
     const bool is_spared =
         is_normal && spares_whole &&
         (size >= 0x1p52 || static_cast<double>(static_cast<Count>(size)) == size);
@@ -212,8 +168,8 @@ struct Respond {
   Coarse* responses;
 
   void operator()(Count i) const {
-    const double base = value_at({unperturbed, far.bytes, true, false}, i);
-    const double small = size_of(value_at({near, far.bytes, true, false}, i) - base);
+    const double base = value_at(far.at(unperturbed), i);
+    const double small = size_of(value_at(far.at(near), i) - base);
     const double large = size_of(value_at(far, i) - base);
     const bool is_smooth = large <= largest && 2 * small <= large;
     const double most = 2 * far_factor * small;
@@ -231,7 +187,7 @@ struct Disturb {
   void* output;
 
   void operator()(Count step) const {
-    const Count bits = bits_at({output, initial.bytes, false, false}, step * spacing);
+    const Count bits = bits_at(initial.at(output), step * spacing);
     const Count first = bits_at(initial, step * spacing);
     if (bits != first)
       set_bits(output, initial.bytes, step * spacing, bits ^ ((bits ^ first) == 1 ? 2U : 1U));
@@ -342,6 +298,7 @@ void apply(const Work& work, Count count) {
 }
 
 extern "C" {
+__global__ void launchfit_convert(Convert work, Count count) { apply(work, count); }
 __global__ void launchfit_perturb(Perturb work, Count count) { apply(work, count); }
 __global__ void launchfit_respond(Respond work, Count count) { apply(work, count); }
 __global__ void launchfit_disturb(Disturb work, Count count) { apply(work, count); }

@@ -86,8 +86,17 @@ void Engine::search(IEvaluator& evaluator) {
     // However late it is, a first result that is near is worth the wait.
     const bool may_run_late = results_.leader() == nullptr && evaluator.expects_result_soon();
     if (may_run_late ? is_cancelled() : must_stop()) break;
+    if (!has_more) replace_straggler(evaluator);
     evaluator.poll(*this);
   }
+}
+
+void Engine::replace_straggler(IEvaluator& evaluator) {
+  const std::optional<Parameters> slow = evaluator.straggler();
+  const std::vector<Parameters> other = slow ? search_->replacement() : std::vector<Parameters>{};
+  if (!slow || other.empty()) return;
+  evaluator.abandon(*slow);
+  evaluator.submit(other, *this);
 }
 
 bool Engine::is_unproven(const TrialRecord& trial) const {

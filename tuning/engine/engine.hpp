@@ -97,6 +97,7 @@ class Engine {
  private:
   void resume();
   void search(IEvaluator& evaluator);
+  void replace_straggler(IEvaluator& evaluator);
   void hold_finals(IEvaluator& evaluator);
   void reserve_time_for_finals(const IEvaluator& evaluator);
   void tell_search(const TrialRecord& trial);

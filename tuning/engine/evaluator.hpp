@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <launchfit/parameters.hpp>
@@ -34,6 +35,11 @@ class IEvaluator {
 
   /// Whether that work is worth waiting for when time is up and nothing has been measured.
   [[nodiscard]] virtual bool expects_result_soon() const { return false; }
+
+  /// A configuration that holds up the end of the search, and that another may replace.
+  [[nodiscard]] virtual std::optional<Parameters> straggler() const { return std::nullopt; }
+  /// Drops that one. Nothing is recorded for it.
+  virtual void abandon(const Parameters& /*parameters*/) {}
 
   /// The search is over, so work that has not reached a GPU is dropped.
   virtual void end_search() {}

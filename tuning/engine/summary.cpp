@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "tuning/engine/race.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr std::size_t most_ranked = 10;
 
 RankedTrial ranked(const TrialRecord& trial, const TrialRecord& timed) {
-  RankedTrial row{&trial, timed.time_us()};
+  RankedTrial row{&trial, &timed};
   const std::vector<double>& samples = timed.measurement(time_measurement).samples;
   if (samples.size() > 1) row.spread = spread_of(samples);
   constexpr std::string_view key = "regs=";
@@ -45,13 +46,33 @@ std::vector<RankedTrial> top_ten(const TrialList& trials, const std::optional<Tr
                        winner && trial->parameters == winner->parameters ? &*winner : latest);
   }
   std::ranges::stable_sort(timed, {}, [&](const auto& each) {
-    return winner && each.second == &*winner ? 0 : each.second->time_us();
+    return winner && each.second == &*winner ? 0 : each.second->cost();
   });
   timed.resize(std::min(timed.size(), most_ranked));
   std::vector<RankedTrial> rows;
   rows.reserve(timed.size());
   for (const auto& [trial, latest] : timed) rows.push_back(ranked(*trial, *latest));
   return rows;
+}
+
+std::vector<EnergyPoint> energy_points(const TrialList& trials,
+                                       const std::optional<TrialRecord>& winner) {
+  std::vector<EnergyPoint> points;
+  for (const TrialRecord* trial : trials) {
+    const TrialRecord& latest =
+        winner && winner->parameters == trial->parameters ? *winner : *trial;
+    const double energy_j = latest.measurement(energy_measurement).value;
+    if (energy_j > 0 && !trial->is_twin) points.push_back({trial, latest.time_us(), energy_j});
+  }
+  std::ranges::sort(points, {}, [](const EnergyPoint& point) {
+    return std::pair{point.time_us, point.energy_j};
+  });
+  double least = HUGE_VAL;
+  for (EnergyPoint& point : points) {
+    point.is_on_front = point.energy_j < least;
+    least = std::min(least, point.energy_j);
+  }
+  return points;
 }
 
 std::string cause_of(const TrialRecord& failure) {

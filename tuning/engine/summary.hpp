@@ -21,15 +21,26 @@ TrialList list_of(const Trials& trials) {
 
 struct RankedTrial {
   const TrialRecord* trial = nullptr;
-  double time_us = 0;
+  const TrialRecord* latest = nullptr;  ///< With its measurements from the final, if it was in one.
   std::optional<double> spread{};
   std::optional<int> registers{};
 };
 
-/// The ten fastest, without twins. The winner of the final comes first. It and any
+/// The ten best, without twins. The winner of the final comes first. It and any
 /// `finalists` have their times from there.
 std::vector<RankedTrial> top_ten(const TrialList& trials, const std::optional<TrialRecord>& winner,
                                  std::span<const TrialRecord> finalists = {});
+
+struct EnergyPoint {
+  const TrialRecord* trial = nullptr;
+  double time_us = 0;
+  double energy_j = 0;
+  bool is_on_front = false;  ///< Of Pareto: no other is both faster and more frugal.
+};
+
+/// Of those whose energy was measured, fastest first.
+std::vector<EnergyPoint> energy_points(const TrialList& trials,
+                                       const std::optional<TrialRecord>& winner);
 
 /// A message's first line without its numbers and addresses, so that failures with one
 /// cause have the same. A CUDA error keeps its name.

@@ -42,6 +42,9 @@ struct Measurement {
 
 /// The name of the measurement that every measured trial has.
 inline constexpr const char* time_measurement = "time_us";
+inline constexpr const char* energy_measurement = "energy_j";
+/// The objective, where that is not time. For one that is maximised, it is its inverse.
+inline constexpr const char* cost_measurement = "cost";
 
 // What an output was checked against, as `OutputChecks` and stored files spell it.
 inline constexpr const char* checked_by_reference = "reference";
@@ -104,6 +107,11 @@ struct TrialRecord {
   }
 
   [[nodiscard]] double time_us() const { return measurement(time_measurement).value; }
+  /// The measurement that its tuning ranks by.
+  [[nodiscard]] double cost() const {
+    return measurements.contains(cost_measurement) ? measurement(cost_measurement).value
+                                                   : time_us();
+  }
 };
 
 /// What a searcher is told of it.

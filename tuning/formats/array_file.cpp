@@ -48,13 +48,18 @@ bool is_npy_type(std::string_view stored, const ElementType& type) {
   const bool is_real = type.kind == ElementType::Kind::Real;
   const char integer = type.kind == ElementType::Kind::Signed ? 'i' : 'u';
   const std::string_view code = stored.substr(std::min<std::size_t>(stored.size(), 1));
+  // NumPy has no type for these, so their bits are saved.
+  if (type.fraction_bits != 0)
+    return code == fmt::format("V{}", type.bytes) || code == fmt::format("u{}", type.bytes);
   return code == fmt::format("{}{}", is_real ? 'f' : integer, type.bytes) ||
          (is_real ? code == fmt::format("c{}", 2 * type.bytes) : type.bytes == 1 && code == "b1");
 }
 
-std::string numpy_name(const ElementType& type) {
+/// How to get an array of that type.
+std::string numpy_call(const ElementType& type) {
+  if (type.fraction_bits != 0) return fmt::format("view(numpy.uint{}) of its bits", 8 * type.bytes);
   const char* const integer = type.kind == ElementType::Kind::Signed ? "int" : "uint";
-  return fmt::format("{}{}", type.kind == ElementType::Kind::Real ? "float" : integer,
+  return fmt::format("astype(numpy.{}{})", type.kind == ElementType::Kind::Real ? "float" : integer,
                      8 * type.bytes);
 }
 
@@ -63,11 +68,11 @@ std::optional<std::string> npy_fault(const NpyHeader& header, std::size_t bytes,
                                      const std::optional<ElementType>& type) {
   if (header.type.starts_with('>') || header.type == "|O" ||
       (type && !is_npy_type(header.type, *type))) {
-    return fmt::format("holds {}; save it with {}",
-                       header.type.empty() ? "records" : "the type " + in_quotes(header.type),
-                       type ? fmt::format("astype(numpy.{}), or change the type that it is read as",
-                                          numpy_name(*type))
-                            : "a plain little-endian type");
+    return fmt::format(
+        "holds {}; save it with {}",
+        header.type.empty() ? "records" : "the type " + in_quotes(header.type),
+        type ? fmt::format("{}, or change the type that it is read as", numpy_call(*type))
+             : "a plain little-endian type");
   }
   if (header.is_column_major &&
       std::ranges::count_if(header.shape, [](auto extent) { return extent > 1; }) > 1)
@@ -106,6 +111,17 @@ StoredValues locate_values(const std::filesystem::path& file,
   return {
       header->bytes, bytes,
       fmt::format("has the shape ({}), which is {} bytes", fmt::join(header->shape, ", "), bytes)};
+}
+
+std::string npy_header_for(const ElementType& type, std::size_t count) {
+  constexpr std::size_t bytes = 128;
+  const char integer = type.kind == ElementType::Kind::Signed ? 'i' : 'u';
+  std::string header =
+      fmt::format("{}{:c}{:c}{:c}{:c}{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},)}}",
+                  npy_magic, 1, 0, bytes - npy_magic.size() - 4, 0,
+                  type.kind == ElementType::Kind::Real ? 'f' : integer, type.bytes, count);
+  header.resize(bytes - 1, ' ');
+  return header + "\n";
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -20,4 +20,7 @@ struct StoredValues {
 StoredValues locate_values(const std::filesystem::path& file,
                            const std::optional<ElementType>& type);
 
+/// What comes before the values in a `.npy` file of one axis. NumPy must have the type.
+std::string npy_header_for(const ElementType& type, std::size_t count);
+
 }  // namespace launchfit::detail::inline tuning

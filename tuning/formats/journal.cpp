@@ -103,6 +103,22 @@ void check_version(const json& header, const std::filesystem::path& file, std::s
                   file.string(), line, journal_version));
 }
 
+/// A run that an earlier release began keeps its name. A later header says that it is the same as
+/// `own`, so that it is still found once a comment in the source has changed.
+std::string run_to_continue(const std::filesystem::path& file, const std::string& own,
+                            const std::string& earlier) {
+  std::string run = own;
+  std::ifstream input{file, std::ios::binary};
+  for (std::string line; std::getline(input, line);) {
+    if (line.find(version_key) == std::string::npos) continue;
+    const json header = json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!header.is_object() || !header.value("run", json{}).is_string()) continue;
+    if (header["run"] == earlier || header["run"] == own || header.value("same_as", json{}) == own)
+      run = header["run"];
+  }
+  return run;
+}
+
 std::string damage_notice(const std::filesystem::path& file,
                           const std::vector<std::size_t>& lines) {
   return fmt::format("{}:{}: skipped {} damaged line{}, as a kill can leave", file.string(),
@@ -114,7 +130,7 @@ std::string what_changed(const json& earlier, const json& now) {
   for (const auto& [key, words] :
        {std::pair{"source", "kernel (its source, headers, options or sizes)"},
         {"space", "space"},
-        {"arguments", "set of arguments, checks, problem size or way of timing"},
+        {"arguments", "set of arguments, checks, problem size, objective or way of timing"},
         {"gpu", "GPU"},
         {"compiler", "compiler"}}) {
     if (earlier.value(key, json{}) != now.at(key)) changes.emplace_back(words);
@@ -185,12 +201,17 @@ std::vector<JournalRun> read_journal(const std::filesystem::path& file,
 
 Journal::Journal(std::filesystem::path file, const RunFingerprint& fingerprint)
     : file_(std::move(file)) {
-  const auto& [source, space, arguments, gpu, compiler] = fingerprint;
-  run_ = digest_of(fmt::format("{}\n{}\n{}\n{}\n{}", source, space, arguments, gpu, compiler));
-  const Json header{
+  const auto& [source, space, arguments, gpu, compiler, exact_source] = fingerprint;
+  const std::string rest = fmt::format("\n{}\n{}\n{}\n{}", space, arguments, gpu, compiler);
+  const std::string own_run = digest_of(source + rest);
+  open();
+  run_ = exact_source.empty() ? own_run
+                              : run_to_continue(file_, own_run, digest_of(exact_source + rest));
+  Json header{
       {version_key, journal_version}, {"run", run_}, {"source", source},    {"space", space},
       {"arguments", arguments},       {"gpu", gpu},  {"compiler", compiler}};
-  open();
+  if (run_ != own_run) header["same_as"] = own_run;
+
   json last_header;
   std::vector<std::size_t> damaged;
   const std::size_t lines = for_each_line(file_, [&](const json& line, std::size_t number) {
@@ -207,8 +228,9 @@ Journal::Journal(std::filesystem::path file, const RunFingerprint& fingerprint)
     notices_.push_back(damage_notice(file_, damaged) + "; what is missing is measured again");
   std::ifstream tail{file_, std::ios::binary};
   if (lines > 0 && tail.seekg(-1, std::ios::end).get() != '\n') write("\n");
-  if (!last_header.is_null() && last_header.value("run", json{}) == run_) return;
-  if (!last_header.is_null()) {
+  const bool is_last = !last_header.is_null() && last_header.value("run", json{}) == run_;
+  if (is_last && last_header.value("source", json{}) == source) return;
+  if (!last_header.is_null() && !is_last) {
     notices_.push_back(fmt::format(
         "{}: its last run was for another {}; those results stay there, and are not used",
         file_.string(), what_changed(last_header, header)));

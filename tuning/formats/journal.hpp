@@ -15,6 +15,7 @@ struct RunFingerprint {
   std::string arguments{};
   std::string gpu{};
   std::string compiler{};
+  std::string exact_source{};  ///< What earlier releases stored for `source`, if that differs.
 };
 
 /// For `RunFingerprint::gpu`, and back to the name.

@@ -119,6 +119,9 @@ ResultRecord read_t4_result(const json& result) {
     if (name == "reason") record.notes.reason = text_member(measurement, "value");
     if (name == "block") record.notes.block = text_member(measurement, "value");
     if (name == "grid") record.notes.grid = text_member(measurement, "value");
+    if (const json& value = member_of(measurement, "value");
+        value.is_number() && (name == energy_measurement || name == cost_measurement))
+      record.notes.measurements[name.get<std::string>()] = value;
     if (name == "resources") record.notes.resources = text_member(measurement, "value");
   }
   record.notes.samples = samples_in(member_of(member_of(result, "times"), "runtimes"));

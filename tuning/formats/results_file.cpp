@@ -230,6 +230,7 @@ TrialRecord recorded_trial(Observation result, ResultNotes notes) {
   if (result.time_us) {
     trial.score = trial.measurements[time_measurement].value = *result.time_us;
     trial.measurements[time_measurement].samples = std::move(notes.samples);
+    for (const auto& [name, value] : notes.measurements) trial.measurements[name].value = value;
     return trial;
   }
   trial.outcome = TrialOutcome::Failed;

@@ -18,7 +18,8 @@ struct ResultNotes {
   std::string block{};
   std::string grid{};
   std::string resources{};
-  std::vector<double> samples{};  ///< In any one unit.
+  std::vector<double> samples{};                 ///< In any one unit.
+  std::map<std::string, double> measurements{};  ///< Launchfit's own energy and cost.
 };
 
 struct ResultsFile {

@@ -9,16 +9,22 @@
 namespace launchfit::detail::inline tuning {
 namespace {
 
-Json t4_result(const TrialRecord& record) {
+Json t4_result(const TrialRecord& record, const T4Metadata& about) {
   Json runtimes = Json::array();
   for (const double time_us : record.measurement(time_measurement).samples)
     runtimes.push_back(time_us / 1e3);
   Json measurements = Json::array();
   for (const auto& [name, measurement] : record.measurements) {
-    measurements.push_back(
+    // Some readers take the first for the time.
+    measurements.insert(
+        name == time_measurement ? measurements.begin() : measurements.end(),
         name == time_measurement
             ? Json{{"name", "time"}, {"value", measurement.value / 1e3}, {"unit", "ms"}}
             : Json{{"name", name}, {"value", measurement.value}, {"unit", ""}});
+  }
+  if (about.metrics) {
+    for (const auto& [name, value] : about.metrics(record))
+      measurements.push_back({{"name", name}, {"value", value}, {"unit", ""}});
   }
   for (const auto& [name, text] : {std::pair{"reason", record.message},
                                    {"block", record.block},
@@ -55,8 +61,9 @@ void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
                 {"autotuner", "Launchfit"},
                 {"autotuner_version", LAUNCHFIT_VERSION_STRING},
                 {"cache", about.is_cold ? "cold" : "warm"}};
+  if (!about.objective.empty()) metadata["objective"] = about.objective;
   if (const std::optional<TrialRecord>& winner = about.winner) {
-    metadata["winner"] = t4_result(*winner);
+    metadata["winner"] = t4_result(*winner, about);
     metadata["default_time"] = winner->default_us / 1e3;
   }
   const auto fill = [&](const Descriptor& output) {
@@ -64,7 +71,7 @@ void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
                                   json_line(metadata)));
     const char* separator = "\n";
     for (const TrialRecord& trial : trials)
-      write_all(output, std::exchange(separator, ",\n") + json_line(t4_result(trial)));
+      write_all(output, std::exchange(separator, ",\n") + json_line(t4_result(trial, about)));
     write_all(output, "\n]}\n");
   };
   try {

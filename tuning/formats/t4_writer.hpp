@@ -13,6 +13,9 @@ struct T4Metadata {
   std::string problem_size{};
   std::optional<TrialRecord> winner{};
   bool is_cold = false;
+  std::string objective{};  ///< As a profile keeps it.
+  /// Further values of a trial, by name.
+  std::function<std::map<std::string, double>(const TrialRecord&)> metrics{};
 };
 
 /// Throws SaveError.

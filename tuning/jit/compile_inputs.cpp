@@ -7,19 +7,15 @@
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
 #include "tuning/formats/digest.hpp"
+#include "tuning/jit/macro_guard.hpp"
+#include "tuning/jit/source_text.hpp"
 #include "tuning/jit/variables.hpp"
+#include "tuning/space/pins.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::array grid_macros{"grid_size_x", "grid_size_y", "grid_size_z"};
-
-/// A real number stays one, so that `1 / X` does not become an integer division.
-std::string literal_of(const Value& value) {
-  const std::string text = value.text();
-  const bool looks_whole = text.find_first_not_of("-0123456789") == std::string::npos;
-  return std::holds_alternative<double>(value.held()) && looks_whole ? text + ".0" : text;
-}
 
 /// With each word that names a macro turned into its value.
 std::string substituted(std::string_view text, const Parameters& macros) {
@@ -82,52 +78,89 @@ bool takes_suffix(const std::string& architecture, const std::string& suffix) {
   return *rest == '\0' && number >= (suffix == "a" ? 90 : 100);
 }
 
-std::string launch_rules_text(const Problem& problem) {
-  std::string text = fmt::format("{}\n{} {}\n", problem.kernel, problem.has_kernel_tuner_macros,
-                                 static_cast<int>(problem.grid_unit));
-  for (const auto* list :
-       {&problem.block, &problem.grid, &problem.max_grid, &problem.shared_bytes}) {
-    for (const Expression& expression : *list) text += expression.canonical() + ";";
-    text += "\n";
+std::string launch_rules_text(const Problem& problem, const Program& program) {
+  std::string text;
+  for (const KernelCall& call : program.calls) {
+    text += fmt::format("{}\n{} {}\n", call.kernel, problem.has_kernel_tuner_macros,
+                        static_cast<int>(call.grid_unit));
+    for (const auto* list : {&call.block, &call.grid, &call.max_grid, &call.shared_bytes}) {
+      for (const Expression& expression : *list) text += expression.canonical() + ";";
+      text += "\n";
+    }
+    // The rest is left out unless it is used, so that stored digests still match.
+    if (call.is_cooperative) text += "cooperative\n";
+    for (const Expression& extent : call.cluster) text += "cluster " + extent.canonical();
+    if (call.arguments != problem.passed_arguments())
+      text += fmt::format("arguments {}\n", fmt::join(call.arguments, " "));
   }
-  return text;
+  return problem.uses_nvcc ? text + "nvcc" : text;
+}
+
+/// The foreign includes that `code` starts with. No macro can change what those mean.
+std::string leading_includes(const std::string& code, const std::vector<std::string>& foreign) {
+  std::string includes;
+  for (const std::string& line : split(code, '\n')) {
+    const std::string directive = with_replaced(line, " ", "");
+    if (std::ranges::none_of(foreign, [&](const std::string& name) {
+          return directive == "#include<" + name + ">" || directive == "#include\"" + name + '"';
+        }))
+      break;
+    includes += line + "\n";
+  }
+  return includes;
 }
 
 }  // namespace
 
-CompileInputs::CompileInputs(const Problem& problem)
-    : common_{std::filesystem::absolute(problem.source).string(), read_source(problem.source),
-              problem.kernel},
+CompileInputs::CompileInputs(const Problem& problem, const Program& program)
+    : common_{.path = std::filesystem::absolute(program.source).string(),
+              .text = read_source(program.source),
+              .compiler = problem.uses_nvcc ? CompilerKind::Nvcc : CompilerKind::Nvrtc},
       has_kernel_tuner_macros_(problem.has_kernel_tuner_macros) {
+  for (const KernelCall& call : program.calls) common_.kernels.push_back(call.kernel);
+  for (const Problem::Parameter& parameter : problem.parameters)
+    parameter_names_.push_back(parameter.name);
   take_options(problem);
-  Includes includes =
-      find_includes(common_.path, forced_includes_ + common_.text, common_.include_folders);
-  common_.headers = std::move(includes.headers);
-  common_.foreign_headers = std::move(includes.foreign);
-  common_.is_cacheable = !includes.is_uncertain;
+  const std::string whole = forced_includes_ + common_.text;
+  const Includes includes = find_includes(common_.path, whole, common_.include_folders);
+  const Includes code =
+      find_includes(common_.path, whole, common_.include_folders, Comments::Removed);
   for (const Argument& argument : problem.arguments) {
-    if (argument.is_variable() && declares_variable(includes.all_text, argument.name))
+    if (argument.is_variable() && declares_variable(code.all_text, argument.name))
       declared_.insert(argument.name);
   }
 
   const std::string settings =
       fmt::format("{}\n{}\n", fmt::join(common_.options, "\n"), architecture_suffix_);
-  std::string all = digest_of(common_.text) + settings + launch_rules_text(problem);
-  for (const HeaderState& header : common_.headers) all += header.digest;
-  digest_ = digest_of(all);
+  const auto digest_with = [&](const std::string& text, const Includes& found) {
+    std::string all = digest_of(text) + settings + launch_rules_text(problem, program);
+    for (const HeaderState& header : found.headers) all += header.digest;
+    return digest_of(all);
+  };
+  exact_digest_ = digest_with(common_.text, includes);
+  digest_ = digest_with(code_of_source(common_.text), code);
+
+  common_ = job_with(common_, includes);
+  if (!common_.cleaned_headers.empty()) {
+    // The cleaned text starts with the forced includes, which must not count as its lines.
+    std::size_t end = 0;
+    for (auto lines = std::ranges::count(forced_includes_, '\n'); lines > 0; --lines)
+      end = common_.text.find('\n', end) + 1;
+    forced_includes_ = common_.text.substr(0, end);
+    common_.text.erase(0, end);
+  }
+  if (!problem.uses_nvcc) precompiled_ = leading_includes(code_of_source(whole), includes.foreign);
+  if (!precompiled_.empty()) precompiled_ += end_of_precompiled;
 
   // Leaving out a macro that nothing reads lets configurations, and sizes, share a compile.
-  std::string readable = includes.all_text + settings;
+  std::string readable = code.all_text + settings;
   for (const Problem::Parameter& parameter : problem.parameters) {
     for (const Value& value : *parameter.values)
       readable += value.try_as<std::string>().value_or("");
   }
   if (includes.is_uncertain || readable.find("##") != std::string::npos) return;
-  std::vector<std::string> macros{grid_macros.begin(), grid_macros.end()};
-  if (common_.foreign_headers.empty()) {
-    std::ranges::transform(problem.parameters, std::back_inserter(macros),
-                           &Problem::Parameter::name);
-  }
+  std::vector<std::string> macros = parameter_names_;
+  macros.insert(macros.end(), grid_macros.begin(), grid_macros.end());
   std::ranges::copy_if(macros, std::back_inserter(unread_macros_), [&](const std::string& name) {
     return readable.find(name) == std::string::npos;
   });
@@ -139,6 +172,7 @@ void CompileInputs::take_options(const Problem& problem) {
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string& option = options[i];
     const auto next = [&] { return ++i < options.size() ? options[i] : ""; };
+    const std::size_t passed_on = common_.options.size();
     if (const auto include = option_value({"--include-path", "-I"}, option, next)) {
       common_.include_folders.push_back((folder / *include).string());
     } else if (const auto header = option_value({"--pre-include", "-include"}, option, next)) {
@@ -161,6 +195,14 @@ void CompileInputs::take_options(const Problem& problem) {
                       "kernels are always optimised",
                       problem.file.string(), option));
     }
+    for (const std::string& name : parameter_names_) {
+      if (common_.options.size() == passed_on && i < options.size() &&
+          options[i].find("{" + name + "}") != std::string::npos) {
+        throw InputError(
+            fmt::format("{}: the option {} cannot depend on a parameter; give it one value",
+                        problem.file.string(), in_quotes(options[i])));
+      }
+    }
   }
 }
 
@@ -180,11 +222,10 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
 
   CompileJob job = common_;
   std::string preamble;
-  std::string definitions;
   for (const auto& [name, value] : macros) {
     if (std::ranges::count(unread_macros_, name) != 0) continue;
     if (!has_kernel_tuner_macros_ || name.find("loop_unroll_factor") == std::string::npos) {
-      definitions += fmt::format("#define {} {}\n", name, literal_of(value));
+      job.macros[name] = literal_of(value);
       continue;
     }
     preamble += fmt::format("constexpr int {} = {};\n", name, literal_of(value));
@@ -195,9 +236,15 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
       shown, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\'; },
       '?');
   // Defining the macros again makes the compiler warn of any that the source has changed.
-  job.text = fmt::format("{0}{1}{2}#line 1 \"{3}\"\n{4}\n\n{0}", definitions, preamble,
-                         forced_includes_, shown, job.text);
-  job.kernel = substituted(job.kernel, macros);
+  job.text = fmt::format("{0}{1}{2}{3}#line 1 \"{4}\"\n{5}\n\n{1}", precompiled_,
+                         macro_definitions(job), preamble, forced_includes_, shown, job.text);
+  for (std::string& kernel : job.kernels) kernel = substituted(kernel, macros);
+  for (std::string& option : job.options) {
+    for (const auto& [name, value] : variant.parameters)
+      option = with_replaced(option, "{" + name + "}", value.text());
+  }
+  // A value may be empty, or hold several options.
+  job.options = one_by_one(job.options);
   job.options.push_back(
       "--gpu-architecture=" + architecture +
       (takes_suffix(architecture, architecture_suffix_) ? architecture_suffix_ : ""));

@@ -13,13 +13,22 @@ namespace launchfit::detail::inline tuning {
 class CompileInputs {
  public:
   /// Throws InputError.
-  explicit CompileInputs(const Problem& problem);
+  explicit CompileInputs(const Problem& problem) : CompileInputs(problem, problem.program) {}
+  /// `program` is the problem's own, or its reference.
+  CompileInputs(const Problem& problem, const Program& program);
 
   /// `architecture` is as `sm_90`.
   [[nodiscard]] CompileJob job_for(const Variant& variant, const std::string& architecture) const;
 
   /// Of the source, its headers, the options and the rules for launching it, wherever they lie.
+  /// Comments and spacing do not count.
   [[nodiscard]] const std::string& digest() const { return digest_; }
+  /// The same with every byte of the files, as earlier releases stored it.
+  [[nodiscard]] const std::string& exact_digest() const { return exact_digest_; }
+  /// Whether a stored fingerprint is for this kernel.
+  [[nodiscard]] bool is_in(std::string_view fingerprint) const {
+    return fingerprint.starts_with(digest_) || fingerprint.starts_with(exact_digest_);
+  }
 
   [[nodiscard]] bool is_cacheable() const { return common_.is_cacheable; }
 
@@ -41,6 +50,9 @@ class CompileInputs {
   std::vector<std::string> unread_macros_;
   bool has_kernel_tuner_macros_;
   std::string digest_;
+  std::string exact_digest_;
+  std::string precompiled_;  ///< The foreign includes that the source starts with.
+  std::vector<std::string> parameter_names_;
   std::vector<std::string> notices_;
   std::set<std::string> declared_;
 };

@@ -11,12 +11,14 @@ namespace launchfit::detail::inline tuning {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderState, path, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterShape, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleVariable, symbol, space)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, path, text, kernel, options, include_folders,
-                                   headers, foreign_headers, is_cacheable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryPoint, symbol, signature, cluster)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, path, text, kernels, options, include_folders,
+                                   headers, foreign_headers, is_cacheable, compiler, macros,
+                                   cleaned_headers)
 
 inline void to_json(nlohmann::json& json, const CompiledKernel& kernel) {
-  json = nlohmann::json::array({nlohmann::json::binary(kernel.cubin), kernel.symbol,
-                                kernel.signature, kernel.variables, kernel.redefined_macros});
+  json = nlohmann::json::array({nlohmann::json::binary(kernel.cubin), kernel.entries,
+                                kernel.variables, kernel.redefined_macros, kernel.uses_grid_group});
 }
 
 inline void from_json(const nlohmann::json& json, CompiledKernel& kernel) {

@@ -1,51 +1,22 @@
 #include "tuning/jit/host_headers.hpp"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <map>
 
 namespace launchfit::detail::inline tuning {
+
 namespace {
 
-/// NVRTC declares the device's part of these by itself.
-constexpr const char* built_in_header =
-    "namespace std { typedef unsigned long size_t; typedef long ptrdiff_t; }\n";
-
-// These need none of the toolkit's headers, which a machine that only runs programs may lack.
-
-/// The types are those of <cuda/std/cstdint>, which may be included too.
-constexpr const char* integers_header = R"(#pragma once
-#define LAUNCHFIT_INTEGERS(name, type) typedef signed type int##name##_t; typedef unsigned type uint##name##_t; \
-  namespace std { using ::int##name##_t; using ::uint##name##_t; }
-#define LAUNCHFIT_WIDTH(bits, type) \
-  LAUNCHFIT_INTEGERS(bits, type) LAUNCHFIT_INTEGERS(_fast##bits, type) LAUNCHFIT_INTEGERS(_least##bits, type)
-LAUNCHFIT_WIDTH(8, char) LAUNCHFIT_WIDTH(16, short) LAUNCHFIT_WIDTH(32, int) LAUNCHFIT_WIDTH(64, long long)
-LAUNCHFIT_INTEGERS(ptr, long long) LAUNCHFIT_INTEGERS(max, long long)
-#undef LAUNCHFIT_WIDTH
-#undef LAUNCHFIT_INTEGERS
-namespace std { typedef unsigned long size_t; }
-#ifndef INT32_MAX
-#define INT8_MAX 127
-#define INT8_MIN (-128)
-#define UINT8_MAX 255
-#define INT16_MAX 32767
-#define INT16_MIN (-32768)
-#define UINT16_MAX 65535
-#define INT32_MAX 0x7fffffff
-#define INT32_MIN (-INT32_MAX - 1)
-#define UINT32_MAX 0xffffffffU
-#define INT64_MAX 0x7fffffffffffffffLL
-#define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX 0xffffffffffffffffULL
-#define INTPTR_MAX INT64_MAX
-#define UINTPTR_MAX UINT64_MAX
-#define PTRDIFF_MAX INT64_MAX
-#define SIZE_MAX 0xffffffffffffffffUL
-#define INT32_C(number) number
-#define UINT32_C(number) number##U
-#define INT64_C(number) number##LL
-#define UINT64_C(number) number##ULL
-#endif
+/// NVRTC has these built in, and libcu++ lacks some.
+constexpr const char* library_header = R"(
+namespace std {
+typedef unsigned long size_t;
+using ::abs; using ::labs; using ::llabs; using ::malloc; using ::free; using ::memcpy; using ::memset; using ::printf;
+}
 )";
 
+/// Under NVRTC, libcu++'s <cfloat> is empty.
 constexpr const char* real_limits_header = R"(#pragma once
 #ifndef FLT_MAX
 #define FLT_RADIX 2
@@ -72,36 +43,6 @@ constexpr const char* real_limits_header = R"(#pragma once
 #endif
 )";
 
-constexpr const char* integer_limits_header = R"(#pragma once
-#ifndef INT_MAX
-#define CHAR_BIT 8
-#define SCHAR_MAX 127
-#define SCHAR_MIN (-128)
-#define UCHAR_MAX 255
-#define CHAR_MAX SCHAR_MAX
-#define CHAR_MIN SCHAR_MIN
-#define SHRT_MAX 32767
-#define SHRT_MIN (-32768)
-#define USHRT_MAX 65535
-#define INT_MAX 0x7fffffff
-#define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 0xffffffffU
-#define LONG_MAX 0x7fffffffffffffffL
-#define LONG_MIN (-LONG_MAX - 1)
-#define ULONG_MAX 0xffffffffffffffffUL
-#define LLONG_MAX 0x7fffffffffffffffLL
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define ULLONG_MAX 0xffffffffffffffffULL
-#endif
-)";
-
-constexpr const char* library_header = R"(#pragma once
-namespace std {
-typedef unsigned long size_t;
-using ::abs; using ::labs; using ::llabs; using ::malloc; using ::free; using ::memcpy; using ::memset; using ::printf;
-}
-)";
-
 /// The real <cuda.h> declares host functions, which NVRTC refuses.
 constexpr const char* driver_header = R"(#pragma once
 #define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
@@ -120,7 +61,8 @@ typedef unsigned uint;
 typedef unsigned short ushort;
 )";
 
-/// NVRTC has these functions built in. Including <cuda/std/cmath> would take most of a second.
+/// NVRTC has these functions built in. Those of libcu++ would be ambiguous beside them after `using
+/// namespace std`, and it lacks the constants.
 constexpr const char* mathematics_header = R"(#pragma once
 #define LAUNCHFIT_USE(a, b, c, d) using ::a; using ::a##f; using ::b; using ::b##f; using ::c; using ::c##f; using ::d; using ::d##f;
 namespace std {
@@ -163,24 +105,35 @@ using ::abs; using ::isnan; using ::isinf; using ::isfinite; using ::signbit;
 #endif
 )";
 
+/// The name that libcu++ gives it, as `cstdint` for `stdint.h`.
+std::string standard_name(std::string_view name) {
+  if (name == "inttypes.h" || name == "cinttypes") return "cstdint";
+  return name.ends_with(".h") ? fmt::format("c{}", name.substr(0, name.size() - 2))
+                              : std::string{name};
+}
+
 }  // namespace
 
-const char* host_header(std::string_view name) {
-  const std::map<std::string_view, const char*> headers{
-      {"stdint.h", integers_header},        {"cstdint", integers_header},
-      {"inttypes.h", integers_header},      {"stddef.h", built_in_header},
-      {"cstddef", built_in_header},         {"math.h", mathematics_header},
-      {"cmath", mathematics_header},        {"float.h", real_limits_header},
-      {"cfloat", real_limits_header},       {"limits.h", integer_limits_header},
-      {"climits", integer_limits_header},   {"assert.h", built_in_header},
-      {"cassert", built_in_header},         {"stdio.h", library_header},
-      {"cstdio", library_header},           {"stdlib.h", library_header},
-      {"cstdlib", library_header},          {"string.h", library_header},
-      {"cstring", library_header},          {"cuda.h", driver_header},
-      {"cuda_runtime.h", runtime_header},   {"device_launch_parameters.h", built_in_header},
-      {"hip/hip_runtime.h", runtime_header}};
-  const auto found = headers.find(name);
-  return found == headers.end() ? nullptr : found->second;
+std::optional<std::string> host_header(std::string_view name, const FindHeader& find) {
+  const std::map<std::string_view, const char*> built_in{
+      {"cmath", mathematics_header},      {"cfloat", real_limits_header},
+      {"cstdio", library_header},         {"cstdlib", library_header},
+      {"cstring", library_header},        {"cassert", ""},
+      {"cuda.h", driver_header},          {"cuda_runtime.h", runtime_header},
+      {"device_launch_parameters.h", ""}, {"hip/hip_runtime.h", runtime_header}};
+  const std::string standard = standard_name(name);
+  for (const std::string_view key : {name, std::string_view{standard}}) {
+    if (built_in.contains(key)) return built_in.at(key);
+  }
+  // CUDA 13.0 has <algorithm> only under the second name.
+  for (const std::string& own : {"cuda/std/" + standard, "cuda/std/__" + standard + "_"}) {
+    if (find(own))
+      return fmt::format(
+          "#include <{}>\nnamespace cuda {{ namespace std {{}} }}\n"
+          "namespace std {{ using namespace cuda::std; }}\n",
+          own);
+  }
+  return std::nullopt;
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -1,11 +1,17 @@
 #pragma once
 
-#include <string_view>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
 
 namespace launchfit::detail::inline tuning {
 
-/// Text to stand in for a header that files written for nvcc include and NVRTC lacks. Null if there
-/// is none of that name.
-const char* host_header(std::string_view name);
+/// Gives the toolkit's header of that name, if it has one.
+using FindHeader = std::function<std::optional<std::filesystem::path>(const std::string& name)>;
+
+/// Text for a header that files written for nvcc include and NVRTC lacks. It forwards to libcu++,
+/// or to what NVRTC has built in. Nothing if neither has it.
+std::optional<std::string> host_header(std::string_view name, const FindHeader& find);
 
 }  // namespace launchfit::detail::inline tuning

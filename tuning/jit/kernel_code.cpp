@@ -19,16 +19,13 @@ struct KernelCode::Parts {
   Parts(const IKernelSizeOptimizer& service, std::string source)
       : store(store_of(service)),
         common{std::filesystem::absolute("source.cu").string(), std::move(source)} {
-    Includes includes = find_includes(common.path, common.text, {});
-    common.headers = std::move(includes.headers);
-    common.foreign_headers = std::move(includes.foreign);
-    common.is_cacheable = !includes.is_uncertain;
+    common = job_with(common, find_includes(common.path, common.text, {}));
   }
 
   [[nodiscard]] CompileJob job_for(const std::string& kernel) const {
     const DeviceDescription& device = store.target({}).device;
     CompileJob job = common;
-    job.kernel = kernel;
+    job.kernels = {kernel};
     job.options = {"--device-as-default-execution-space",
                    "--gpu-architecture=" + architecture_of(device.major, device.minor)};
     return job;
@@ -50,10 +47,14 @@ CompiledVariant KernelCode::load(const std::string& kernel, Variant variant) con
   std::optional<std::string> fault = impossible_sizes(sizes);
   if (!fault) {
     try {
-      auto result = parts_->modules.load(parts_->job_for(kernel), std::move(variant), geometry,
+      auto result = parts_->modules.load(parts_->job_for(kernel), 0, std::move(variant), {geometry},
                                          {sizes.grid_x, sizes.grid_y, sizes.grid_z}, parts_->store);
-      if (auto* const ready = std::get_if<CompiledVariant>(&result)) return std::move(*ready);
-      fault = std::get<std::string>(result);
+      auto* const ready = std::get_if<CompiledVariant>(&result);
+      if (ready != nullptr &&
+          static_cast<const LaunchConfiguration&>(ready->variant().launch) == sizes)
+        return std::move(*ready);
+      fault = ready != nullptr ? "its grid is no multiple of its cluster"
+                               : std::get<std::string>(result);
     } catch (const CompileFailure& failure) {
       throw InputError(fmt::format("{} does not compile: {}", in_quotes(kernel), failure.what()));
     }

@@ -3,8 +3,26 @@
 #include "gpu/gpu_queue.hpp"
 #include "service/variants/fitting.hpp"
 #include "tuning/jit/compile_job.hpp"
+#include "tuning/problem/launch_shape.hpp"
 
 namespace launchfit::detail::inline tuning {
+
+/// One kernel of a module, and all that launching it takes but its arguments.
+struct KernelLaunch {
+  CUkernel kernel = nullptr;
+  Launch sizes{};
+  bool is_cooperative = false;
+  std::optional<Extent> cluster{};  ///< Unless the kernel fixes its own.
+};
+
+struct FittedLaunch {
+  KernelLaunch launch{};
+  std::optional<std::string> fault{};  ///< Why it must not be launched.
+  std::string resources{};
+};
+
+/// With the cluster that the kernel declares, if the shape has none.
+LaunchShape with_own_cluster(LaunchShape shape, const EntryPoint& entry);
 
 /// A compiled kernel in the driver. Members need a current context, and throw DeviceError.
 class LoadedModule {
@@ -15,11 +33,15 @@ class LoadedModule {
   ~LoadedModule();
 
   /// Checks the launch against the device and the kernel, and allows it its shared memory.
-  [[nodiscard]] FittedGeometry fit(Geometry geometry, const ProblemSize& size, Target target) const;
+  [[nodiscard]] FittedLaunch fit(std::size_t entry, const LaunchShape& shape,
+                                 const ProblemSize& size, Target target) const;
 
-  /// By default of the kernel that it was compiled for, and else of another that is `extern "C"`.
-  void launch(const Launch& launch, CUstream stream, void** arguments,
-              const char* other = nullptr) const;
+  void launch(const KernelLaunch& launch, CUstream stream, void** arguments) const;
+  /// Of a kernel that is `extern "C"`.
+  void launch(const char* name, const Launch& sizes, CUstream stream, void** arguments) const;
+  [[nodiscard]] const EntryPoint& entry(std::size_t position) const {
+    return entries_.at(position);
+  }
 
   [[nodiscard]] const std::vector<ModuleVariable>& variables() const { return variables_; }
   [[nodiscard]] Region region_of(const ModuleVariable& variable) const;
@@ -32,9 +54,9 @@ class LoadedModule {
   [[nodiscard]] CUkernel kernel_named(const char* symbol) const;
 
   const CudaDriver& driver_ = CudaDriver::get();
+  std::vector<EntryPoint> entries_;
   std::vector<ModuleVariable> variables_;
   CUlibrary library_ = nullptr;
-  CUkernel kernel_ = nullptr;
 };
 
 }  // namespace launchfit::detail::inline tuning

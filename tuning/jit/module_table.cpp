@@ -12,22 +12,21 @@ namespace launchfit {
 using namespace detail;
 
 struct detail::tuning::LoadedSource {
-  LoadedSource(const CompiledKernel& compiled, CUdevice gpu)
-      : device(gpu), signature(compiled.signature), module(compiled) {}
-
+  std::shared_ptr<const LoadedModule> module;
   CUdevice device;
-  std::vector<ParameterShape> signature;
-  LoadedModule module;
+  std::size_t entry;
+  KernelLaunch launch;
 };
 
 std::pair<ModuleTable::Slot&, std::unique_lock<std::mutex>> ModuleTable::slot_for(
     const CompileJob& job) {
-  const std::string key = cache_key(job, "");
+  const std::string key = cache_key(job, job.compiler == CompilerKind::Nvcc ? "nvcc" : "");
   std::unique_lock table{mutex_};
   Slot& slot = slots_[key];
   table.unlock();
   std::unique_lock lock{slot.mutex};
-  if (slot.made.kernel.cubin.empty()) slot.made = compile_once(job, Nvrtc{}, cache_);
+  if (slot.made.kernel.cubin.empty())
+    slot.made = compile_once(job, *make_compiler(job.compiler), cache_);
   return {slot, std::move(lock)};
 }
 
@@ -37,8 +36,9 @@ void ModuleTable::compile_ahead(const CompileJob& job) noexcept try {
   return;
 }
 
-std::variant<CompiledVariant, std::string> ModuleTable::load(const CompileJob& job, Variant variant,
-                                                             const Geometry& geometry,
+std::variant<CompiledVariant, std::string> ModuleTable::load(const CompileJob& job,
+                                                             std::size_t entry, Variant variant,
+                                                             const LaunchShape& shape,
                                                              const ProblemSize& size,
                                                              IVariantStore& store) {
   const Target target = store.target({});
@@ -50,10 +50,14 @@ std::variant<CompiledVariant, std::string> ModuleTable::load(const CompileJob& j
   const CUdevice device = driver.devices.at(static_cast<std::size_t>(target.ordinal));
   const CaptureRelaxed relaxed{driver};
   const DeviceScope scope{driver, device};
-  std::shared_ptr<const LoadedSource>& code = slot.on_gpu[target.ordinal];
-  if (!code) code = std::make_shared<const LoadedSource>(slot.made.kernel, device);
-  if (const auto fault = code->module.fit(geometry, size, target).fault) return *fault;
-  return CompiledVariant{std::move(variant), code};
+  std::shared_ptr<const LoadedModule>& module = slot.on_gpu[target.ordinal];
+  if (!module) module = std::make_shared<const LoadedModule>(slot.made.kernel);
+  const FittedLaunch fitted = module->fit(entry, shape, size, target);
+  if (fitted.fault) return *fitted.fault;
+  static_cast<LaunchConfiguration&>(variant.launch) = fitted.launch.sizes;
+  variant.launch.shared_bytes = fitted.launch.sizes.shared_bytes;
+  return CompiledVariant{std::move(variant), std::make_shared<const LoadedSource>(LoadedSource{
+                                                 module, device, entry, fitted.launch})};
 }
 
 void CompiledVariant::launch_checked(Extent grid, CUstream_st* stream,
@@ -66,21 +70,23 @@ void CompiledVariant::launch_checked(Extent grid, CUstream_st* stream,
     shapes[i].bytes = arguments[i].bytes;
     values[i] = const_cast<void*>(arguments[i].value);
   }
-  if (const auto fault = signature_fault(code_->signature, shapes)) throw ArgumentError(*fault);
-  Launch sizes = variant_.launch;
+  if (const auto fault = signature_fault(code_->module->entry(code_->entry).signature, shapes))
+    throw ArgumentError(*fault);
+  KernelLaunch launch = code_->launch;
+  Launch& sizes = launch.sizes;
   std::tie(sizes.grid_x, sizes.grid_y, sizes.grid_z) = std::tie(grid.x, grid.y, grid.z);
   const DeviceScope scope{CudaDriver::get(), code_->device};
-  code_->module.launch(sizes, stream, values.data());
+  code_->module->launch(launch, stream, values.data());
 }
 
 void CompiledVariant::set_constant(CUstream_st* stream, const std::string& name, const void* data,
                                    std::size_t bytes) const {
   const DeviceScope scope{CudaDriver::get(), code_->device};
-  const std::optional<Region> variable = code_->module.variable(name, bytes);
+  const std::optional<Region> variable = code_->module->variable(name, bytes);
   if (!variable) {
     throw ArgumentError(fmt::format("the kernel has no variable {} with {}; {}", in_quotes(name),
                                     variant_.parameters.text(),
-                                    list_variables(code_->module.variables())));
+                                    list_variables(code_->module->variables())));
   }
   const CudaDriver& driver = CudaDriver::get();
   driver.check(driver.copy(variable->start, address_of(data), bytes, stream),

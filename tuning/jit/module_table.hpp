@@ -7,6 +7,7 @@
 #include <launchfit/source_kernel.hpp>
 #include "service/variants/store.hpp"
 #include "tuning/jit/compiler.hpp"
+#include "tuning/jit/loaded_module.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -14,11 +15,11 @@ namespace launchfit::detail::inline tuning {
 /// others go on.
 class ModuleTable {
  public:
-  /// For the calling thread's GPU; or else why the geometry is illegal for the kernel. Throws
-  /// CompileFailure.
-  std::variant<CompiledVariant, std::string> load(const CompileJob& job, Variant variant,
-                                                  const Geometry& geometry, const ProblemSize& size,
-                                                  IVariantStore& store);
+  /// One of the job's kernels, for the calling thread's GPU; or else why the geometry is illegal
+  /// for the kernel. Throws CompileFailure.
+  std::variant<CompiledVariant, std::string> load(const CompileJob& job, std::size_t entry,
+                                                  Variant variant, const LaunchShape& shape,
+                                                  const ProblemSize& size, IVariantStore& store);
 
   /// Makes no CUDA call, and leaves what goes wrong for `load` to find.
   void compile_ahead(const CompileJob& job) noexcept;
@@ -27,7 +28,7 @@ class ModuleTable {
   struct Slot {
     std::mutex mutex;
     Compilation made;
-    std::map<int, std::shared_ptr<const LoadedSource>> on_gpu;
+    std::map<int, std::shared_ptr<const LoadedModule>> on_gpu;
   };
 
   /// Locked, and compiled.

@@ -9,9 +9,9 @@
 #include <launchfit/errors.hpp>
 #include "gpu/nvrtc_library.hpp"
 #include "support/text.hpp"
+#include "tuning/jit/compiler_output.hpp"
 #include "tuning/jit/host_headers.hpp"
-#include "tuning/jit/signature.hpp"
-#include "tuning/jit/variables.hpp"
+#include "tuning/jit/macro_guard.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -33,28 +33,9 @@ struct Nvrtc::Calls : NvrtcLibrary {
 
 namespace {
 
-/// The first few errors, without the warnings and the quoted source.
-std::string errors_in(const std::string& log, const char* otherwise) {
-  constexpr std::size_t most_lines = 3;
-  constexpr std::size_t longest_line = 300;
-  std::vector<std::string> errors;
-  for (const std::string& line : split(log.substr(0, log.find('\0')), '\n')) {
-    const bool is_error =
-        line.find("error:") != std::string::npos || line.find("error #") != std::string::npos ||
-        line.find("error   :") != std::string::npos || line.find("fatal   :") != std::string::npos;
-    if (is_error && errors.size() < most_lines) errors.push_back(line.substr(0, longest_line));
-  }
-  return errors.empty() ? otherwise : fmt::format("{}", fmt::join(errors, "; "));
-}
-
-std::vector<std::string> redefinitions_in(const std::string& log) {
-  constexpr std::string_view warning = "incompatible redefinition of macro \"";
-  std::vector<std::string> names;
-  for (std::size_t at = log.find(warning); at != std::string::npos; at = log.find(warning, at)) {
-    at += warning.size();
-    names.push_back(log.substr(at, log.find('"', at) - at));
-  }
-  return names;
+bool mentions(const std::string& text, std::initializer_list<const char*> phrases) {
+  return std::ranges::any_of(
+      phrases, [&](const char* phrase) { return text.find(phrase) != std::string::npos; });
 }
 
 std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
@@ -66,7 +47,7 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
 
 }  // namespace
 
-Nvrtc::Nvrtc() : calls_(std::make_shared<const Calls>()) {
+Nvrtc::Nvrtc(const std::filesystem::path& own_folder) : calls_(std::make_shared<const Calls>()) {
   int major = 0;
   int minor = 0;
   calls_->version(&major, &minor);
@@ -89,12 +70,14 @@ Nvrtc::Nvrtc() : calls_(std::make_shared<const Calls>()) {
   for (const std::filesystem::path& headers : header_folders) {
     if (std::error_code unknown; !std::filesystem::exists(headers / "cuda_fp16.h", unknown))
       continue;
-    toolkit_headers_ = headers.lexically_normal().string();
-    own_options_ = {"-I" + toolkit_headers_, "-I" + toolkit_headers_ + "/cccl"};
+    toolkit_headers_ = {headers.lexically_normal(), headers.lexically_normal() / "cccl"};
+    for (const std::filesystem::path& each : toolkit_headers_)
+      own_options_.push_back("-I" + each.string());
     break;
   }
   // Its own cache goes through the driver, and so starts CUDA.
   if (std::pair{major, minor} >= std::pair{12, 9}) own_options_.emplace_back("--no-cache");
+  if (std::pair{major, minor} >= std::pair{12, 8}) precompiled_folder_ = own_folder;
 }
 
 std::string Nvrtc::option_fault(const CompileJob& job, const std::string& errors) const {
@@ -107,7 +90,8 @@ std::string Nvrtc::option_fault(const CompileJob& job, const std::string& errors
       static_cast<int>(std::strtol(last.substr(last.rfind('_') + 1).c_str(), nullptr, 10));
   if (known.empty() || std::ranges::count(known, wanted) != 0) {
     return fmt::format(
-        "NVRTC {} cannot compile with {} ({}); correct the problem's options, or the architecture",
+        "NVRTC {} cannot compile with {} ({}); correct the problem's options or the architecture, "
+        "or set \"compiler: nvcc\" for an option of nvcc's",
         version_, in_quotes(fmt::format("{}", fmt::join(job.options, " "))), errors);
   }
   return fmt::format(
@@ -117,20 +101,81 @@ std::string Nvrtc::option_fault(const CompileJob& job, const std::string& errors
       wanted < known.front() ? "an older" : "a newer");
 }
 
-CompiledKernel Nvrtc::compile(const CompileJob& job) const {
-  const Calls& calls = *calls_;
-  std::vector<const char*> header_names;
-  std::vector<const char*> header_texts;
+std::optional<std::filesystem::path> Nvrtc::toolkit_header(const std::string& name) const {
+  for (const std::filesystem::path& folder : toolkit_headers_) {
+    if (std::error_code unknown; std::filesystem::is_regular_file(folder / name, unknown))
+      return folder / name;
+  }
+  return std::nullopt;
+}
+
+std::map<std::string, std::string> Nvrtc::headers_for(const CompileJob& job) const {
+  std::map<std::string, std::string> headers = job.cleaned_headers;
+  headers[macros_header] = macro_definitions(job);
   for (const std::string& name : job.foreign_headers) {
-    if (const char* const text = host_header(name)) {
-      header_names.push_back(name.c_str());
-      header_texts.push_back(text);
+    if (const auto text = host_header(name, std::bind_front(&Nvrtc::toolkit_header, this))) {
+      headers["launchfit/" + name] = *text;
+      headers[name] = without_macros(job, fmt::format("#include \"launchfit/{}\"", name));
+    } else if (const auto file = toolkit_header(name)) {
+      headers[name] = without_macros(job, fmt::format("#include \"{}\"", file->string()));
     }
   }
-  std::vector<std::string> options;
-  options.reserve(job.include_folders.size());
-  for (const std::string& folder : job.include_folders) options.push_back("-I" + folder);
-  options.insert(options.end(), own_options_.begin(), own_options_.end());
+  return headers;
+}
+
+std::string Nvrtc::advice_on(const std::string& errors) const {
+  const bool lacks_header =
+      mentions(errors, {"cannot open source file", "could not open source file"});
+  if (lacks_header && !toolkit_header("cuda/std/cstdint"))
+    return ". The CUDA Toolkit's headers were not found; install them, and set CUDA_HOME";
+  if (lacks_header || mentions(errors, {"JIT mode", "host function", "__host__", "execution space",
+                                        "namespace \"std\""}))
+    return ". NVRTC compiles device code alone; for host code or its headers, set \"compiler: "
+           "nvcc\"";
+  return "";
+}
+
+/// Under nvcc every source starts with these headers. Here they are added only when a name is
+/// missing, since a source that was written for NVRTC may define such names itself.
+CompiledKernel Nvrtc::compile(const CompileJob& job) const try {
+  return compile_as_given(job);
+} catch (const CompileFailure& failure) {
+  const bool needs_mathematics =
+      mentions(failure.what(), {"namespace \"std\" has no member", "more than one instance"});
+  if (!needs_mathematics && !mentions(failure.what(), {"is undefined", "name followed by \"::\""}))
+    throw;
+  CompileJob again = job;
+  std::string start;
+  for (const char* const name :
+       {"cuda_runtime.h", "math.h", "stdlib.h", "limits.h", "stdint.h", "stddef.h"}) {
+    again.foreign_headers.emplace_back(name);
+    start += fmt::format("#include <{}>\n", name);
+  }
+  if (needs_mathematics) start += "#include <cuda/std/cmath>\n";
+  again.text = start + "#line 1\n" + job.text;
+  return compile_as_given(again);
+}
+
+CompiledKernel Nvrtc::compile_as_given(const CompileJob& job) const {
+  const Calls& calls = *calls_;
+  const std::map<std::string, std::string> headers = headers_for(job);
+  std::vector<const char*> header_names;
+  std::vector<const char*> header_texts;
+  for (const auto& [name, text] : headers) {
+    header_names.push_back(name.c_str());
+    header_texts.push_back(text.c_str());
+  }
+  std::vector<std::string> options = own_options_;
+  for (const std::string& folder : job.include_folders)
+    options.insert(options.end() - std::ssize(own_options_), "-I" + folder);
+  if (std::error_code fault;
+      !precompiled_folder_.empty() && mentions(job.text, {end_of_precompiled})) {
+    std::filesystem::create_directory(precompiled_folder_, fault);
+    if (!fault)
+      std::filesystem::permissions(precompiled_folder_, std::filesystem::perms::owner_all, fault);
+    if (!fault)
+      options.insert(options.end(), {"--pch", "--pch-dir=" + precompiled_folder_.string()});
+  }
   options.insert(options.end(), job.options.begin(), job.options.end());
 
   nvrtcProgram program = nullptr;
@@ -138,32 +183,30 @@ CompiledKernel Nvrtc::compile(const CompileJob& job) const {
                            static_cast<int>(header_names.size()), header_texts.data(),
                            header_names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(calls.destroy)> owner{&program, calls.destroy};
-  calls.check(calls.add_name(program, job.kernel.c_str()));
+  for (const std::string& kernel : job.kernels)
+    calls.check(calls.add_name(program, kernel.c_str()));
   const nvrtcResult result =
       calls.compile(program, static_cast<int>(options.size()), pointers_to(options).data());
   const auto log = calls.fetch<std::string>(program, calls.log_size, calls.log);
   if (result != NVRTC_SUCCESS) {
-    const std::string errors = errors_in(log, calls.error_text(result));
-    if (!toolkit_headers_.empty() && errors.starts_with(toolkit_headers_))
-      throw CompileFailure(errors +
-                           ". A parameter's macro may clash with a name in that header; name "
-                           "parameters in capitals");
-    if (result != NVRTC_ERROR_INVALID_OPTION) throw CompileFailure(errors);
+    std::string errors = errors_in(log);
+    if (errors.empty()) errors = calls.error_text(result);
+    if (result != NVRTC_ERROR_INVALID_OPTION) throw CompileFailure(errors + advice_on(errors));
     throw InputError(option_fault(job, errors));
   }
-  const char* symbol = nullptr;
-  calls.check(calls.lowered_name(program, job.kernel.c_str(), &symbol));
-  CompiledKernel kernel{
-      calls.fetch<std::vector<std::uint8_t>>(program, calls.cubin_size, calls.cubin), symbol};
-  if (kernel.cubin.empty())
+  std::vector<std::string> symbols;
+  for (const std::string& kernel : job.kernels) {
+    const char* symbol = nullptr;
+    calls.check(calls.lowered_name(program, kernel.c_str(), &symbol));
+    symbols.emplace_back(symbol);
+  }
+  auto cubin = calls.fetch<std::vector<std::uint8_t>>(program, calls.cubin_size, calls.cubin);
+  if (cubin.empty())
     throw InputError(
         "the problem's options leave NVRTC with no machine code to give; remove -dlto and the "
         "like");
-  const auto ptx = calls.fetch<std::string>(program, calls.ptx_size, calls.ptx);
-  kernel.signature = read_signature(ptx, kernel.symbol);
-  kernel.variables = read_variables(ptx);
-  kernel.redefined_macros = redefinitions_in(log);
-  return kernel;
+  return compiled_kernel(
+      std::move(cubin), calls.fetch<std::string>(program, calls.ptx_size, calls.ptx), symbols, log);
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -37,16 +37,23 @@ std::string shape_text(const ParameterShape& shape) {
 
 }  // namespace
 
-std::vector<ParameterShape> read_signature(std::string_view ptx, const std::string& symbol) {
+EntryPoint read_entry_point(std::string_view ptx, const std::string& symbol) {
   const std::string opening = ".entry " + symbol + "(";
   const std::size_t start = ptx.find(opening);
   if (start == std::string_view::npos)
     throw CompileFailure(in_quotes(symbol) + " is not a __global__ function");
   const std::string_view rest = ptx.substr(start + opening.size());
-  std::vector<ParameterShape> signature;
-  std::ranges::transform(split(rest.substr(0, rest.find(')')), ','), std::back_inserter(signature),
-                         shape_of);
-  return signature;
+  EntryPoint entry{symbol};
+  std::ranges::transform(split(rest.substr(0, rest.find(')')), ','),
+                         std::back_inserter(entry.signature), shape_of);
+  constexpr std::string_view directive = ".reqnctapercluster";
+  for (const std::string& line : split(rest.substr(0, rest.find('{')), '\n')) {
+    if (!line.starts_with(directive)) continue;
+    std::size_t axis = 0;
+    for (const std::string& extent : split(line.substr(directive.size()), ','))
+      entry.cluster.at(axis++) = std::stoi(extent);
+  }
+  return entry;
 }
 
 std::optional<std::string> signature_fault(std::span<const ParameterShape> signature,

@@ -8,8 +8,8 @@
 
 namespace launchfit::detail::inline tuning {
 
-/// The parameters of the kernel `symbol`. Throws CompileFailure if the PTX has no such kernel.
-std::vector<ParameterShape> read_signature(std::string_view ptx, const std::string& symbol);
+/// Throws CompileFailure if the PTX has no such kernel.
+EntryPoint read_entry_point(std::string_view ptx, const std::string& symbol);
 
 /// Why the kernel must not be given these arguments, if that is so. `names` may be empty.
 std::optional<std::string> signature_fault(std::span<const ParameterShape> signature,

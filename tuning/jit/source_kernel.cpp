@@ -20,28 +20,39 @@ struct SourceKernel::Parts {
         source(*problem),
         absolute_file(std::filesystem::absolute(file)) {}
 
-  /// Or else why it must not be launched.
-  std::variant<CompiledVariant, std::string> prepare(const Instance& instance,
-                                                     Parameters parameters, Origin origin,
-                                                     IVariantStore& store) {
+  /// Each of the problem's kernels; or else why one must not be launched.
+  using Prepared = std::variant<std::vector<CompiledVariant>, std::string>;
+
+  Prepared prepare(const Instance& instance, const Parameters& parameters, Origin origin,
+                   IVariantStore& store) {
     const Target target = store.target({});
-    Geometry geometry;
+    std::vector<LaunchShape> shapes;
     try {
-      geometry = instance.geometry(parameters);
+      for (const KernelCall& call : problem->program.calls)
+        shapes.push_back(instance.shape(call, parameters));
     } catch (const InputError& error) {
       return error.what();
     }
-    const FittedGeometry fitted = fit_geometry(geometry, instance.size(), target);
+    // Whether a cooperative grid fits is known only once the kernel is compiled.
+    Geometry first = shapes.front().geometry();
+    first.cooperative = false;
+    const FittedGeometry fitted = fit_geometry(first, instance.size(), target);
     if (fitted.fault) return *fitted.fault;
-    Variant variant{std::move(parameters), fitted.launch};
+    Variant variant{parameters, fitted.launch};
     variant.launch.origin = origin;
+    const CompileJob job =
+        source.job_for(variant, architecture_of(target.device.major, target.device.minor));
+    std::vector<CompiledVariant> kernels;
     try {
-      const CompileJob job =
-          source.job_for(variant, architecture_of(target.device.major, target.device.minor));
-      return modules.load(job, std::move(variant), geometry, instance.size(), store);
+      for (const LaunchShape& shape : shapes) {
+        auto loaded = modules.load(job, kernels.size(), variant, shape, instance.size(), store);
+        if (const auto* const fault = std::get_if<std::string>(&loaded)) return *fault;
+        kernels.push_back(std::get<CompiledVariant>(std::move(loaded)));
+      }
     } catch (const CompileFailure& failure) {
       return fmt::format("it does not compile: {}", failure.what());
     }
+    return kernels;
   }
 
   const std::shared_ptr<const Problem> problem;
@@ -55,6 +66,14 @@ SourceKernel::SourceKernel(const std::filesystem::path& problem)
 
 CompiledVariant SourceKernel::variant_for(const IKernelSizeOptimizer& service,
                                           const ProblemSize& size) const {
+  if (parts_->problem->program.calls.size() > 1)
+    throw ArgumentError(parts_->problem->file.string() +
+                        ": has several kernels; call sequence_for");
+  return sequence_for(service, size).front();
+}
+
+std::vector<CompiledVariant> SourceKernel::sequence_for(const IKernelSizeOptimizer& service,
+                                                        const ProblemSize& size) const {
   const Problem& problem = *parts_->problem;
   check_variant_key(problem.tool, problem.index, size);
   const Instance instance{parts_->problem, size};
@@ -68,14 +87,14 @@ CompiledVariant SourceKernel::variant_for(const IKernelSizeOptimizer& service,
     if (!kept.pins.empty()) continue;
     const Origin origin = match.origin_for(instance.size(), found.usage);
     const bool is_stale = kept.origin != Origin::Pinned && !kept.fingerprint.empty() &&
-                          !kept.fingerprint.starts_with(parts_->source.digest());
+                          !parts_->source.is_in(kept.fingerprint);
     const std::optional<Point> point = space.model().point_of(kept.parameters);
-    std::variant<CompiledVariant, std::string> result{
-        is_stale ? "the kernel has changed since it was tuned"
-                 : "its parameters are not in the space"};
+    Parts::Prepared result{is_stale ? "the kernel has changed since it was tuned"
+                                    : "its parameters are not in the space"};
     if (point && !is_stale)
       result = parts_->prepare(instance, space.model().parameters_of(*point), origin, store);
-    if (auto* const ready = std::get_if<CompiledVariant>(&result)) return std::move(*ready);
+    if (auto* const ready = std::get_if<std::vector<CompiledVariant>>(&result))
+      return std::move(*ready);
     store.report(match.place(),
                  fmt::format("{}: not served for size {}: {}; tune again", match.place(),
                              size_text(instance.size()), std::get<std::string>(result)),
@@ -92,12 +111,12 @@ CompiledVariant SourceKernel::variant_for(const IKernelSizeOptimizer& service,
                     first.text(), *fault));
   }
   store.report(title, title + ", so it runs its default configuration; run launchfit tune", false);
-  return std::get<CompiledVariant>(std::move(result));
+  return std::get<std::vector<CompiledVariant>>(std::move(result));
 }
 
 TuningResult SourceKernel::tune(const IKernelSizeOptimizer& service, const ProblemSize& size,
                                 const SourceTuningOptions& options) const {
-  const Workload workload{parts_->absolute_file, size, /*checks_outputs=*/true};
+  const Workload workload{parts_->absolute_file, {{size}}};
   if (workload.source().digest() != parts_->source.digest()) {
     throw InputError(parts_->absolute_file.string() +
                      ": it or its kernel has changed since it was read; make a new SourceKernel");

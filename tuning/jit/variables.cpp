@@ -9,6 +9,7 @@
 #include "service/device/platform.hpp"
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
+#include "tuning/jit/source_text.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -37,18 +38,14 @@ bool is_of_toolkit(std::string_view name) {
                              [&](std::string_view start) { return name.starts_with(start); });
 }
 
-/// The words and single signs of C++ text, without its comments.
+/// The words and single signs of C++ text that has no comments.
 std::vector<std::string_view> tokens_of(std::string_view text) {
   std::vector<std::string_view> tokens;
   while (!(text = trimmed(text)).empty()) {
     std::size_t length = 1;
-    if (text.starts_with("//") || text.starts_with("/*")) {
-      length = std::min(text.find(text[1] == '/' ? "\n" : "*/", 2), text.size());
-    } else {
-      while (is_word_letter(text[0]) && length < text.size() && is_word_letter(text[length]))
-        ++length;
-      tokens.push_back(text.substr(0, length));
-    }
+    while (is_word_letter(text[0]) && length < text.size() && is_word_letter(text[length]))
+      ++length;
+    tokens.push_back(text.substr(0, length));
     text.remove_prefix(length);
   }
   return tokens;
@@ -97,7 +94,8 @@ bool declares_variable(std::string_view source, std::string_view name) {
   word.remove_prefix(word.rfind(':') + 1);
   bool is_in_declaration = false;
   int depth = 0;
-  const std::vector<std::string_view> tokens = tokens_of(source);
+  const std::string code = code_of_source(source);
+  const std::vector<std::string_view> tokens = tokens_of(code);
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     const std::string_view token = tokens[i];
     if (token == "(" || token == "[") ++depth;

@@ -37,6 +37,20 @@ std::vector<std::string> Problem::names() const {
   return all;
 }
 
+std::vector<std::size_t> Problem::passed_arguments() const {
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].is_passed() && !arguments[i].is_field) positions.push_back(i);
+  }
+  return positions;
+}
+
+std::string Problem::kernel_text() const {
+  std::string text;
+  for (const KernelCall& call : program.calls) text += (text.empty() ? "" : ", ") + call.kernel;
+  return text;
+}
+
 Problem parse_problem(std::string text, const std::filesystem::path& file, Reading reading) {
   const std::string extension = folded(file.extension().string());
   if (extension == ".cu" || extension == ".cuh") {
@@ -110,30 +124,31 @@ void set_size(Problem& problem, const std::vector<Located>& extents) {
     problem.size.push_back(constant_integer(extent, 1, unspecified_size - 1));
 }
 
-void set_type(Argument& argument, const Located& type) {
-  using Kind = ElementType::Kind;
-  const std::string word = folded(type.text);
-  std::map<std::string, std::pair<ElementType, std::size_t>> known{
-      {"bool", {{Kind::Unsigned, 1}, 1}},
-      {"custom", {{Kind::Unsigned, 1}, 1}},
-      {"int", {{Kind::Signed, 4}, 1}},
-      {"uint", {{Kind::Unsigned, 4}, 1}}};
-  for (const std::size_t bytes : {1U, 2U, 4U, 8U}) {
-    known[fmt::format("int{}", 8 * bytes)] = {{Kind::Signed, bytes}, 1};
-    known[fmt::format("uint{}", 8 * bytes)] = {{Kind::Unsigned, bytes}, 1};
+void set_type(Argument& argument, const Located& type, const Problem& problem) {
+  const auto parameter =
+      std::ranges::find(problem.parameters, type.text, &Problem::Parameter::name);
+  const bool is_parameter = parameter != problem.parameters.end();
+  argument.is_custom = !is_parameter && folded(type.text) == "custom";
+  std::vector<Value> names{argument.is_custom ? "uint8" : type.text};
+  if (is_parameter) {
+    names = *parameter->values;
+    argument.type_parameter = type.text;
   }
-  for (const auto& [real, bytes] : {std::pair{"half", 2U}, {"float", 4U}, {"double", 8U}}) {
-    for (const std::size_t lanes : {1U, 2U, 4U, 8U, 16U})
-      known[real + (lanes == 1 ? "" : std::to_string(lanes))] = {{Kind::Real, bytes}, lanes};
+  std::vector<ElementType> elements;
+  for (const Value& name : names) {
+    const std::optional<DataType> known = type_named(name.text());
+    if (!known) {
+      type.refuse(
+          fmt::format("unknown type {}; use one of CUDA's, such as int, uint8, float4, half, "
+                      "bfloat16 or fp8_e4m3, "
+                      "or custom, or a parameter whose values are such types",
+                      in_quotes(name.text())));
+    }
+    if (elements.empty())
+      std::tie(argument.lanes, argument.alignment) = std::tie(known->lanes, known->alignment);
+    elements.push_back(known->element);
   }
-  if (!known.contains(word)) {
-    type.refuse(
-        fmt::format("unknown type {}; use bool, int8 to int64, uint8 to uint64, custom, or half, "
-                    "float or double, which may end in a vector's width",
-                    in_quotes(type.text)));
-  }
-  std::tie(argument.type, argument.lanes) = known[word];
-  argument.is_custom = word == "custom";
+  argument.type = common_type(elements);
 }
 
 Fill formula_fill(const Problem& problem, const Located& formula, bool is_indexed) {
@@ -182,24 +197,27 @@ void add_budget(StopRules& budget, BudgetKind kind, const Located& amount) {
   tighten(budget.fraction, number);
 }
 
-void set_kernel(Problem& problem, const Located& name) {
-  problem.kernel = trimmed(name.text);
-  problem.tool = trimmed(std::string_view{problem.kernel}.substr(0, problem.kernel.find('<')));
-  if (problem.tool.empty() || breaks_line(problem.kernel))
+void add_call(Program& program, const Located& name) {
+  const std::string kernel{trimmed(name.text)};
+  if (kernel.empty() || kernel.starts_with('<') || breaks_line(kernel))
     name.refuse("must be the name of a __global__ function, with any template arguments");
+  program.calls.push_back({kernel});
+}
+
+std::string tool_name_of(const KernelCall& call) {
+  return std::string{trimmed(std::string_view{call.kernel}.substr(0, call.kernel.find('<')))};
 }
 
 void add_argument(Problem& problem, Argument argument) {
   const Located here{argument.name, argument.place};
   if (problem.arguments.size() == max_arguments)
     here.refuse(fmt::format("is over the limit of {} arguments; remove some", max_arguments));
-  const bool is_array = argument.memory == Argument::Memory::Array;
   if (argument.name.empty()) {
-    if (!is_array && argument.memory != Argument::Memory::Value)
+    if (argument.is_variable())
       here.refuse("constant memory is found by name; give that of its __constant__ variable");
     argument.name = fmt::format("argument {}", problem.arguments.size());
   }
-  if (argument.memory != Argument::Memory::Value && argument.is_passed() && !argument.count &&
+  if (argument.is_array() && argument.is_passed() && !argument.count &&
       argument.fill.kind != Fill::Kind::File)
     here.refuse("is an array with no size; give its number of elements");
   problem.arguments.push_back(std::move(argument));

@@ -42,8 +42,9 @@ void add_parameter(Problem& problem, const Located& name, const std::vector<Valu
 
 void set_size(Problem& problem, const std::vector<Located>& extents);
 
-/// `float`, `uint8`, `half2` and so on. `custom` has one lane until its size is known.
-void set_type(Argument& argument, const Located& type);
+/// A type's name, or a parameter whose values are such. `custom` has one lane until its size is
+/// known.
+void set_type(Argument& argument, const Located& type, const Problem& problem);
 
 /// An expression that may also read `i`, where `is_indexed`.
 Fill formula_fill(const Problem& problem, const Located& formula, bool is_indexed);
@@ -60,7 +61,9 @@ void add_budget(StopRules& budget, BudgetKind kind, const Located& amount);
 class YamlValue;
 StopRules read_yaml_budget(const YamlValue& value);
 
-void set_kernel(Problem& problem, const Located& name);
+void add_call(Program& program, const Located& name);
+/// Its kernel's name, without template arguments.
+std::string tool_name_of(const KernelCall& call);
 void add_argument(Problem& problem, Argument argument);
 
 }  // namespace launchfit::detail::inline tuning

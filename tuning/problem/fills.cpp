@@ -1,6 +1,5 @@
 #include "tuning/problem/fills.hpp"
 
-#include <cuda_fp16.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <cstring>
@@ -28,6 +27,19 @@ std::minstd_rand0 ktt_engine(std::uint64_t seed, std::uint64_t draws) {
   }
   return Engine{state};
 }
+
+/// `half`, bfloat16 or FP8.
+template <typename Bits, int FractionBits>
+struct NarrowReal {
+  explicit NarrowReal(double value) : bits(static_cast<Bits>(format().bits_of(value))) {}
+  explicit operator double() const { return format().value_of(bits); }
+
+  static inspection::NarrowFormat format() {
+    return inspection::NarrowFormat{{nullptr, sizeof(Bits), true, true, FractionBits}};
+  }
+
+  Bits bits;
+};
 
 template <typename Stored>
 Stored stored_as(const Datum& value, const Fill& fill, std::size_t index) {
@@ -87,7 +99,7 @@ void fill_as(const Piece& piece) {
     generate<Stored>(bytes, [&](std::size_t /*i*/) { return static_cast<Stored>(draw(random)); });
   } else if (fill.is_seeded_as_in_ktt) {
     std::minstd_rand0 engine = ktt_engine(fill.seed, first);
-    std::uniform_real_distribution<float> draw{0, static_cast<float>(amount)};
+    std::uniform_real_distribution<float> draw{0, static_cast<float>(static_cast<double>(amount))};
     generate<Stored>(bytes, [&](std::size_t /*i*/) { return static_cast<Stored>(draw(engine)); });
   } else {
     std::normal_distribution normal;
@@ -111,8 +123,14 @@ FillAs integer_filler(const ElementType& type) {
 FillAs filler_for(const ElementType& type) {
   const bool is_real = type.kind == ElementType::Kind::Real;
   switch (type.bytes) {
-    case 1: return integer_filler<std::int8_t>(type);
-    case 2: return is_real ? fill_as<__half> : integer_filler<std::int16_t>(type);
+    case 1:
+      if (!is_real) return integer_filler<std::int8_t>(type);
+      return type.fraction_bits == 3 ? fill_as<NarrowReal<std::uint8_t, 3>>
+                                     : fill_as<NarrowReal<std::uint8_t, 2>>;
+    case 2:
+      if (!is_real) return integer_filler<std::int16_t>(type);
+      return type.fraction_bits == 0 ? fill_as<NarrowReal<std::uint16_t, 0>>
+                                     : fill_as<NarrowReal<std::uint16_t, 7>>;
     case 4: return is_real ? fill_as<float> : integer_filler<std::int32_t>(type);
     default: return is_real ? fill_as<double> : integer_filler<std::int64_t>(type);
   }
@@ -126,7 +144,7 @@ std::size_t bytes_of(const Argument& argument, const Instance& instance) {
   std::int64_t count = 1;
   if (argument.count) {
     count = argument.count->integer(instance.shared_bindings());
-  } else if (argument.memory != Argument::Memory::Value && argument.fill.kind == Fill::Kind::File) {
+  } else if (argument.is_array() && argument.fill.kind == Fill::Kind::File) {
     count = static_cast<std::int64_t>(values_in(argument.fill, argument).bytes / element);
   }
   if (count < 1 || std::cmp_greater(count, most_bytes / element)) {
@@ -171,13 +189,6 @@ void fill_piece(const Problem& problem, const Argument& argument, const Fill& fi
       throw InputError(fmt::format("{}: {}", fill.place, fault.what()));
     }
   }
-}
-
-std::vector<std::byte> scalar_bytes(const Argument& argument, const Instance& instance,
-                                    const Parameters& parameters) {
-  std::vector<std::byte> bytes(argument.type.bytes * argument.lanes);
-  fill_piece(instance.problem(), argument, argument.fill, instance.bindings(parameters), 0, bytes);
-  return bytes;
 }
 
 }  // namespace launchfit::detail::inline tuning

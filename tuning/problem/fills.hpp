@@ -19,8 +19,4 @@ std::size_t bytes_of(const Argument& argument, const Instance& instance);
 void fill_piece(const Problem& problem, const Argument& argument, const Fill& fill,
                 const Bindings& bindings, std::size_t piece, std::span<std::byte> bytes);
 
-/// Of an argument that is passed by value, which may depend on the configuration.
-std::vector<std::byte> scalar_bytes(const Argument& argument, const Instance& instance,
-                                    const Parameters& parameters);
-
 }  // namespace launchfit::detail::inline tuning

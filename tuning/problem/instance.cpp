@@ -6,7 +6,6 @@
 
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
-#include "tuning/space/model.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -59,15 +58,21 @@ const Datum& Instance::size_datum(std::size_t slot) const {
   return size_data_[slot - problem_->parameters.size()];
 }
 
-Space Instance::space() const {
+Space Instance::space(std::span<const Instance> others) const {
   auto model = std::make_shared<SpaceModel>();
   for (const auto& [name, values] : problem_->parameters)
     model->axes.push_back({name, static_cast<std::int32_t>(values->size()), *values});
 
+  add_constraints(*model);
+  for (const Instance& other : others) other.add_constraints(*model);
+  return Space{std::move(model)};
+}
+
+void Instance::add_constraints(SpaceModel& model) const {
   const auto self = std::make_shared<const Instance>(*this);
   for (const Expression& condition : problem_->constraints) {
     std::vector<std::size_t> axes = condition.names_used();
-    std::erase_if(axes, [&](std::size_t slot) { return slot >= model->axes.size(); });
+    std::erase_if(axes, [&](std::size_t slot) { return slot >= model.axes.size(); });
     // A walk tests a constraint when it reaches its last parameter, so it needs one.
     if (axes.empty()) axes.push_back(0);
     const auto rule = [self, &condition, axes](const std::vector<Value>& values) {
@@ -88,32 +93,33 @@ Space Instance::space() const {
         return false;
       }
     };
-    model->constraints.push_back({condition.source().text, axes, rule});
+    model.constraints.push_back({condition.source().text, axes, rule});
   }
-  return Space{std::move(model)};
 }
 
-Geometry Instance::geometry(const Parameters& parameters) const {
+LaunchShape Instance::shape(const KernelCall& call, const Parameters& parameters) const {
   const Bindings values = bindings(parameters);
-  Geometry shape{extent_of(problem_->block, values, {})};
-  for (const Expression& part : problem_->shared_bytes) {
+  Geometry shape{extent_of(call.block, values, {})};
+  shape.cooperative = call.is_cooperative;
+  const Extent cluster = extent_of(call.cluster, values, {});
+  for (const Expression& part : call.shared_bytes) {
     if (__builtin_add_overflow(shape.shared_bytes, bounded(part, values, 0), &shape.shared_bytes))
       part.source().refuse("the shared memory comes to over 2 GiB; ask for less");
   }
-  if (problem_->grid_unit == Problem::GridUnit::ItemsPerBlock) {
+  if (call.grid_unit == KernelCall::GridUnit::ItemsPerBlock) {
     constexpr int unbounded = std::numeric_limits<int>::max();
-    shape.items_per_block = extent_of(problem_->grid, values, shape.block);
-    if (!problem_->max_grid.empty())
-      shape.max_grid = extent_of(problem_->max_grid, values, {unbounded, unbounded, unbounded});
-    return shape;
+    shape.items_per_block = extent_of(call.grid, values, shape.block);
+    if (!call.max_grid.empty())
+      shape.max_grid = extent_of(call.max_grid, values, {unbounded, unbounded, unbounded});
+    return {shape, cluster};
   }
-  Extent grid = extent_of(problem_->grid, values, {});
-  if (problem_->grid_unit == Problem::GridUnit::Threads) {
+  Extent grid = extent_of(call.grid, values, {});
+  if (call.grid_unit == KernelCall::GridUnit::Threads) {
     for (int Extent::*const axis : extent_axes) grid.*axis /= shape.block.*axis;
   }
   // One step of this size, and no more, is this grid whatever the problem size.
   shape.max_grid = shape.grid_multiple = grid;
-  return shape;
+  return {shape, cluster};
 }
 
 Bindings Instance::bindings(const Parameters& parameters) const {
@@ -129,6 +135,13 @@ Bindings Instance::shared_bindings() const {
     const List& values = problem_->parameters[slot].values;
     return values->size() == 1 ? datum_of(values->front()) : values;
   };
+}
+
+std::vector<Instance> instances_of(Problem problem, std::span<const ProblemSize> sizes) {
+  const auto shared = std::make_shared<const Problem>(std::move(problem));
+  std::vector<Instance> instances;
+  for (const ProblemSize& size : sizes) instances.emplace_back(shared, size);
+  return instances;
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <launchfit/variant.hpp>
+#include "tuning/problem/launch_shape.hpp"
 #include "tuning/problem/problem.hpp"
+#include "tuning/space/model.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -17,10 +19,15 @@ class Instance {
   [[nodiscard]] const ProblemSize& size() const { return size_; }
 
   /// A condition that divides by zero rules its configuration out.
-  [[nodiscard]] Space space() const;
+  /// A configuration must also be valid in `others`, which are of the same problem.
+  [[nodiscard]] Space space(std::span<const Instance> others = {}) const;
 
   /// `parameters` must be of the space.
-  [[nodiscard]] Geometry geometry(const Parameters& parameters) const;
+  [[nodiscard]] LaunchShape shape(const KernelCall& call, const Parameters& parameters) const;
+  /// Of the first kernel, which is what a profile keeps.
+  [[nodiscard]] Geometry geometry(const Parameters& parameters) const {
+    return shape(problem_->program.calls.front(), parameters).geometry();
+  }
 
   /// The result refers to `parameters` and to this instance.
   [[nodiscard]] Bindings bindings(const Parameters& parameters) const;
@@ -29,6 +36,7 @@ class Instance {
   [[nodiscard]] Bindings shared_bindings() const;
 
  private:
+  void add_constraints(SpaceModel& model) const;
   /// The value of a name that follows the parameters.
   [[nodiscard]] const Datum& size_datum(std::size_t slot) const;
 
@@ -36,5 +44,8 @@ class Instance {
   ProblemSize size_;
   std::vector<Datum> size_data_;
 };
+
+/// One for each size.
+std::vector<Instance> instances_of(Problem problem, std::span<const ProblemSize> sizes);
 
 }  // namespace launchfit::detail::inline tuning

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include <launchfit/problem_size.hpp>
 #include <launchfit/search.hpp>
 #include "tuning/expression/expression.hpp"
+#include "tuning/problem/data_type.hpp"
 
 // What a problem file says, whichever its format.
 
@@ -22,6 +24,7 @@ struct Fill {
     Normal,
     File,
     Poison,  ///< Every bit set.
+    Kernel,  ///< What the problem's reference kernels leave.
   };
 
   Kind kind = Kind::Poison;
@@ -39,6 +42,16 @@ struct ErrorBounds {
   std::optional<double> total{};  ///< Bounds the sum of all errors, and then no single one.
 };
 
+/// How a kernel reads an array through a texture object.
+struct TextureSettings {
+  enum class Address { Wrap, Clamp, Mirror, Border };  ///< In the driver's order.
+
+  std::vector<Expression> extents{};  ///< None for linear memory, as `tex1Dfetch` reads.
+  Address address = Address::Clamp;
+  bool interpolates = false;
+  bool has_normalized_coordinates = false;
+};
+
 struct Argument {
   enum class Memory {
     Value,
@@ -46,6 +59,7 @@ struct Argument {
     Constant,  ///< Copied to the `__constant__` or `__device__` variable of its name, and not
                ///< passed.
     ConstantAndArray,
+    Struct,  ///< Passed by value, and made of `members`.
   };
   enum class Access { Read, Write, ReadWrite };
 
@@ -64,11 +78,54 @@ struct Argument {
   bool is_summed =
       false;  ///< Only the sum of its elements is checked, and a reference is that sum.
 
+  std::size_t alignment = 1;
+  /// The parameter whose value is its type. `type` then holds the values of all those types, and
+  /// `lanes` is the first one's.
+  std::string type_parameter{};
+  std::vector<std::size_t>
+      members{};          ///< Positions among the arguments. An array gives its address.
+  bool is_field = false;  ///< It was declared inside a struct.
+  std::optional<TextureSettings> texture{};
+  std::vector<std::string> command{};  ///< Compares it, in place of a tolerance.
+
+  [[nodiscard]] bool is_array() const {
+    return memory != Memory::Value && memory != Memory::Struct;
+  }
   [[nodiscard]] bool is_variable() const {
     return memory == Memory::Constant || memory == Memory::ConstantAndArray;
   }
   [[nodiscard]] bool is_passed() const { return memory != Memory::Constant; }
 };
+
+/// One kernel, and how it is launched.
+struct KernelCall {
+  /// What `grid` counts.
+  enum class GridUnit { Blocks, Threads, ItemsPerBlock };
+
+  std::string kernel{};
+  std::vector<Expression> block{};
+  std::vector<Expression> grid{};
+  GridUnit grid_unit = GridUnit::Blocks;
+  std::vector<Expression> max_grid{};
+  std::vector<Expression> shared_bytes{};  ///< Summed.
+  std::vector<Expression> cluster{};
+  bool is_cooperative = false;
+  std::vector<std::size_t> arguments{};  ///< Positions among the problem's.
+};
+
+/// Kernels of one source file, which are launched one after another.
+struct Program {
+  std::filesystem::path source{};
+  std::vector<KernelCall> calls{};
+};
+
+/// An expression of the problem's `names()`, and then of `measured_names`.
+struct Metric {
+  std::string name;
+  Expression formula;
+};
+
+inline constexpr std::array measured_names{"time_us", "time_ms", "time_s", "energy_j"};
 
 enum class SearchKind { Model, Sampling, Exhaustive };
 
@@ -77,9 +134,6 @@ struct Problem {
     std::string name;
     List values;  ///< The default comes first.
   };
-
-  /// What `grid` counts.
-  enum class GridUnit { Blocks, Threads, ItemsPerBlock };
 
   std::filesystem::path file{};
 
@@ -92,16 +146,14 @@ struct Problem {
   // The rest is read only for tuning.
   std::string tool{};
   int index = 0;
-  std::string kernel{};
-  std::filesystem::path source{};
+  Program program{};
+  std::optional<Program> reference{};
+  bool uses_nvcc = false;
   std::vector<std::string> options{};
   bool has_kernel_tuner_macros = false;
-  std::vector<Expression> block{};
-  std::vector<Expression> grid{};
-  GridUnit grid_unit = GridUnit::Blocks;
-  std::vector<Expression> max_grid{};
-  std::vector<Expression> shared_bytes{};  ///< Summed.
   std::vector<Argument> arguments{};
+  std::vector<Metric> metrics{};
+  Located objective{"time"};
   SearchKind search = SearchKind::Model;
   StopRules budget{};
   int device = 0;
@@ -109,6 +161,10 @@ struct Problem {
 
   /// What expressions may read: the parameters, and then any size and its axes.
   [[nodiscard]] std::vector<std::string> names() const;
+  /// What a kernel gets unless the file says otherwise.
+  [[nodiscard]] std::vector<std::size_t> passed_arguments() const;
+  /// The names of its kernels, for messages and results.
+  [[nodiscard]] std::string kernel_text() const;
 };
 
 inline constexpr std::size_t max_problem_mebibytes = 1;

@@ -50,10 +50,8 @@ Expression count_in(Located size, const T1Object& kernel, const Problem& problem
   // Where another extent names a parameter, the problem has no size to read this one from.
   const std::vector<Located> extents = kernel.texts("ProblemSize");
   for (std::size_t axis = 0; problem.size.empty() && axis < extents.size(); ++axis) {
-    const std::string name = fmt::format("ProblemSize[{}]", axis);
-    for (std::size_t at = size.text.rfind(name); at != std::string::npos;
-         at = at == 0 ? std::string::npos : size.text.rfind(name, at - 1))
-      size.text.replace(at, name.size(), "(" + extents[axis].text + ")");
+    size.text = with_replaced(size.text, fmt::format("ProblemSize[{}]", axis),
+                              "(" + extents[axis].text + ")");
   }
   // Kernel Tuner drops any fraction.
   Expression count{size, problem.names()};
@@ -61,8 +59,8 @@ Expression count_in(Located size, const T1Object& kernel, const Problem& problem
   return {{"int(" + size.text + ")", size.place}, problem.names()};
 }
 
-void read_t1_type(const T1Object& object, Argument& argument) {
-  set_type(argument, object.text("Type"));
+void read_t1_type(const T1Object& object, const Problem& problem, Argument& argument) {
+  set_type(argument, object.text("Type"), problem);
   if (!argument.is_custom && object.find("TypeSize") == nullptr) return;
   const Located size = object.text("TypeSize");
   const auto bytes = static_cast<std::size_t>(constant_integer(size, 1, max_type_bytes));
@@ -77,7 +75,7 @@ void read_t1_argument(const T1Object& object, const T1Object& kernel, Problem& p
   using Memory = Argument::Memory;
   using Access = Argument::Access;
   Argument argument{object.text_or("Name", "").text, object.place()};
-  read_t1_type(object, argument);
+  read_t1_type(object, problem, argument);
   const auto memory =
       meaning_of<std::optional<Memory>>(object.text("MemoryType"), {{"Scalar", Memory::Value},
                                                                     {"Vector", Memory::Array},
@@ -87,7 +85,7 @@ void read_t1_argument(const T1Object& object, const T1Object& kernel, Problem& p
     // CUDA has no such argument: the kernel finds it as dynamic shared memory.
     Located size = object.text("Size");
     size.text = fmt::format("({}) * {}", size.text, argument.type.bytes * argument.lanes);
-    problem.shared_bytes.emplace_back(size, problem.names());
+    problem.program.calls.front().shared_bytes.emplace_back(size, problem.names());
     return;
   }
   argument.memory = *memory;
@@ -136,6 +134,7 @@ void read_t1_reference(const T1Object& object, Problem& problem) {
 void read_t1_arguments(const T1Object& kernel, Problem& problem) {
   for (const T1Object& argument : kernel.objects("Arguments"))
     read_t1_argument(argument, kernel, problem);
+  problem.program.calls.front().arguments = problem.passed_arguments();
   const std::vector<T1Object> references = kernel.objects("ReferenceArguments");
   for (const T1Object& reference : references) read_t1_reference(reference, problem);
 

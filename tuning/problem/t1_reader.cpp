@@ -103,32 +103,34 @@ std::vector<Expression> read_kernel_tuner_block(const T1Object& kernel, const Pr
 }
 
 void read_kernel_tuner_geometry(const T1Object& kernel, Problem& problem) {
-  problem.block = read_kernel_tuner_block(kernel, problem);
+  KernelCall& call = problem.program.calls.front();
+  call.block = read_kernel_tuner_block(kernel, problem);
   kernel.pass_over(
       {"LocalSize", "GlobalSize", "GlobalSizeType", "GridDivX", "GridDivY", "GridDivZ"});
   const std::vector<Located> extents = kernel.texts("ProblemSize");
   if (extents.size() > 3) set_size(problem, extents);
-  if (!problem.size.empty()) problem.grid_unit = Problem::GridUnit::ItemsPerBlock;
+  if (!problem.size.empty()) call.grid_unit = KernelCall::GridUnit::ItemsPerBlock;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const std::string key = std::string{"GridDiv"} + t1_axes.at(axis);
     std::vector<std::string> factors;
     for (const Located& factor : kernel.texts(key)) factors.push_back("int(" + factor.text + ")");
     // With no divisor given, a block that is not tuned takes one item.
     if (factors.empty())
-      factors.push_back(
-          reads_parameter(problem.block[axis], problem) ? problem.block[axis].source().text : "1");
+      factors.push_back(reads_parameter(call.block[axis], problem) ? call.block[axis].source().text
+                                                                   : "1");
     Located divisor{fmt::format("{}", fmt::join(factors, " * ")), kernel.text_or(key, "").place};
     if (problem.size.empty())
       divisor.text = fmt::format("-(-int({}) // ({}))", extents[axis].text, divisor.text);
-    problem.grid.emplace_back(divisor, problem.names());
+    call.grid.emplace_back(divisor, problem.names());
   }
 }
 
 void read_ktt_geometry(const T1Object& kernel, Problem& problem) {
-  using Unit = Problem::GridUnit;
-  problem.block = read_t1_extent(kernel.object("LocalSize"), problem);
-  problem.grid = read_t1_extent(kernel.object("GlobalSize"), problem);
-  problem.grid_unit = meaning_of<Unit>(
+  KernelCall& call = problem.program.calls.front();
+  using Unit = KernelCall::GridUnit;
+  call.block = read_t1_extent(kernel.object("LocalSize"), problem);
+  call.grid = read_t1_extent(kernel.object("GlobalSize"), problem);
+  call.grid_unit = meaning_of<Unit>(
       kernel.text_or("GlobalSizeType", "CUDA"),
       {{"CUDA", Unit::Blocks}, {"OpenCL", Unit::Threads}, {"Vulkan", Unit::Blocks}});
 }
@@ -144,14 +146,17 @@ void read_t1_kernel(const T1Object& kernel, Problem& problem) {
   std::vector<std::string> types;
   for (const Located& type : kernel.texts("KernelTypeNames")) types.push_back(type.text);
   if (!types.empty()) name.text += fmt::format("<{}>", fmt::join(types, ", "));
-  set_kernel(problem, name);
-  problem.source = find_t1_source(problem.file.parent_path(), kernel.text("KernelFile").text);
+  add_call(problem.program, name);
+  problem.tool = tool_name_of(problem.program.calls.front());
+  problem.program.source =
+      find_t1_source(problem.file.parent_path(), kernel.text("KernelFile").text);
   for (const Located& option : kernel.texts("CompilerOptions"))
     problem.options.push_back(option.text);
 
   (problem.has_kernel_tuner_macros ? read_kernel_tuner_geometry : read_ktt_geometry)(kernel,
                                                                                      problem);
-  problem.shared_bytes.emplace_back(kernel.text_or("SharedMemory", "0"), problem.names());
+  problem.program.calls.front().shared_bytes.emplace_back(kernel.text_or("SharedMemory", "0"),
+                                                          problem.names());
   read_t1_arguments(kernel, problem);
   if (kernel.find("Device") != nullptr) {
     const T1Object device = kernel.object("Device");

@@ -2,7 +2,8 @@
 
 #include "profiles/src/profile.hpp"
 #include "tuning/problem/building.hpp"
-#include "tuning/problem/yaml_mapping.hpp"
+#include "tuning/problem/objective.hpp"
+#include "tuning/problem/yaml_arguments.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -50,129 +51,129 @@ void read_yaml_size(const YamlValue& size, Problem& problem) {
   }
 }
 
-std::vector<Expression> read_yaml_extent(const YamlValue* extent, const Problem& problem) {
-  if (extent == nullptr) return {};
-  const std::vector<Located> texts = extent->expressions();
-  if (texts.empty() || texts.size() > 3)
-    extent->name().refuse("needs from one to three items: x, y and z");
-  std::vector<Expression> axes;
-  axes.reserve(texts.size());
-  for (const Located& text : texts) axes.emplace_back(text, problem.names());
-  return axes;
+const std::vector<std::string>& launch_keys() {
+  static const std::vector<std::string> keys{"kernel",          "block",    "grid",
+                                             "items_per_block", "max_grid", "shared_bytes",
+                                             "cooperative",     "cluster"};
+  return keys;
 }
 
-void read_yaml_geometry(const YamlMapping& root, Problem& problem) {
-  for (const char* const key : {"problem_size", "items_per_block", "max_grid"})
-    root.allow_one_of(key, "grid");
-  problem.block = read_yaml_extent(&root.need("block"), problem);
-  problem.shared_bytes.emplace_back(root.text_or("shared_bytes", "0"), problem.names());
-  if (const YamlValue* const grid = root.find("grid")) {
-    problem.grid = read_yaml_extent(grid, problem);
+std::vector<std::string> launch_keys_and(std::vector<std::string> more) {
+  more.insert(more.end(), launch_keys().begin(), launch_keys().end());
+  return more;
+}
+
+/// Its kernel gets all of the problem's arguments.
+KernelCall& read_yaml_call(const YamlMapping& fields, const Problem& problem, Program& program) {
+  add_call(program, fields.need("kernel").text());
+  KernelCall& call = program.calls.back();
+  for (const char* const key : {"items_per_block", "max_grid"}) fields.allow_one_of(key, "grid");
+  call.block = read_yaml_extent(&fields.need("block"), problem);
+  call.shared_bytes.emplace_back(fields.text_or("shared_bytes", "0"), problem.names());
+  call.cluster = read_yaml_extent(fields.find("cluster"), problem);
+  call.is_cooperative = read_yaml_flag(fields, "cooperative");
+  call.arguments = problem.passed_arguments();
+  if (const YamlValue* const grid = fields.find("grid")) {
+    call.grid = read_yaml_extent(grid, problem);
+    return call;
+  }
+  if (problem.size.empty())
+    fields.need("block").name().refuse(
+        "needs a \"problem_size\" with its extents, or a \"grid\"; add one");
+  call.grid_unit = KernelCall::GridUnit::ItemsPerBlock;
+  call.grid = read_yaml_extent(fields.find("items_per_block"), problem);
+  call.max_grid = read_yaml_extent(fields.find("max_grid"), problem);
+  return call;
+}
+
+void read_yaml_passed(const YamlMapping& fields, const Problem& problem, KernelCall& call) {
+  const YamlValue* const names = fields.find("arguments");
+  if (names == nullptr) return;
+  call.arguments.clear();
+  for (const YamlValue& name : names->items()) {
+    call.arguments.push_back(argument_named(problem, name.text()));
+    if (!problem.arguments[call.arguments.back()].is_passed())
+      name.name().refuse(in_quotes(name.text().text) +
+                         " is a variable, which is not passed; remove it here");
+  }
+}
+
+/// From `kernels`, or else from the mapping's own keys.
+void read_yaml_calls(const YamlMapping& fields, const Problem& problem, Program& program) {
+  constexpr std::size_t most_kernels = 64;
+  const YamlValue* const kernels = fields.find("kernels");
+  if (kernels == nullptr) {
+    read_yaml_call(fields, problem, program);
     return;
   }
-  if (problem.size.empty()) root.need("problem_size").name().refuse("is empty; give its extents");
-  problem.grid_unit = Problem::GridUnit::ItemsPerBlock;
-  problem.grid = read_yaml_extent(root.find("items_per_block"), problem);
-  problem.max_grid = read_yaml_extent(root.find("max_grid"), problem);
-}
-
-Fill read_yaml_fill(const YamlValue& value, const Problem& problem) {
-  const std::uint64_t position = problem.arguments.size();
-  if (!value.is_mapping()) {
-    const Located text = value.text();
-    if (text.text == "normal")
-      return {.kind = Fill::Kind::Normal, .seed = position, .place = text.place};
-    if (text.text != "random") return formula_fill(problem, text, true);
-    return uniform_fill(problem, {"1", text.place}, {std::to_string(position)});
+  for (const std::string& key : launch_keys()) fields.allow_one_of("kernels", key);
+  const std::vector<YamlValue> items = kernels->items();
+  if (items.empty() || items.size() > most_kernels)
+    kernels->name().refuse(fmt::format("needs from 1 to {} kernels", most_kernels));
+  for (const YamlValue& item : items) {
+    const YamlMapping own{item, launch_keys_and({"arguments"})};
+    read_yaml_passed(own, problem, read_yaml_call(own, problem, program));
   }
-  const YamlMapping source{value, {"file", "random", "seed"}};
-  source.allow_one_of("file", "random");
-  if (const YamlValue* const file = source.find("file")) return file_fill(problem, file->text());
-  return uniform_fill(problem, source.need("random").text(),
-                      source.text_or("seed", std::to_string(position)));
 }
 
-ErrorBounds read_yaml_tolerance(const YamlValue& value) {
-  const YamlMapping tolerance{value, {"absolute", "relative", "total"}};
-  tolerance.allow_one_of("absolute", "total");
-  tolerance.allow_one_of("relative", "total");
-  if (const YamlValue* const total = tolerance.find("total"))
-    return {.total = constant_amount(total->text())};
-  return {constant_amount(tolerance.text_or("absolute", "0")),
-          constant_amount(tolerance.text_or("relative", "0"))};
-}
-
-void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument& argument) {
-  using Memory = Argument::Memory;
-  using Access = Argument::Access;
-  const Located memory = fields.text_or("memory", "global");
-  argument.memory = meaning_of<Memory>(
-      memory,
-      {{"global", Memory::Array}, {"constant", Memory::Constant}, {"device", Memory::Constant}});
-  const Located access = fields.text_or("access", "read");
-  std::tie(argument.access, argument.is_checked) =
-      meaning_of<std::pair<Access, bool>>(access, {{"read", {Access::Read, false}},
-                                                   {"write", {Access::Write, true}},
-                                                   {"read_write", {Access::ReadWrite, true}},
-                                                   {"scratch", {Access::ReadWrite, false}}});
-  if (folded(memory.text) == "constant" && argument.access != Access::Read)
-    access.refuse("constant memory can only be read; remove this, or use \"memory: device\"");
-  if (const YamlValue* const size = fields.find("size"))
-    argument.count.emplace(size->text(), problem.names());
-  const bool is_input = argument.access == Access::Read ||
-                        (argument.access == Access::ReadWrite && argument.is_checked);
-  if (is_input || fields.find("fill") != nullptr)
-    argument.fill = read_yaml_fill(fields.need("fill"), problem);
-
-  for (const char* const key : {"reference", "tolerance", "compare"}) {
-    if (const YamlValue* const value = fields.find(key); value != nullptr && !argument.is_checked)
-      value->name().refuse("is for an output; give the argument the access write or read_write");
+void read_yaml_reference(const YamlValue& value, Problem& problem) {
+  const YamlMapping fields{value, launch_keys_and({"source", "kernels", "arguments"})};
+  fields.allow_one_of("kernels", "arguments");
+  Program reference{problem.program.source};
+  if (const YamlValue* const source = fields.find("source"))
+    reference.source = problem.file.parent_path() / source->text().text;
+  read_yaml_calls(fields, problem, reference);
+  read_yaml_passed(fields, problem, reference.calls.front());
+  problem.reference = std::move(reference);
+  bool is_used = false;
+  for (Argument& argument : problem.arguments) {
+    if (!argument.is_checked || argument.reference) continue;
+    argument.reference = Fill{.kind = Fill::Kind::Kernel, .place = value.name().place};
+    is_used = true;
   }
-  if (const YamlValue* const reference = fields.find("reference"))
-    argument.reference = read_yaml_fill(*reference, problem);
-  if (const YamlValue* const tolerance = fields.find("tolerance"))
-    argument.bounds = read_yaml_tolerance(*tolerance);
-  argument.is_summed =
-      meaning_of<bool>(fields.text_or("compare", "elements"), {{"elements", false}, {"sum", true}});
+  if (!is_used)
+    value.name().refuse(
+        "is for outputs with no reference of their own, and there is none; remove one of them");
 }
 
-void read_yaml_argument(const YamlValue& value, Problem& problem) {
-  const std::vector<std::string> array_keys{"size",      "fill",      "access", "memory",
-                                            "reference", "tolerance", "compare"};
-  std::vector<std::string> keys{"type", "bytes", "value"};
-  keys.insert(keys.end(), array_keys.begin(), array_keys.end());
-  const YamlMapping fields{value, keys};
-  Argument argument{value.name().text, value.name().place};
-  set_type(argument, fields.need("type").text());
-  if (argument.is_custom) {
-    argument.lanes =
-        static_cast<std::size_t>(constant_integer(fields.need("bytes").text(), 1, max_type_bytes));
-  } else {
-    fields.allow_one_of("type", "bytes");
+void read_yaml_program(const YamlMapping& root, Problem& problem) {
+  problem.program.source = problem.file.parent_path() / root.need("source").text().text;
+  problem.uses_nvcc =
+      meaning_of<bool>(root.text_or("compiler", "nvrtc"), {{"nvrtc", false}, {"nvcc", true}});
+  if (const YamlValue* const options = root.find("options")) {
+    for (const YamlValue& option : options->items()) {
+      if (option.is_mapping())
+        option.name().refuse("YAML takes {NAME} for a mapping; put the option in quotes");
+      problem.options.push_back(option.text().text);
+    }
   }
-  if (const YamlValue* const scalar = fields.find("value")) {
-    for (const std::string& key : array_keys) fields.allow_one_of("value", key);
-    argument.fill = read_yaml_fill(*scalar, problem);
-  } else {
-    read_yaml_array(fields, problem, argument);
-  }
-  add_argument(problem, std::move(argument));
-}
+  if (const YamlValue* const arguments = root.find("arguments"))
+    read_yaml_arguments(*arguments, problem);
+  root.allow_one_of("problem_size", "grid");
+  read_yaml_calls(root, problem, problem.program);
+  if (const YamlValue* const reference = root.find("reference"))
+    read_yaml_reference(*reference, problem);
 
-void read_yaml_kernel(const YamlMapping& root, Problem& problem) {
-  set_kernel(problem, root.need("kernel").text());
-  const Located tool = root.text_or("name", problem.tool);
+  const Located tool = root.text_or("name", tool_name_of(problem.program.calls.front()));
   if (tool.text.empty()) tool.refuse("is empty; give a name, or leave the key out");
   problem.tool = tool.text;
   problem.index =
       static_cast<int>(constant_integer(root.text_or("index", "0"), 0, max_kernel_index));
-  problem.source = problem.file.parent_path() / root.need("source").text().text;
-  if (const YamlValue* const options = root.find("options")) {
-    for (const YamlValue& option : options->items()) problem.options.push_back(option.text().text);
+}
+
+void read_yaml_metrics(const YamlValue& metrics, Problem& problem) {
+  std::vector<std::string> names = problem.names();
+  for (const char* const measured : measured_names) {
+    // What is measured hides a parameter of its name.
+    std::ranges::replace(names, std::string{measured}, std::string{});
+    names.emplace_back(measured);
   }
-  read_yaml_geometry(root, problem);
-  if (const YamlValue* const arguments = root.find("arguments")) {
-    for (const YamlValue& argument : arguments->members()) read_yaml_argument(argument, problem);
+  for (const YamlValue& metric : metrics.members()) {
+    constexpr std::array in_results{"", "cost", "energy_j", "block", "grid", "resources", "reason"};
+    const std::string& name = metric.name().text;
+    if (is_built_in_objective(name) || std::ranges::count(in_results, name) != 0)
+      metric.name().refuse("is the name of an objective or a measurement; choose another");
+    problem.metrics.push_back({metric.name().text, {metric.text(), names}});
   }
 }
 
@@ -195,10 +196,11 @@ StopRules read_yaml_budget(const YamlValue& value) {
 }
 
 Problem parse_yaml_problem(std::string text, const std::filesystem::path& file, Reading reading) {
-  const YamlMapping root{{only_document(std::move(text), file), file, "", {}},
-                         {"kernel", "source", "name", "index", "options", "parameters",
-                          "constraints", "problem_size", "block", "grid", "items_per_block",
-                          "max_grid", "shared_bytes", "arguments", "search", "budget"}};
+  const YamlMapping root{
+      {only_document(std::move(text), file), file, "", {}},
+      launch_keys_and({"kernels", "source", "compiler", "name", "index", "options", "parameters",
+                       "constraints", "problem_size", "arguments", "reference", "metrics",
+                       "objective", "search", "budget"})};
   Problem problem{file};
   if (const YamlValue* const size = root.find("problem_size")) read_yaml_size(*size, problem);
   const YamlValue& parameters = root.need("parameters");
@@ -212,7 +214,9 @@ Problem parse_yaml_problem(std::string text, const std::filesystem::path& file, 
   }
   if (reading == Reading::SpaceOnly) return problem;
 
-  read_yaml_kernel(root, problem);
+  read_yaml_program(root, problem);
+  if (const YamlValue* const metrics = root.find("metrics")) read_yaml_metrics(*metrics, problem);
+  problem.objective = root.text_or("objective", "time");
   problem.search = search_named(root.text_or("search", "model"));
   if (const YamlValue* const budget = root.find("budget"))
     problem.budget = read_yaml_budget(*budget);

@@ -101,6 +101,15 @@ std::vector<Parameters> SearchRun::next(std::size_t most) {
   return fresh;
 }
 
+std::vector<Parameters> SearchRun::replacement() {
+  if (reason_ != reason_at_most_) return {};
+  reason_.reset();
+  ++most_trials_;
+  std::vector<Parameters> fresh = next(1);
+  if (!fresh.empty()) end(reason_at_most_);
+  return fresh;
+}
+
 void SearchRun::reserve(const Parameters& parameters) {
   if (const auto point = space_.model().point_of(parameters)) handed_out_.try_emplace(*point);
 }

@@ -29,6 +29,10 @@ class SearchRun {
   /// Up to `most` configurations that have not been handed out. None once the search has ended.
   std::vector<Parameters> next(std::size_t most);
 
+  /// Once the budget of trials is handed out, gives one more in place of one that will get no
+  /// result. None if the search has ended for another reason, or the space has no more.
+  std::vector<Parameters> replacement();
+
   /// Hands out a configuration of the caller's choice, which counts as a trial.
   void reserve(const Parameters& parameters);
 

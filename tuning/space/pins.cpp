@@ -99,4 +99,10 @@ Space pinned(const Space& space, const Parameters& pins) {
   return Space{std::move(model)};
 }
 
+std::string literal_of(const Value& value) {
+  const std::string text = value.text();
+  const bool looks_whole = text.find_first_not_of("-0123456789") == std::string::npos;
+  return std::holds_alternative<double>(value.held()) && looks_whole ? text + ".0" : text;
+}
+
 }  // namespace launchfit::detail::inline tuning

@@ -18,4 +18,7 @@ Parameters parse_pins(std::string_view text, std::string_view tool, int index,
 /// formulation narrows that formulation, and the others still compete. Throws ArgumentError.
 Space pinned(const Space& space, const Parameters& pins);
 
+/// As C++ text. A real number stays one, so that `1 / X` does not become an integer division.
+std::string literal_of(const Value& value);
+
 }  // namespace launchfit::detail::inline tuning

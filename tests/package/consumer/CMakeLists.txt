@@ -23,6 +23,9 @@ if(NOT LAUNCHFIT_URL)
   add_executable(searcher searcher.cpp)
   target_link_libraries(searcher PRIVATE launchfit::tuning)
 
+  add_executable(scale host_code/main.cu)
+  launchfit_tuned_header(scale PROFILES tuned.json OPTIONS --tool scale)
+
   find_package(CUDAToolkit REQUIRED)
   add_executable(families families.cpp)
   target_link_libraries(families PRIVATE launchfit::kernels CUDA::cudart)

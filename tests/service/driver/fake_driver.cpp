@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 namespace fake = launchfit::test::fake;
@@ -37,6 +38,9 @@ template <typename Handle>
 fake::Kernel& kernel_of(Handle handle) {
   return *reinterpret_cast<fake::Kernel*>(handle);
 }
+
+/// `STAND_IN_ALIKE` makes the second GPU the same model as the first.
+int model_of(CUdevice device) { return std::getenv("STAND_IN_ALIKE") == nullptr ? device : 0; }
 
 }  // namespace
 
@@ -85,7 +89,7 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  std::snprintf(name, static_cast<std::size_t>(size), "Fake %d", device);
+  std::snprintf(name, static_cast<std::size_t>(size), "Fake %d", model_of(device));
   return count_call();
 }
 
@@ -96,7 +100,7 @@ CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
   switch (which) {
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = device == 0 ? 132 : 16; break;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = model_of(device) == 0 ? 132 : 16; break;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *value = 2048; break;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: *value = 32; break;
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:

@@ -31,4 +31,7 @@ int device();
 /// The calling thread's last error in the runtime.
 int& pending_error();
 
+/// What the last kernel drew, for the stand-in NVML.
+std::atomic<double>& watts();
+
 }  // namespace launchfit::test::fake

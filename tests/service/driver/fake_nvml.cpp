@@ -4,9 +4,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
+
+#include "tests/service/driver/fake_driver.hpp"
 
 namespace {
 
@@ -51,6 +55,18 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, const Gpu** device) {
 
 int nvmlDeviceGetUtilizationRates(const Gpu* device, unsigned* busy) {
   *busy = 100;
+  return device->is_slice ? not_supported : success;
+}
+
+/// The counter moves every 20 ms, by the power of the last kernel.
+int nvmlDeviceGetTotalEnergyConsumption(const Gpu* device, unsigned long long* millijoules) {
+  constexpr std::chrono::milliseconds period{20};
+  const auto now = std::chrono::steady_clock::now().time_since_epoch() / period;
+  static auto last = now;
+  static double total = 0;
+  total += static_cast<double>((now - std::exchange(last, now)) * period.count()) *
+           launchfit::test::fake::watts();
+  *millijoules = static_cast<unsigned long long>(total);
   return device->is_slice ? not_supported : success;
 }
 

@@ -15,6 +15,7 @@
 #include <fstream>
 #include <functional>
 #include <list>
+#include <map>
 #include <mutex>
 #include <sstream>
 #include <string>
@@ -109,6 +110,10 @@ void act_out(const ScriptedKernel& kernel, float* output, float* input, int coun
               (std::exchange(is_flushed, false) ? flush_costs_us : 0);
   static const bool takes_real_time = std::getenv("STAND_IN_TAKES_TIME") != nullptr;
   if (takes_real_time) ::usleep(static_cast<useconds_t>(kernel.delay_us));
+  // A kernel of 10 us takes 4 mJ, one of 12 us 3 mJ, and the others draw 300 W.
+  const std::map<double, double> watts{{10, 400}, {12, 250}};
+  launchfit::test::fake::watts() =
+      watts.contains(kernel.delay_us) ? watts.at(kernel.delay_us) : 300;
   const int written = std::min(threads, kernel.mood == Mood::SkipsHalf ? count / 2 : count);
   for (int i = 0; i < written; ++i)
     output[i] = 2 * input[i] + (kernel.mood == Mood::Adds ? output[i] : 0);
@@ -148,6 +153,11 @@ std::string script_in(const void* cubin) {
 }
 
 }  // namespace
+
+std::atomic<double>& launchfit::test::fake::watts() {
+  static std::atomic<double> now{0};
+  return now;
+}
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 extern "C" {
@@ -299,6 +309,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*
     *kernel.variable = {is_throttled() ? 512U : 1024U, 1'000'000};
     ++probes;
   } else if (!enqueue_if_named<inspection::Perturb>(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::Convert>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Respond>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Disturb>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::FindChanges>(kernel.name, arguments) &&
@@ -315,5 +326,27 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*
   }
   return sticky_error;
 }
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* sizes, CUfunction function, void** arguments,
+                          void** extra) {
+  return cuLaunchKernel(function, sizes->gridDimX, sizes->gridDimY, sizes->gridDimZ,
+                        sizes->blockDimX, sizes->blockDimY, sizes->blockDimZ, sizes->sharedMemBytes,
+                        sizes->hStream, arguments, extra);
+}
+
+// It has no textures.
+CUresult cuArray3DCreate(CUarray* /*array*/, const CUDA_ARRAY3D_DESCRIPTOR* /*shape*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuArrayDestroy(CUarray /*array*/) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* /*copy*/, CUstream /*stream*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuTexObjectCreate(CUtexObject* /*texture*/, const CUDA_RESOURCE_DESC* /*resource*/,
+                           const CUDA_TEXTURE_DESC* /*sampling*/,
+                           const CUDA_RESOURCE_VIEW_DESC* /*view*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuTexObjectDestroy(CUtexObject /*texture*/) { return CUDA_ERROR_NOT_SUPPORTED; }
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

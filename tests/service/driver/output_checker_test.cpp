@@ -61,8 +61,7 @@ class OutputChecks : public ::testing::Test {
       const detail::Instance instance = instance_of(text, folder / "p.yaml");
       const detail::GpuQueue queue;
       detail::GpuArrays arrays{queue, instance, true};
-      arrays.start_inspecting(
-          {.cubin = std::vector<std::uint8_t>(8), .symbol = "launchfit_compare"});
+      arrays.start_inspecting({.cubin = std::vector<std::uint8_t>(8)});
       detail::OutputChecker checker{arrays};
       auto* const out = detail::pointer_to<float>(arrays.all()[0].data.start);
       const std::span in{detail::pointer_to<const float>(arrays.all()[1].data.start), x.size()};

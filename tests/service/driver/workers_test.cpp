@@ -51,7 +51,7 @@ TEST_F(Workers, InterruptingARunThatHadFinishedLeavesItsWinnerFinished) {
       void on_start(const Goal& /*goal*/) override { has_started = true; }
       bool has_started = false;
     } user;
-    const detail::Workload workload{"p.yaml", {}, true};
+    const detail::Workload workload{"p.yaml"};
     const detail::SourceTuning tuning =
         tune_in_workers(workload,
                         {.search = {.stop = {.interrupted = [&] { return user.has_started; }}},
@@ -96,7 +96,7 @@ TEST_F(Workers, ASecondGpuGoesOnWhileTheFirstHangs) {
       }
       int trials = 0;
     } counter;
-    const detail::Workload workload{"p.yaml", {}, true};
+    const detail::Workload workload{"p.yaml"};
     detail::TuningPlan plan{
         .search = {.searcher = exhaustive_search,
                    .stop = {.interrupted = [&] { return counter.trials == 3; }}},
@@ -104,7 +104,7 @@ TEST_F(Workers, ASecondGpuGoesOnWhileTheFirstHangs) {
         .deadlines = {.launch_s = 20}};
     const detail::SourceTuning tuning = tune_in_workers(workload, plan, counter);
     EXPECT_EQ(tuning.engine->results().count(detail::TrialOutcome::Measured), 3U);
-    EXPECT_EQ(tuning.winner.value_or(detail::TunedVariant{}).parameters.text(), "delay=10,mood=0");
+    EXPECT_EQ(tuning.winners.at(0).parameters.text(), "delay=10,mood=0");
 
     plan.search.stop = {};
     plan.devices = {0, 1};

@@ -6,7 +6,9 @@
 #include <future>
 
 #include "support/text.hpp"
+#include "tuning/check/on_gpu/texture_layout.hpp"
 #include "tuning/problem/fills.hpp"
+#include "tuning/problem/packing.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -24,20 +26,90 @@ constexpr const char* inside_input = "into the input";
 
 GpuArrays::GpuArrays(const GpuQueue& queue, const Instance& instance, bool checks_outputs)
     : queue_(queue), instance_(instance), checks_outputs_(checks_outputs) {
+  arrays_.reserve(instance.problem().arguments.size());
   for (const Argument& argument : instance.problem().arguments) {
     Array& array = arrays_.emplace_back(
         Array{&argument, argument.access, checks_outputs && argument.is_checked});
-    if (argument.memory == Argument::Memory::Value) continue;
-    const std::size_t bytes = bytes_of(argument, instance);
-    array.with_margins = queue.allocate(bytes + 2 * margin_bytes, argument.place);
-    queue.fill(array.with_margins.start, margin_byte, bytes + 2 * margin_bytes);
-    array.data = {array.with_margins.start + margin_bytes, bytes};
-    if (array.access != Access::Read) array.initial = queue.allocate(bytes, argument.place);
+    if (!argument.is_array()) continue;
+    allocate(array, bytes_of(argument, instance));
     upload(array, argument.fill, array.source());
+    add_copies(array);
     if (!array.is_checked || !argument.reference) continue;
     array.expected = queue.allocate(array.expected_bytes(), argument.place);
-    upload(array, *argument.reference, {array.expected.start, array.expected_bytes()});
+    if (argument.reference->kind != Fill::Kind::Kernel)
+      upload(array, *argument.reference, array.expected);
   }
+}
+
+void GpuArrays::allocate(Array& array, std::size_t bytes) const {
+  const Argument& argument = *array.argument;
+  array.with_margins = queue_.allocate(bytes + 2 * margin_bytes, argument.place);
+  queue_.fill(array.with_margins.start, margin_byte, array.with_margins.bytes);
+  array.data = {array.with_margins.start + margin_bytes, bytes};
+  if (array.access != Access::Read) array.initial = queue_.allocate(bytes, argument.place);
+}
+
+void GpuArrays::add_copies(Array& original) {
+  const Argument& argument = *original.argument;
+  for (const ElementType& type : element_types_of(argument, instance_.problem())) {
+    Array* array = &original;
+    if (type != original.type) {
+      array = &copies_.emplace_back(Array{.argument = &argument,
+                                          .access = original.access,
+                                          .is_checked = false,
+                                          .type = type,
+                                          .original = &original});
+      allocate(*array, original.data.bytes / original.type.bytes * type.bytes);
+    }
+    if (!argument.texture) continue;
+    try {
+      array->texture =
+          std::make_shared<Texture>(texture_layout(argument, type, instance_), array->data);
+    } catch (const DeviceError& error) {
+      throw InputError(fmt::format("{}: {}; keep its extents within the GPU's limits",
+                                   argument.place, error.what()));
+    }
+  }
+}
+
+const GpuArrays::Array& GpuArrays::as_taken(std::size_t position,
+                                            const Parameters& parameters) const {
+  const Array& original = arrays_[position];
+  const ElementType type = type_of(*original.argument, parameters).element;
+  const auto copy = std::ranges::find_if(
+      copies_, [&](const Array& each) { return each.original == &original && each.type == type; });
+  return copy == copies_.end() ? original : *copy;
+}
+
+void GpuArrays::convert(const Array& from, const Region& values, const Array& to,
+                        const Region& place) const {
+  inspector_->apply(inspection::Convert{elements_at(pointer_to(values.start), from.type),
+                                        elements_at(pointer_to(place.start), to.type)},
+                    values.bytes / from.type.bytes);
+}
+
+void GpuArrays::update_copies() const {
+  for (const Array& copy : copies_) {
+    convert(*copy.original, copy.original->source(), copy, copy.source());
+    if (copy.texture) copy.texture->update(queue_);
+  }
+  for (const Array& array : arrays_) {
+    if (array.texture) array.texture->update(queue_);
+  }
+}
+
+void GpuArrays::convert_back(const Array& copy) const {
+  convert(copy, copy.data, *copy.original, copy.original->data);
+}
+
+void GpuArrays::keep_as_reference() {
+  check_for_stray_writes();
+  for (const Array& array : arrays_) {
+    const std::optional<Fill>& reference = array.argument->reference;
+    if (array.is_checked && reference && reference->kind == Fill::Kind::Kernel)
+      queue_.copy(array.expected.start, array.data.start, array.data.bytes);
+  }
+  seal();
 }
 
 void GpuArrays::upload(const Array& array, const Fill& fill, const Region& to) const {
@@ -60,35 +132,36 @@ void GpuArrays::upload(const Array& array, const Fill& fill, const Region& to) c
 
 void GpuArrays::start_inspecting(const CompiledKernel& code) {
   if (inspector_) return;
-  inspector_ = std::make_unique<Inspector>(queue_, code, most_seals_per_array * arrays_.size());
+  inspector_ = std::make_unique<Inspector>(
+      queue_, code, most_seals_per_array * (arrays_.size() + copies_.size()));
+  update_copies();
   seal();
 }
 
-void GpuArrays::reset(Access access) const {
-  for (const Array& array : arrays_) {
-    if (array.access == access)
-      queue_.copy(array.data.start, array.initial.start, array.data.bytes);
-  }
+void GpuArrays::reset(const Array& array) const {
+  if (array.access != Access::Read)
+    queue_.copy(array.data.start, array.initial.start, array.data.bytes);
 }
 
 void GpuArrays::seal() {
   sealed_regions_.clear();
   seals_.clear();
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    const auto add = [&](CUdeviceptr start, std::size_t bytes, const char* where) {
-      sealed_regions_.push_back({start, bytes});
-      seals_.push_back({i, where});
+  const auto add_seals = [&](const Array& array) {
+    const auto add = [&](const Region& region, const char* where) {
+      sealed_regions_.push_back(region);
+      seals_.push_back({&array, where});
     };
-    const auto [start, bytes] = arrays_[i].data;
-    if (bytes == 0) continue;
-    add(start - margin_bytes, margin_bytes, "before the start of");
-    add(start + bytes, margin_bytes, "past the end of");
-    if (arrays_[i].access == Access::Read) add(start, bytes, inside_input);
-    for (const Region& copy : {Region{arrays_[i].initial.start, bytes},
-                               Region{arrays_[i].expected.start, arrays_[i].expected_bytes()}}) {
-      if (copy.start != 0) add(copy.start, copy.bytes, "into the tuner's copy of");
+    const auto [start, bytes] = array.data;
+    if (bytes == 0) return;
+    add({start - margin_bytes, margin_bytes}, "before the start of");
+    add({start + bytes, margin_bytes}, "past the end of");
+    if (array.access == Access::Read) add(array.data, inside_input);
+    for (const GpuMemory* copy : {&array.initial, &array.expected}) {
+      if (copy->start != 0) add(*copy, "into the tuner's copy of");
     }
-  }
+  };
+  std::ranges::for_each(arrays_, add_seals);
+  std::ranges::for_each(copies_, add_seals);
   const std::vector<inspection::Count> sums = inspector_->checksums(sealed_regions_);
   for (std::size_t i = 0; i < sums.size(); ++i) seals_[i].sum = sums[i];
 }
@@ -106,7 +179,7 @@ void GpuArrays::check_for_stray_writes() const {
   std::vector<std::string> places;
   for (const std::size_t i : broken_seals())
     places.push_back(
-        fmt::format("{} {}", seals_[i].where, in_quotes(arrays_[seals_[i].array].argument->name)));
+        fmt::format("{} {}", seals_[i].where, in_quotes(seals_[i].array->argument->name)));
   if (!places.empty())
     throw DeviceError(fmt::format("it wrote out of bounds: {}", fmt::join(places, ", ")));
 }
@@ -115,13 +188,14 @@ void GpuArrays::check_for_stray_writes() const {
 bool GpuArrays::allow_written_inputs(std::vector<std::string>& notices) {
   const std::vector<std::size_t> broken = broken_seals();
   const auto is_input = [&](std::size_t i) {
-    return std::string_view{seals_[i].where} == inside_input;
+    return std::string_view{seals_[i].where} == inside_input &&
+           seals_[i].array->argument->type_parameter.empty();
   };
   if (broken.empty() || !std::ranges::all_of(broken, is_input)) return false;
   const bool has_references = std::ranges::any_of(
       arrays_, [](const Array& array) { return array.argument->reference.has_value(); });
   for (const std::size_t i : broken) {
-    Array& array = arrays_[seals_[i].array];
+    Array& array = arrays_[static_cast<std::size_t>(seals_[i].array - arrays_.data())];
     notices.push_back(
         array.argument->place +
         ": is marked as only read, and the kernel writes it; it is taken as read and written");

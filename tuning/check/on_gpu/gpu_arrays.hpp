@@ -1,5 +1,8 @@
 #pragma once
 
+#include <list>
+
+#include "gpu/texture.hpp"
 #include "tuning/check/on_gpu/restorer.hpp"
 #include "tuning/problem/instance.hpp"
 
@@ -22,6 +25,9 @@ class GpuArrays {
     GpuMemory initial{};  ///< None for what is only read.
     GpuMemory expected{};
     GpuMemory allowances{};  ///< For rounding, once they have been needed.
+    ElementType type = argument->type;
+    const Array* original = nullptr;  ///< For a copy in another type.
+    std::shared_ptr<const Texture> texture{};
 
     /// Where its first values are.
     [[nodiscard]] Region source() const {
@@ -31,7 +37,8 @@ class GpuArrays {
 
     /// Of a sum, only that one value is given.
     [[nodiscard]] std::size_t expected_bytes() const {
-      return argument->is_summed && argument->reference ? argument->type.bytes : data.bytes;
+      const bool is_given = argument->reference && argument->reference->kind != Fill::Kind::Kernel;
+      return argument->is_summed && is_given ? type.bytes : data.bytes;
     }
   };
 
@@ -41,12 +48,23 @@ class GpuArrays {
   void start_inspecting(const CompiledKernel& code);
   [[nodiscard]] const Inspector& inspector() const { return *inspector_; }
 
+  [[nodiscard]] const Problem& problem() const { return instance_.problem(); }
+
   /// One for each argument.
   [[nodiscard]] std::span<Array> all() { return arrays_; }
   [[nodiscard]] std::span<const Array> all() const { return arrays_; }
 
-  /// Queues the copies that give the arrays with that access their first values back.
-  void reset(Access access) const;
+  /// The argument's array as that configuration takes it. Where a parameter chooses another type,
+  /// that is a copy, which is guarded as the others are. Outputs are checked in the original.
+  [[nodiscard]] const Array& as_taken(std::size_t position, const Parameters& parameters) const;
+  /// Queues the work that gives copies and textures the first values that their originals now have.
+  void update_copies() const;
+  /// Queues the work that gives an array its first values back.
+  void reset(const Array& array) const;
+  /// Queues the conversion of a copy's values into its original.
+  void convert_back(const Array& copy) const;
+  /// Makes the outputs that reference kernels have just written the expected ones.
+  void keep_as_reference();
 
   /// Takes the checksums again, after an array has gained a copy.
   void seal();
@@ -60,11 +78,14 @@ class GpuArrays {
  private:
   /// Memory that must stay as it is.
   struct Sealed {
-    std::size_t array;
+    const Array* array;
     const char* where;
     inspection::Count sum = 0;
   };
 
+  void allocate(Array& array, std::size_t bytes) const;
+  void add_copies(Array& original);
+  void convert(const Array& from, const Region& values, const Array& to, const Region& place) const;
   void upload(const Array& array, const Fill& fill, const Region& to) const;
   [[nodiscard]] std::vector<std::size_t> broken_seals() const;
 
@@ -72,6 +93,7 @@ class GpuArrays {
   const Instance& instance_;
   bool checks_outputs_;
   std::vector<Array> arrays_;
+  std::list<Array> copies_;
   std::unique_ptr<Inspector> inspector_;
   std::vector<Region> sealed_regions_;
   std::vector<Sealed> seals_;

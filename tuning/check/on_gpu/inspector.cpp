@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "embedded/elements.hpp"
 #include "embedded/inspection.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -30,8 +31,8 @@ Inspector::Inspector(const GpuQueue& queue, const CompiledKernel& code, std::siz
 CompileJob Inspector::job_for(const std::string& architecture) {
   return {
       "inspection.hpp",
-      embedded::inspection,
-      "launchfit::inspection::launchfit_compare",
+      std::string{embedded::elements} + embedded::inspection,
+      {},
       {"--std=c++17", "--device-as-default-execution-space", "--gpu-architecture=" + architecture}};
 }
 
@@ -43,8 +44,8 @@ std::vector<inspection::Count> Inspector::checksums(std::span<const Region> regi
   CUdeviceptr total = results_.start;
   for (Region region : regions) {
     std::array<void*, 3> arguments{&region.start, &region.bytes, &total};
-    module_.launch(inspection_launch(region.bytes), queue_.stream(), arguments.data(),
-                   "launchfit_checksum");
+    module_.launch("launchfit_checksum", inspection_launch(region.bytes), queue_.stream(),
+                   arguments.data());
     total += sizeof(inspection::Count);
   }
   queue_.read(sums.data(), results_.start, bytes);
@@ -53,26 +54,28 @@ std::vector<inspection::Count> Inspector::checksums(std::span<const Region> regi
 
 inspection::Tally Inspector::compare(const Region& output, CUdeviceptr expected,
                                      const ElementType& type, const ErrorBounds& bounds,
-                                     CUdeviceptr allowances) const {
+                                     CUdeviceptr allowances, double allowance_factor) const {
   inspection::Comparison work{
       elements_at(pointer_to(output.start), type),
       pointer_to(expected),
       output.bytes / type.bytes,
       {bounds.total ? inspection::largest : bounds.absolute, bounds.relative},
-      pointer_to<inspection::Coarse>(allowances)};
+      pointer_to<inspection::Coarse>(allowances),
+      allowance_factor};
   inspection::Tally tally;
   CUdeviceptr total = results_.start;
   queue_.copy(total, address_of(&tally), sizeof(tally));
   std::array<void*, 2> arguments{&work, &total};
-  module_.launch(inspection_launch(output.bytes), queue_.stream(), arguments.data());
+  module_.launch("launchfit_compare", inspection_launch(output.bytes), queue_.stream(),
+                 arguments.data());
   queue_.read(&tally, total, sizeof(tally));
   return tally;
 }
 
 void Inspector::launch_for_each(const char* kernel, void* work, inspection::Count count) const {
   std::array<void*, 2> arguments{work, &count};
-  module_.launch(inspection_launch(count * bytes_per_thread), queue_.stream(), arguments.data(),
-                 kernel);
+  module_.launch(kernel, inspection_launch(count * bytes_per_thread), queue_.stream(),
+                 arguments.data());
 }
 
 void Inspector::for_each_piece(const Region& array, const ElementType& type,

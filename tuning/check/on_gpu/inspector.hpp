@@ -15,11 +15,6 @@ T* pointer_to(CUdeviceptr address) {
   return std::bit_cast<T*>(address);
 }
 
-inline inspection::Elements elements_at(const void* data, const ElementType& type) {
-  using Kind = ElementType::Kind;
-  return {data, static_cast<int>(type.bytes), type.kind == Kind::Real, type.kind == Kind::Signed};
-}
-
 /// Runs the kernels of inspection.hpp.
 class Inspector {
  public:
@@ -32,7 +27,8 @@ class Inspector {
   /// `allowances` may be 0, and else has an `inspection::Coarse` for each element.
   [[nodiscard]] inspection::Tally compare(const Region& output, CUdeviceptr expected,
                                           const ElementType& type, const ErrorBounds& bounds,
-                                          CUdeviceptr allowances = 0) const;
+                                          CUdeviceptr allowances = 0,
+                                          double allowance_factor = 1) const;
 
   /// Queues `work` for each index below `count`.
   template <typename Work>

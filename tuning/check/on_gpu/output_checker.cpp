@@ -6,7 +6,9 @@
 
 #include "support/text.hpp"
 #include "tuning/check/cancellation.hpp"
+#include "tuning/check/on_gpu/command_check.hpp"
 #include "tuning/check/on_gpu/sensitivity.hpp"
+#include "tuning/problem/packing.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -17,6 +19,16 @@ std::size_t count_in(const GpuArrays::Array& array) {
 
 bool is_judged(const GpuArrays::Array& array, bool has_reference) {
   return array.is_checked && array.argument->reference.has_value() == has_reference;
+}
+
+double relative_error(const inspection::Tally& tally) {
+  return std::sqrt(tally.squared_gaps / (tally.squared_sizes > 0 ? tally.squared_sizes : 1));
+}
+
+/// The smallest real number above 0. A narrow type rounds small values by that much.
+double least_step_of(const ElementType& type) {
+  constexpr inspection::Count lowest_bit = 1;
+  return type.kind == ElementType::Kind::Real ? value_at(elements_at(&lowest_bit, type), 0) : 0;
 }
 
 /// Wide enough to hold any 64-bit integer exactly.
@@ -96,9 +108,10 @@ OutputChecker::Finding OutputChecker::compare_elements(Array& array) const {
   const Inspector& inspector = arrays_.inspector();
   const Argument& argument = *array.argument;
   const ElementType& type = argument.type;
-  const ErrorBounds bounds = argument.bounds.value_or(ErrorBounds{0, default_tolerance(type)});
-  const inspection::Tally tally =
-      inspector.compare(array.data, array.expected.start, type, bounds, array.allowances.start);
+  const ErrorBounds bounds = argument.bounds.value_or(default_bounds(type));
+  const inspection::Tally tally = inspector.compare(
+      array.data, array.expected.start, type, bounds, array.allowances.start,
+      array.allowances.start == 0 ? 1 : bounds.relative / default_tolerance(type));
   Finding finding;
   if (tally.misses > 0) {
     finding.verdict.fault =
@@ -113,8 +126,7 @@ OutputChecker::Finding OutputChecker::compare_elements(Array& array) const {
     finding.verdict.fault = fmt::format("the errors of {} sum to {:.3g}, over the bound of {:.3g}",
                                         in_quotes(argument.name), tally.gaps, *bounds.total);
   } else {
-    finding.verdict.error =
-        std::sqrt(tally.squared_gaps / (tally.squared_sizes > 0 ? tally.squared_sizes : 1));
+    finding.verdict.error = relative_error(tally);
   }
   return finding;
 }
@@ -128,7 +140,7 @@ OutputChecker::Finding OutputChecker::compare_sums(const Array& array) {
   // Partial sums may cancel, so by default rounding is reckoned on their sizes.
   const auto known = sizes_of_parts_.find(&array);
   const long double sizes = known != sizes_of_parts_.end() ? known->second : found.sizes;
-  const double usual = default_tolerance(argument.type) * static_cast<double>(sizes);
+  const double usual = default_bounds(argument.type).relative * static_cast<double>(sizes);
   const ErrorBounds bounds = argument.bounds.value_or(ErrorBounds{usual});
   const auto [sum, wanted] =
       std::pair{static_cast<double>(found.sum), static_cast<double>(expected.sum)};
@@ -142,11 +154,51 @@ OutputChecker::Finding OutputChecker::compare_sums(const Array& array) {
                std::isnan(gap) ? "; give it a fill of 0 if not all of it is written" : "")}};
 }
 
+OutputChecker::Finding OutputChecker::compare_by_command(Array& array) {
+  const Inspector& inspector = arrays_.inspector();
+  const std::pair values{&array, inspector.checksums({&array.data, 1}).front()};
+  if (!passed_.contains(values)) {
+    if (auto fault = command_fault(inspector, array, arrays_.problem().file.parent_path())) {
+      // A kernel that the command refuses must not set what is expected.
+      if (!trusted_ && !array.argument->reference) settled_.erase(&array);
+      return {{.fault = std::move(fault)}};
+    }
+    passed_.insert(values);
+  }
+  const inspection::Tally tally =
+      inspector.compare(array.data, array.expected.start, array.type, {});
+  return {{.error = relative_error(tally)}};
+}
+
+void OutputChecker::set_types(const Parameters& parameters, const Parameters& first) {
+  coarsest_ = {};
+  for (const Array& array : arrays_.all()) {
+    if (array.argument->type_parameter.empty()) continue;
+    for (const Parameters* each : {&parameters, &first}) {
+      const ElementType type = type_of(*array.argument, *each).element;
+      coarsest_ = {std::max(coarsest_.absolute, type == array.type ? 0 : least_step_of(type)),
+                   std::max(coarsest_.relative, default_tolerance(type))};
+    }
+  }
+}
+
+ErrorBounds OutputChecker::default_bounds(const ElementType& type) const {
+  if (type.kind != ElementType::Kind::Real) return {};
+  return {std::max(coarsest_.absolute, type.fraction_bits == 0 ? 0 : least_step_of(type)),
+          std::max(coarsest_.relative, default_tolerance(type))};
+}
+
 OutputChecker::Finding OutputChecker::compare_all(bool has_reference) {
   Finding all;
   for (Array& array : arrays_.all()) {
     if (!is_judged(array, has_reference)) continue;
-    Finding finding = array.argument->is_summed ? compare_sums(array) : compare_elements(array);
+    const Argument& argument = *array.argument;
+    Finding finding;
+    if (argument.command.empty()) {
+      finding = argument.is_summed ? compare_sums(array) : compare_elements(array);
+    } else {
+      finding = compare_by_command(array);
+    }
     if (finding.verdict.fault) return finding;
     if (!telling_nothing_.contains(&array))
       all.verdict.error = std::max(all.verdict.error, finding.verdict.error);
@@ -158,13 +210,16 @@ void OutputChecker::allow_for_rounding(Array& array, const Run& run) {
   std::vector<RealArray> inputs;
   for (const Array& input : arrays_.all()) {
     const Argument& argument = *input.argument;
+    // FP8 has no step that is small.
     if (input.data.bytes > 0 && argument.type.kind == ElementType::Kind::Real &&
-        input.access != GpuArrays::Access::Write && argument.fill.kind != Fill::Kind::Poison)
+        argument.type.bytes > 1 && input.access != GpuArrays::Access::Write &&
+        argument.fill.kind != Fill::Kind::Poison)
       inputs.push_back({input.source(), argument.type});
   }
   try {
     array.allowances = measure_allowances(arrays_.inspector(), {array.data, array.argument->type},
                                           array.expected.start, inputs, run);
+    arrays_.update_copies();
     arrays_.check_for_stray_writes();
   } catch (const DeviceError& error) {
     throw DeviceError(fmt::format(
@@ -228,7 +283,8 @@ OutputChecks OutputChecker::checks() const {
     const Argument& argument = *array.argument;
     const char* against = argument.reference ? checked_by_reference : checked_by_default;
     if (!array.is_checked || telling_nothing_.contains(&array)) against = checked_by_nothing;
-    all[(argument.is_summed ? "sum of " : "") + argument.name] = against;
+    all[(argument.is_summed ? "sum of " : "") + argument.name +
+        (argument.command.empty() ? "" : " by its command")] = against;
   }
   return all;
 }

@@ -31,6 +31,10 @@ class OutputChecker {
   /// `run` may launch it several times, as long as it leaves the results of one launch.
   std::optional<std::string> fault_after(const Run& run);
 
+  /// Says which configuration the next calls are for. Where parameters choose real types, the
+  /// default tolerance is that of the coarsest, here or in `first`, which set the expected values.
+  void set_types(const Parameters& parameters, const Parameters& first);
+
   /// For each array that kernels write, as far as the kernels so far have shown.
   [[nodiscard]] OutputChecks checks() const;
 
@@ -51,7 +55,13 @@ class OutputChecker {
   [[nodiscard]] Finding compare_elements(Array& array) const;
   [[nodiscard]] Finding compare_sums(const Array& array);
 
+  [[nodiscard]] Finding compare_by_command(Array& array);
+  [[nodiscard]] ErrorBounds default_bounds(const ElementType& type) const;
+
   GpuArrays& arrays_;
+  ErrorBounds coarsest_{};
+  /// Checksums of the outputs that a command has passed, so that it is not asked again.
+  std::set<std::pair<const Array*, inspection::Count>> passed_;
   Run trusted_;
   std::set<const Array*> settled_;
   std::set<const Array*> telling_nothing_;

@@ -22,6 +22,15 @@ class Builder {
   void build(const Parameters& parameters, const std::string& architecture,
              std::function<void(Built)> done);
 
+  /// `done` gets no code if the problem has no reference kernel. Collecting it throws InputError if
+  /// that does not compile, or does not fit the arguments.
+  void build_reference(const std::string& architecture, std::function<void(CompiledKernel)> done);
+
+  /// Whether it is being compiled, and has taken far longer than most.
+  [[nodiscard]] bool is_slow(const Parameters& parameters) const;
+  /// Its `done` is then never called.
+  void abandon(const Parameters& parameters);
+
   CompilePool& pool() { return pool_; }
   [[nodiscard]] const CompilePool& pool() const { return pool_; }
 
@@ -29,6 +38,8 @@ class Builder {
   const Workload& workload_;
   Observer& observer_;
   CompilePool pool_;
+  std::map<std::string, CompilePool::JobId> building_;  ///< By the parameters' text.
+  std::vector<double> compile_seconds_;
 };
 
 }  // namespace launchfit::detail::inline tuning

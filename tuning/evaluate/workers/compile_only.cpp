@@ -47,6 +47,7 @@ CompileReport compile_only(const Workload& workload, const TuningPlan& plan,
                  .search = plan.search,
                  .expected_trials = plan.expected_trials},
                 observer};
+  builder.build_reference(architecture, [](const CompiledKernel& /*kernel*/) {});
   engine.run(evaluator);
   report.was_interrupted = engine.was_interrupted();
   return report;

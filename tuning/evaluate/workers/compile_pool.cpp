@@ -16,9 +16,21 @@ void CompilePool::warm_up(std::size_t count) {
   while (workers_.size() < std::min(count, most_workers_)) workers_.emplace_back(program_);
 }
 
-void CompilePool::submit(CompileJob job, Done done) {
-  waiting_.push_back({std::move(job), std::move(done)});
+CompilePool::JobId CompilePool::submit(CompileJob job, Done done) {
+  waiting_.push_back({std::move(job), std::move(done), ++last_id_});
   start_waiting_jobs();
+  return last_id_;
+}
+
+double CompilePool::seconds_in(JobId id) const {
+  for (const Worker& worker : workers_) {
+    if (worker.order && worker.order->id == id) return steady_seconds() - worker.since;
+  }
+  return 0;
+}
+
+void CompilePool::abandon(JobId id) {
+  workers_.remove_if([&](const Worker& worker) { return worker.order && worker.order->id == id; });
 }
 
 std::size_t CompilePool::unfinished() const {
@@ -69,7 +81,8 @@ void CompilePool::collect() {
     std::optional<Order> order = std::exchange(worker.order, std::nullopt);
     if (const auto* const exit = std::get_if<WorkerExit>(&event);
         exit != nullptr && exit->was_killed && order && !order->is_retry) {
-      waiting_.push_front({std::move(order->job), std::move(order->done), /*is_retry=*/true});
+      waiting_.push_front(
+          {std::move(order->job), std::move(order->done), order->id, /*is_retry=*/true});
       return true;
     }
     const bool is_lost = std::holds_alternative<WorkerExit>(event);

@@ -19,6 +19,7 @@ struct CompileResult {
 class CompilePool {
  public:
   using Done = std::function<void(CompileResult)>;
+  using JobId = std::size_t;
 
   CompilePool(std::filesystem::path program, int most_workers, double deadline_seconds)
       : program_(std::move(program)),
@@ -29,7 +30,9 @@ class CompilePool {
   void warm_up(std::size_t count);
 
   /// Jobs start in the order given.
-  void submit(CompileJob job, Done done);
+  JobId submit(CompileJob job, Done done);
+  /// How long a worker has had it; 0 if none has.
+  [[nodiscard]] double seconds_in(JobId id) const;
 
   [[nodiscard]] std::size_t unfinished() const;
   [[nodiscard]] bool has_idle_core() const { return unfinished() < most_workers_; }
@@ -42,11 +45,14 @@ class CompilePool {
 
   /// Forgets every job, and ends the workers that are busy.
   void abandon();
+  /// The same for one job that has started.
+  void abandon(JobId id);
 
  private:
   struct Order {
     CompileJob job;
     Done done;
+    JobId id;
     bool is_retry = false;
   };
 
@@ -67,6 +73,7 @@ class CompilePool {
   double deadline_seconds_;
   std::list<Worker> workers_;
   std::deque<Order> waiting_;
+  JobId last_id_ = 0;
 };
 
 }  // namespace launchfit::detail::inline tuning

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "gpu/clock_probe.hpp"
 #include "tuning/check/on_gpu/output_checker.hpp"
 #include "tuning/evaluate/throttle_filter.hpp"
-#include "tuning/evaluate/workers/loaded_candidate.hpp"
-#include "tuning/evaluate/workers/messages.hpp"
+#include "tuning/evaluate/workers/sampler.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -21,32 +21,54 @@ class GpuExecutor {
 
   [[nodiscard]] const DeviceDescription& device() const { return device_; }
 
+  /// Whether a check runs a program of the user's.
+  [[nodiscard]] bool runs_commands() const;
   MeasureResult measure(const MeasureRequest& request);
 
  private:
+  /// The problem's arrays at one size, and their checks.
+  struct SizedProblem {
+    SizedProblem(const GpuQueue& queue, const Instance& sized, bool checks_outputs)
+        : instance(sized), arrays(queue, sized, checks_outputs) {}
+
+    const Instance& instance;
+    GpuArrays arrays;
+    OutputChecker checker{arrays};
+  };
+
   /// A candidate that has been through its check. If it passed, it is loaded and warm.
   struct Admitted {
-    std::shared_ptr<LoadedCandidate> loaded{};
+    LoadedConfiguration loaded{};
     CandidateResult result{};
   };
 
+  void prepare(const MeasureRequest& request);
+  void run_reference(const CompiledKernel& kernel, SizedProblem& problem);
   Admitted admit(const RequestedCandidate& candidate, std::vector<std::string>& notices);
+  void admit_at(SizedProblem& problem, const RequestedCandidate& candidate, Admitted& admitted,
+                std::vector<std::string>& notices);
   void race(const MeasureRequest& request, double ends_at, MeasureResult& result);
-  void check_after_timing(const LoadedCandidate& loaded, CandidateResult& result);
+  [[nodiscard]] Round time_once(const LoadedConfiguration& loaded);
+  void check_after_timing(const LoadedConfiguration& loaded, CandidateResult& result);
+  /// What starts a message about that size, where there are several.
+  [[nodiscard]] std::string label_of(const SizedProblem& problem) const;
 
   std::function<void(std::size_t)> announce_;
-  const Instance instance_;
-  const Space space_ = instance_.space();
+  const std::vector<Instance> instances_;
+  const Space space_ = instances_.front().space(std::span{instances_}.subspan(1));
+  const Parameters default_ = space_.list(1).front();
   const int ordinal_;
   const DeviceScope scope_;
   const std::unique_ptr<IPlatform> platform_ = make_cuda_platform();
   const DeviceDescription device_ = platform_->describe(ordinal_);
+  const Target target_{*platform_, ordinal_, device_, {}};
   const GpuQueue queue_;
-  GpuArrays arrays_;
-  OutputChecker checker_{arrays_};
+  std::deque<SizedProblem> problems_;
+  Sampler sampler_;
   const ClockProbe probe_;
   ThrottleFilter throttle_{[this] { return probe_.share_of_peak(queue_.stream()); }};
   GpuMemory flush_;
+  bool is_prepared_ = false;
   std::size_t position_ = 0;            ///< Of the candidate that is being worked on.
   std::map<Point, Admitted> admitted_;  ///< Of the last request, whose best is in the next.
   Random random_;

@@ -20,8 +20,9 @@ WorkerProcess& GpuWorker::process() {
   return *process_;
 }
 
-void GpuWorker::begin(MeasureRequest request, const CompiledKernel& inspector) {
-  if (is_fresh_) request.inspector = inspector;
+void GpuWorker::begin(MeasureRequest request, const CompiledKernel& inspector,
+                      const CompiledKernel& reference) {
+  if (is_fresh_) std::tie(request.inspector, request.reference) = std::tie(inspector, reference);
   process().send(std::move(request), setup_seconds);
   state_ = State::Measuring;
 }

@@ -36,7 +36,8 @@ class GpuWorker {
   /// Whether this process has yet to run anything to its end.
   [[nodiscard]] bool is_fresh() const { return is_fresh_; }
 
-  void begin(MeasureRequest request, const CompiledKernel& inspector);
+  void begin(MeasureRequest request, const CompiledKernel& inspector,
+             const CompiledKernel& reference);
 
   /// After `wait_for_events`. Throws for a failure that is not one candidate's.
   std::variant<std::monostate, MeasureResult, CandidateCrash> collect();

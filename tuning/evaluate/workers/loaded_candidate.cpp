@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "tuning/evaluate/backend.hpp"
-#include "tuning/problem/fills.hpp"
+#include "tuning/problem/packing.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -28,30 +28,37 @@ LoadedCandidate::LoadedCandidate(const CompiledKernel& kernel, const GpuArrays& 
                                  const Region& flush)
     : arrays_(arrays), flush_(flush), module_(kernel) {}
 
-FittedGeometry LoadedCandidate::bind(const Instance& instance, const Parameters& parameters,
-                                     const Target& target) {
-  FittedGeometry fitted = module_.fit(instance.geometry(parameters), instance.size(), target);
-  if (fitted.fault) return fitted;
-  launch_ = fitted.launch;
+FittedLaunch LoadedCandidate::bind(const Instance& instance, const Program& program,
+                                   const Parameters& parameters, const Target& target) {
   l2_bytes_ = static_cast<std::size_t>(target.device.l2_bytes);
-  for (const GpuArrays::Array& array : arrays_.all()) {
-    const Argument& argument = *array.argument;
-    if (argument.memory == Argument::Memory::Value) {
-      arguments_.push_back(scalar_bytes(argument, instance, parameters));
-      continue;
-    }
-    const auto address = std::as_bytes(std::span{&array.data.start, 1});
-    if (argument.is_passed()) arguments_.emplace_back(address.begin(), address.end());
-    if (!argument.is_variable()) continue;
+  for (std::size_t i = 0; i < arrays_.all().size(); ++i)
+    taken_.push_back(&arrays_.as_taken(i, parameters));
+  const AddressOf address_of = [this](std::size_t position) {
+    const GpuArrays::Array& array = *taken_[position];
+    return array.texture ? array.texture->object() : array.data.start;
+  };
+  FittedLaunch first;
+  for (const KernelCall& call : program.calls) {
+    const FittedLaunch fitted =
+        module_.fit(kernels_.size(), instance.shape(call, parameters), instance.size(), target);
+    if (fitted.fault)
+      return {.fault = (program.calls.size() > 1 ? call.kernel + ": " : "") + *fitted.fault};
+    if (kernels_.empty()) first = fitted;
+    BoundKernel& kernel = kernels_.emplace_back(BoundKernel{fitted.launch});
+    for (const std::size_t position : call.arguments)
+      kernel.arguments.push_back(passed_bytes(instance, position, parameters, address_of));
+  }
+  for (const GpuArrays::Array* array : taken_) {
+    if (!array->argument->is_variable()) continue;
     try {
-      if (const auto variable = module_.variable(argument.name, array.data.bytes))
-        bindings_.push_back({&array, *variable});
+      if (const auto variable = module_.variable(array->argument->name, array->data.bytes))
+        bindings_.push_back({array, *variable});
     } catch (const ArgumentError& error) {
       return {.fault = error.what()};
     }
   }
   save_variables();
-  return fitted;
+  return first;
 }
 
 void LoadedCandidate::save_variables() {
@@ -74,37 +81,43 @@ void LoadedCandidate::save_variables() {
 }
 
 void LoadedCandidate::reset_all() const {
-  for (const Access access : {Access::Write, Access::ReadWrite}) arrays_.reset(access);
+  arrays_.update_copies();
+  for (const GpuArrays::Array* array : taken_) arrays_.reset(*array);
   for (const auto& [data, initial] : variables_) queue_.copy(data.start, initial, data.bytes);
   for (const auto& [array, variable] : bindings_)
     queue_.copy(variable.start, array->source().start, variable.bytes);
 }
 
-void LoadedCandidate::copy_variables_out() const {
+void LoadedCandidate::collect_outputs() const {
   for (const auto& [array, variable] : bindings_) {
     if (array->access != Access::Read && !array->argument->is_passed())
       queue_.copy(array->data.start, variable.start, variable.bytes);
   }
+  for (const GpuArrays::Array* array : taken_) {
+    if (array->original != nullptr && array->access != Access::Read) arrays_.convert_back(*array);
+  }
 }
 
 void LoadedCandidate::launch() const {
-  std::vector<void*> values;
-  values.reserve(arguments_.size());
-  for (const std::vector<std::byte>& bytes : arguments_)
-    values.push_back(const_cast<std::byte*>(bytes.data()));
-  module_.launch(launch_, queue_.stream(), values.data());
+  for (const auto& [launch, arguments] : kernels_) {
+    std::vector<void*> values;
+    values.reserve(arguments.size());
+    for (const std::vector<std::byte>& bytes : arguments)
+      values.push_back(const_cast<std::byte*>(bytes.data()));
+    module_.launch(launch, queue_.stream(), values.data());
+  }
 }
 
 void LoadedCandidate::run_once() {
   reset_all();
   first_us_ = queue_.time_us(queue_.record([] {}, [this] { launch(); }));
-  copy_variables_out();
+  collect_outputs();
 }
 
 void LoadedCandidate::run_batch() const {
   reset_all();
   std::ignore = queue_.time_us(batch_);
-  copy_variables_out();
+  collect_outputs();
 }
 
 /// A kernel that adds to an output, or skips what is there already, would do other work in every
@@ -113,7 +126,8 @@ void LoadedCandidate::restore_outputs_that_are_read(std::vector<std::string>& no
   const Inspector& inspector = arrays_.inspector();
   std::vector<const GpuArrays::Array*> outputs;
   std::vector<Region> regions;
-  for (const GpuArrays::Array& array : arrays_.all()) {
+  for (const GpuArrays::Array* taken : taken_) {
+    const GpuArrays::Array& array = *taken;
     if (array.access != Access::Write || !array.argument->is_passed()) continue;
     if (first_us_ > slow_launch_us || array.data.bytes < fewest_bytes_disturbed) {
       restorer_.add_whole(array.restorable());
@@ -125,7 +139,7 @@ void LoadedCandidate::restore_outputs_that_are_read(std::vector<std::string>& no
   if (outputs.empty()) return;
   const std::vector<inspection::Count> before = inspector.checksums(regions);
   for (const GpuArrays::Array* array : outputs) {
-    const ElementType& type = array->argument->type;
+    const ElementType& type = array->type;
     inspector.apply(inspection::Disturb{elements_at(pointer_to(array->initial.start), type),
                                         pointer_to(array->data.start)},
                     (array->data.bytes / type.bytes - 1) / inspection::Disturb::spacing + 1);
@@ -193,8 +207,9 @@ void LoadedCandidate::prepare_timing(std::vector<std::string>& notices) {
   const auto add =
       std::bind_front(is_slow ? &Restorer::add_whole : &Restorer::add_changes, &restorer_);
   for (const Restorable& variable : variables_) add(variable);
-  for (const GpuArrays::Array& array : arrays_.all()) {
-    if (array.access == Access::ReadWrite && array.argument->is_passed()) add(array.restorable());
+  for (const GpuArrays::Array* array : taken_) {
+    if (array->access == Access::ReadWrite && array->argument->is_passed())
+      add(array->restorable());
   }
   restore_outputs_that_are_read(notices);
   restorer_.widen_where_needed();
@@ -219,6 +234,27 @@ double LoadedCandidate::time_us() const {
   }
   if (!restores_) restorer_.restore();
   return std::max(total_us / batches_per_sample_, shortest_batch_us) / launches_per_batch_;
+}
+
+double LoadedCandidate::energy_j(const PowerMeter& meter, double seconds,
+                                 const std::function<void()>& on_batch) const {
+  const auto joules_of = [&](const GpuQueue::Graph& graph) {
+    double total_us = 0;
+    double runs = 0;
+    const double watts = meter.watts_during(
+        [&] {
+          total_us += queue_.time_us(graph);
+          ++runs;
+          on_batch();
+        },
+        seconds);
+    return watts * total_us / runs / 1e6;
+  };
+  const double whole = joules_of(batch_);
+  // As for time, the restores are taken off. Noise must not leave nothing.
+  constexpr double least_share = 0.01;
+  return std::max(whole - (restores_ ? joules_of(restores_) : 0), least_share * whole) /
+         launches_per_batch_;
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/power_meter.hpp"
 #include "tuning/check/on_gpu/gpu_arrays.hpp"
 #include "tuning/jit/loaded_module.hpp"
 
@@ -8,7 +9,7 @@ namespace launchfit::detail::inline tuning {
 /// A launch this long hardly varies, so it is repeated less.
 inline constexpr double slow_launch_us = 50'000;
 
-/// One configuration's kernel, bound to a problem's arrays. Every launch that it makes, checked or
+/// One configuration's kernels, bound to a problem's arrays. Every launch that it makes, checked or
 /// timed, finds the arrays that it reads and the module's variables as they were at first.
 class LoadedCandidate {
  public:
@@ -16,7 +17,9 @@ class LoadedCandidate {
   LoadedCandidate(const CompiledKernel& kernel, const GpuArrays& arrays, const Region& flush);
 
   /// Comes before all that follows. Its fault says why the kernel must not be launched.
-  FittedGeometry bind(const Instance& instance, const Parameters& parameters, const Target& target);
+  /// It gives the resources of the first kernel.
+  FittedLaunch bind(const Instance& instance, const Program& program, const Parameters& parameters,
+                    const Target& target);
 
   /// Gives all arrays and variables their first values, and launches once.
   void run_once();
@@ -30,6 +33,9 @@ class LoadedCandidate {
   /// Microseconds per launch, from about a millisecond of them.
   [[nodiscard]] double time_us() const;
 
+  /// Joules per launch, from at least `seconds` of them. `on_batch` is called between batches.
+  [[nodiscard]] double energy_j(const PowerMeter& meter, double seconds,
+                                const std::function<void()>& on_batch) const;
   /// Like `run_once`, with the batch that is timed. It leaves what the batch's last launch wrote.
   void run_batch() const;
 
@@ -43,9 +49,14 @@ class LoadedCandidate {
     Region variable;
   };
 
+  struct BoundKernel {
+    KernelLaunch launch;
+    std::vector<std::vector<std::byte>> arguments{};
+  };
+
   void save_variables();
   void reset_all() const;
-  void copy_variables_out() const;
+  void collect_outputs() const;
   void launch() const;
   void restore_outputs_that_are_read(std::vector<std::string>& notices);
   [[nodiscard]] bool is_slower_after(const Restorer& outputs) const;
@@ -56,8 +67,9 @@ class LoadedCandidate {
   Region flush_;
   std::size_t l2_bytes_ = 0;
   LoadedModule module_;
-  Launch launch_{};
-  std::vector<std::vector<std::byte>> arguments_;
+  std::vector<const GpuArrays::Array*>
+      taken_;  ///< For each argument, in this configuration's type.
+  std::vector<BoundKernel> kernels_;
   std::vector<Binding> bindings_;
   std::vector<Restorable> variables_;  ///< All that a kernel can write.
   GpuMemory first_values_;             ///< Of those.

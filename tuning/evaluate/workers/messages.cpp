@@ -15,11 +15,13 @@ namespace detail::inline tuning {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceKey, name, capability, sm_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compilation, kernel, was_cached, cache_fault)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, file, text, size, ordinal, checks_outputs, flushes_l2)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, file, text, sizes, objective, ordinal, checks_outputs,
+                                   flushes_l2)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuFound, device, architecture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuReady, device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequestedCandidate, point, kernel, is_default)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, candidates, is_final, seconds, inspector)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, candidates, is_final, seconds, inspector,
+                                   reference)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, candidate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateResult, outcome, message, samples, is_dropped, error,
                                    resources, check_s, is_surely_wrong)

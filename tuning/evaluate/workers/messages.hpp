@@ -19,14 +19,17 @@
 namespace launchfit::detail::inline tuning {
 
 /// Raise it when a message changes, so that a worker of another release is refused.
-inline constexpr const char* worker_protocol = "2";
+inline constexpr const char* worker_protocol = "3";
 
 inline constexpr int rounds_in_the_final = 16;
+/// Where energy counts, a round takes about a second for each configuration and size.
+inline constexpr int energy_rounds_in_the_final = 3;
 
 struct Setup {
   std::string file{};
   std::string text{};
-  ProblemSize size{};
+  std::vector<ProblemSize> sizes{};
+  std::string objective{};
   int ordinal = 0;
   bool checks_outputs = true;
   bool flushes_l2 = false;
@@ -54,7 +57,8 @@ struct MeasureRequest {
   std::vector<RequestedCandidate> candidates{};
   bool is_final = false;
   double seconds = 0;          ///< If above 0, rounds are left out to end within that time.
-  CompiledKernel inspector{};  ///< Only in a worker's first request.
+  CompiledKernel inspector{};  ///< These two are only in a worker's first request.
+  CompiledKernel reference{};
 };
 
 /// The candidate that is marked as failed if the worker now crashes or hangs. It also restarts the

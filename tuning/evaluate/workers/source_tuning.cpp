@@ -9,20 +9,22 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "tuning/engine/winner.hpp"
+#include "tuning/evaluate/workers/measurements.hpp"
 #include "tuning/evaluate/workers/worker_evaluator.hpp"
 #include "tuning/src/log_observer.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
 
-std::optional<TunedVariant> stored_in(const std::filesystem::path& file, const Entry& like) {
+std::optional<TunedVariant> stored_in(const std::filesystem::path& file, const Entry& like,
+                                      const TunedVariant& slot) {
   if (std::error_code unknown;
       !std::filesystem::is_regular_file(file, unknown) || std::filesystem::is_empty(file, unknown))
     return std::nullopt;
   for (const Entry& entry : read_profile(file)) {
     if (entry.tool != like.tool || !same_device(entry.device, like.device)) continue;
     for (const TunedVariant& variant : entry.variants) {
-      if (slot_of(variant) == slot_of(like.variants.front())) return variant;
+      if (slot_of(variant) == slot_of(slot)) return variant;
     }
   }
   return std::nullopt;
@@ -53,16 +55,50 @@ TuningPlan plan_for(const Problem& problem, const SourceTuningOptions& options, 
           .flushes_l2 = options.flush_l2};
 }
 
+std::vector<TunedVariant> winners_of(const Engine& engine, const Workload& workload,
+                                     const TuningPlan& plan) {
+  const std::vector<Instance>& instances = workload.instances();
+  const std::optional<TrialRecord> best = engine.best();
+  std::vector<TunedVariant> winners;
+  for (std::size_t size = 0; size < instances.size(); ++size) {
+    const std::optional<TunedVariant> winner =
+        winning_variant(engine,
+                        {.index = workload.problem().index,
+                         .size = instances[size].size(),
+                         .origin = Origin::Tuned,
+                         .fingerprint = workload.fingerprint(),
+                         .is_cold = plan.flushes_l2,
+                         .objective = workload.objective_text()},
+                        std::bind_front(&Instance::geometry, &instances[size]));
+    if (!winner || !best) break;
+    winners.push_back(*winner);
+    winners.back().time_us =
+        best->measurement(measurement_at(time_measurement, instances, size)).value;
+    if (!winner->objective.empty()) winners.back().cost = best->cost();
+    // The gain is known only over all sizes together.
+    if (instances.size() > 1) winners.back().gain = 0;
+  }
+  return winners;
+}
+
 }  // namespace
 
 void try_again_if_unproven(const TunedVariant& stored, const Workload& workload, TuningPlan& plan) {
   if (stored.origin == Origin::Tuned && stored.error && stored.checks.empty() &&
-      stored.index == workload.problem().index && stored.fingerprint == workload.fingerprint())
+      stored.index == workload.problem().index && workload.source().is_in(stored.fingerprint) &&
+      stored.fingerprint.ends_with("-" + workload.arguments_digest()))
     plan.search.ranking.push_back(stored.parameters);
 }
 
 SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, Observer& observer) {
   const double started = steady_seconds();
+  if (plan.flushes_l2 && workload.objective().needs_energy())
+    throw InputError(
+        "energy cannot be measured cold, since flushing L2 would take most of it; choose one of "
+        "the two");
+  const std::string compiler =
+      make_compiler(workload.problem().uses_nvcc ? CompilerKind::Nvcc : CompilerKind::Nvrtc)
+          ->title();
   WorkerEvaluator evaluator{workload, plan, observer};
   SourceTuning tuning{std::make_unique<Engine>(
       EngineOptions{
@@ -70,45 +106,42 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
           .first = workload.default_configuration(),
           .search = plan.search,
           .finals = finals_in_workers,
+          .objective = workload.objective().is_time() ? time_measurement : cost_measurement,
           .trusts_default = workload.trusts_default(),
           .is_part = plan.is_part,
           .journal = plan.journal,
           .fingerprint = {workload.source().digest(), workload.space_digest(),
                           workload.arguments_digest() + (plan.flushes_l2 ? " cold" : ""),
-                          gpu_text(evaluator.found_device()), "NVRTC " + Nvrtc{}.version()},
+                          gpu_text(evaluator.found_device()), compiler,
+                          workload.source().exact_digest()},
           .deadlines = plan.deadlines,
           .expected_trials = plan.expected_trials,
           .seconds_spent = steady_seconds() - started},
       observer)};
   tuning.engine->run(evaluator);
   tuning.device = evaluator.profiled_device(*tuning.engine);
-  tuning.winner =
-      winning_variant(*tuning.engine,
-                      {.index = workload.problem().index,
-                       .size = workload.instance().size(),
-                       .origin = Origin::Tuned,
-                       .fingerprint = workload.fingerprint(),
-                       .is_cold = plan.flushes_l2},
-                      [&](const Parameters& best) { return workload.instance().geometry(best); });
+  tuning.winners = winners_of(*tuning.engine, workload, plan);
   return tuning;
 }
 
 std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload& workload,
                                       const std::filesystem::path& profile) {
-  if (!tuning.winner) return std::nullopt;
-  Entry entry{
-      .device = tuning.device, .tool = workload.problem().tool, .variants = {*tuning.winner}};
-  TunedVariant& fresh = entry.variants.front();
-  try {
-    const std::optional<TunedVariant> stored = stored_in(profile, entry);
-    fresh.supersedes = stored && outdates(tuning, workload, *stored);
-  } catch (const InputError&) {
-    fresh.supersedes = false;  // Saving reports it, and puts the result beside the file.
+  if (tuning.winners.empty()) return std::nullopt;
+  Entry entry{.device = tuning.device, .tool = workload.problem().tool, .variants = tuning.winners};
+  for (TunedVariant& fresh : entry.variants) {
+    try {
+      const std::optional<TunedVariant> stored = stored_in(profile, entry, fresh);
+      fresh.supersedes = stored && outdates(tuning, workload, *stored);
+    } catch (const InputError&) {
+      fresh.supersedes = false;  // Saving reports it, and puts the result beside the file.
+    }
   }
   save_or_set_aside({entry}, profile);
-  const std::optional<TunedVariant> kept = stored_in(profile, entry);
-  return kept && kept->parameters != fresh.parameters ? std::optional{kept->parameters}
-                                                      : std::nullopt;
+  for (const TunedVariant& fresh : entry.variants) {
+    const std::optional<TunedVariant> kept = stored_in(profile, entry, fresh);
+    if (kept && kept->parameters != fresh.parameters) return kept->parameters;
+  }
+  return std::nullopt;
 }
 
 TuningResult tune_for_service(const Workload& workload, const SourceTuningOptions& options,
@@ -132,10 +165,10 @@ TuningResult tune_for_service(const Workload& workload, const SourceTuningOption
       return Launch{};
     }
   });
-  result.checked = tuning.winner && tuning.winner->error;
+  result.checked = !tuning.winners.empty() && tuning.winners.front().error;
   log.on_end(result);
-  if (!tuning.winner || store.options().frozen) return result;
-  TunedVariant& fresh = *tuning.winner;
+  if (tuning.winners.empty() || store.options().frozen) return result;
+  TunedVariant& fresh = tuning.winners.front();
   const VariantMatches stored =
       store.matches({problem.tool, problem.index, fresh.size, /*reads_output=*/true});
   fresh.supersedes = std::ranges::all_of(stored.ranked, [&](const VariantMatch& match) {

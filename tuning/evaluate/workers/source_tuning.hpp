@@ -10,7 +10,7 @@ namespace launchfit::detail::inline tuning {
 struct SourceTuning {
   std::unique_ptr<Engine> engine{};
   DeviceKey device{};
-  std::optional<TunedVariant> winner{};
+  std::vector<TunedVariant> winners{};  ///< The same parameters for each size; none if nothing won.
 };
 
 /// Has the search try a winner that an earlier release saved for this very problem. That may have
@@ -19,7 +19,7 @@ void try_again_if_unproven(const TunedVariant& stored, const Workload& workload,
 
 SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, Observer& observer);
 
-/// Saves the winner, if there is one. Gives a stored variant that stays in its place. Throws
+/// Saves the winners. Gives a stored variant that stays in its place. Throws
 /// SaveError.
 std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload& workload,
                                       const std::filesystem::path& profile);

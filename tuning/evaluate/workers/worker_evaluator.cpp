@@ -22,15 +22,17 @@ constexpr double seconds_for_first_compile = 5;
 constexpr int fewest_final_rounds = 2;
 
 /// Checking and warming a finalist take about as long as five rounds.
-double seconds_to_race(const std::vector<Parameters>& finalists, const ResultTable& results,
-                       int rounds) {
+double seconds_to_race(const Workload& workload, const std::vector<Parameters>& finalists,
+                       const ResultTable& results, int rounds) {
   double seconds = 0;
   for (const Parameters& parameters : finalists) {
     const double time_us = results.find(parameters)->time_us();
     const int more = time_us > slow_launch_us ? 3 : 5;
     seconds += (rounds + more) * std::max(time_us, 2 * batch_us) / 1e6;
+    if (workload.objective().needs_energy())
+      seconds += std::min(rounds, energy_rounds_in_the_final);
   }
-  return seconds;
+  return seconds * static_cast<double>(workload.instances().size());
 }
 
 }  // namespace
@@ -54,10 +56,15 @@ WorkerEvaluator::WorkerEvaluator(const Workload& workload, const TuningPlan& pla
     throw InputError(fmt::format("{} and {} cannot share one tuning; name GPUs of one model",
                                  describe(found_.device), describe(found.device)));
   }
-  compile_inspector();
+  if (gpus_.size() > 1) observer.inform(fmt::format("measuring on {} GPUs", gpus_.size()));
+  compile_checks();
 }
 
-void WorkerEvaluator::compile_inspector() {
+void WorkerEvaluator::compile_checks() {
+  if (!reference_)
+    builder_.build_reference(found_.architecture,
+                             [this](CompiledKernel kernel) { reference_ = std::move(kernel); });
+  if (inspector_) return;
   builder_.pool().submit(Inspector::job_for(found_.architecture), [this](CompileResult result) {
     if (!result.made)
       throw DeviceError("the kernel that checks outputs could not be compiled: " + result.message);
@@ -85,7 +92,7 @@ bool WorkerEvaluator::expects_result_soon() const {
 
 double WorkerEvaluator::seconds_for_final(const std::vector<Parameters>& finalists,
                                           const ResultTable& results) const {
-  return seconds_to_race(finalists, results, rounds_in_the_final);
+  return seconds_to_race(workload_, finalists, results, rounds_in_the_final);
 }
 
 bool WorkerEvaluator::is_measuring() const {
@@ -99,7 +106,9 @@ bool WorkerEvaluator::is_busy() const {
 void WorkerEvaluator::submit(const std::vector<Parameters>& group, Engine& engine) {
   const bool is_default = engine.results().is_default(group.front());
   awaits_default_ = awaits_default_ || is_default;
+  if (!is_default) compiling_.push_back(group.front());
   builder_.build(group.front(), found_.architecture, [this, is_default, &engine](Built built) {
+    std::erase(compiling_, built.record.parameters);
     awaits_default_ = awaits_default_ && !is_default;
     if (!built.kernel) {
       engine.record(std::move(built.record));
@@ -110,11 +119,25 @@ void WorkerEvaluator::submit(const std::vector<Parameters>& group, Engine& engin
   });
 }
 
+std::optional<Parameters> WorkerEvaluator::straggler() const {
+  // Other searches must give the same trials in every run. And if the replacements are slow too,
+  // there must be an end.
+  if (!plan_.search_learns || abandoned_ >= plan_.jobs) return std::nullopt;
+  const auto slow = std::ranges::find_if(compiling_, std::bind_front(&Builder::is_slow, &builder_));
+  return slow == compiling_.end() ? std::nullopt : std::optional{*slow};
+}
+
+void WorkerEvaluator::abandon(const Parameters& parameters) {
+  builder_.abandon(parameters);
+  std::erase(compiling_, parameters);
+  ++abandoned_;
+}
+
 void WorkerEvaluator::submit_final(const std::vector<Parameters>& finalists, Engine& engine) {
   // Where time is short, the slowest stay out, and last of all the default configuration.
   std::vector<Parameters> chosen = finalists;
   const ResultTable& results = engine.results();
-  while (chosen.size() > 1 && seconds_to_race(chosen, results, fewest_final_rounds) >
+  while (chosen.size() > 1 && seconds_to_race(workload_, chosen, results, fewest_final_rounds) >
                                   engine.seconds_left().value_or(HUGE_VAL)) {
     chosen.erase(std::ranges::max_element(chosen, {}, [&](const Parameters& parameters) {
       return results.is_default(parameters) && chosen.size() > 2 ? 0
@@ -130,7 +153,7 @@ void WorkerEvaluator::end_search() {
   ready_.clear();
   builder_.pool().abandon();
   std::erase_if(kernels_, [](const auto& held) { return held.second == nullptr; });
-  if (!inspector_) compile_inspector();
+  compile_checks();
 }
 
 DeviceKey WorkerEvaluator::profiled_device(Engine& engine) {
@@ -220,7 +243,7 @@ bool WorkerEvaluator::try_to_begin(Gpu& gpu, Race race, Engine& engine) {
     race = {{reference->parameters}};
     can_begin = has_kernels(race.known, engine);
   }
-  if (!can_begin || !gpu.worker.is_idle() || !inspector_) return false;
+  if (!can_begin || !gpu.worker.is_idle() || !inspector_ || !reference_) return false;
 
   MeasureRequest request{.is_final = race.is_final};
   if (const std::optional<double> left = engine.seconds_left(); left && race.is_final)
@@ -231,7 +254,7 @@ bool WorkerEvaluator::try_to_begin(Gpu& gpu, Race race, Engine& engine) {
   };
   for (const Parameters& parameters : race.known) add(parameters, *kernels_[point_of(parameters)]);
   if (race.fresh) add(race.fresh->record.parameters, *race.fresh->kernel);
-  gpu.worker.begin(std::move(request), *inspector_);
+  gpu.worker.begin(std::move(request), *inspector_, *reference_);
   gpu.race = std::move(race);
   has_launched_ = true;
   return reference == nullptr;

@@ -27,6 +27,8 @@ class WorkerEvaluator final : public IEvaluator {
   [[nodiscard]] bool is_busy() const override;
   void poll(Engine& engine) override;
   void end_search() override;
+  [[nodiscard]] std::optional<Parameters> straggler() const override;
+  void abandon(const Parameters& parameters) override;
   [[nodiscard]] bool expects_result_soon() const override;
   [[nodiscard]] double seconds_for_final(const std::vector<Parameters>& finalists,
                                          const ResultTable& results) const override;
@@ -53,7 +55,8 @@ class WorkerEvaluator final : public IEvaluator {
     Race race{};  ///< The last that it was given.
   };
 
-  void compile_inspector();
+  /// Starts those of the inspector and the reference kernel that it lacks.
+  void compile_checks();
   void feed_gpus(Engine& engine);
   void record_twins(Engine& engine);
   bool try_to_begin(Gpu& gpu, Race race, Engine& engine);
@@ -73,6 +76,9 @@ class WorkerEvaluator final : public IEvaluator {
   const double started_ = steady_seconds();
 
   std::optional<CompiledKernel> inspector_;
+  std::optional<CompiledKernel> reference_;
+  std::vector<Parameters> compiling_;  ///< New configurations, but for the default.
+  int abandoned_ = 0;
   std::deque<Built> ready_;
   /// Of configurations that may be run again. Null while one is being compiled.
   std::map<Point, std::shared_ptr<const CompiledKernel>> kernels_;

@@ -43,7 +43,8 @@ WorkerProcess::WorkerProcess(const std::filesystem::path& program, const char* r
   try {
     // Ctrl-C and a batch system signal every process, and that is no candidate's fault.
     process_ =
-        start_program({worker_program(program), role, std::to_string(::getpid()), worker_protocol},
+        start_program({worker_program(program), role, std::to_string(::getpid()), worker_protocol,
+                       scratch_.path()},
                       {.descriptors = {{theirs.get(), worker_socket}},
                        .blocked_signals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}});
   } catch (const Error& error) {
@@ -58,7 +59,8 @@ WorkerProcess::~WorkerProcess() { end(); }
 
 int WorkerProcess::end() {
   if (process_ == 0) return 0;
-  ::kill(process_, SIGKILL);
+  // A worker that runs other programs leads a process group.
+  for (const pid_t target : {process_, -process_}) ::kill(target, SIGKILL);
   return wait_for_program(std::exchange(process_, 0));
 }
 

@@ -46,6 +46,7 @@ class WorkerProcess {
   /// Returns the wait status.
   int end();
 
+  ScratchFolder scratch_;  ///< The worker's temporary folder, which it could not clear if killed.
   Descriptor socket_;
   pid_t process_ = 0;
   std::optional<double> seconds_left_;

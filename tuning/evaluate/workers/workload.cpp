@@ -5,22 +5,41 @@
 #include "profiles/src/variants.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "tuning/evaluate/workers/arguments_digest.hpp"
+#include "tuning/evaluate/workers/measurements.hpp"
 #include "tuning/formats/digest.hpp"
+#include "tuning/jit/loaded_module.hpp"
 #include "tuning/jit/signature.hpp"
 #include "tuning/jit/variables.hpp"
-#include "tuning/problem/fills.hpp"
+#include "tuning/problem/packing.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
 
-ParameterShape parameter_shape(const Argument& argument) {
+std::vector<std::byte> bytes_without_addresses(const Instance& instance, std::size_t position,
+                                               const Parameters& parameters) {
+  return passed_bytes(instance, position, parameters, [](std::size_t /*array*/) { return 0; });
+}
+
+ParameterShape parameter_shape(const Instance& instance, std::size_t position,
+                               const Parameters& parameters) {
   using Kind = ParameterShape::Kind;
-  if (argument.memory != Argument::Memory::Value) return {Kind::Integer, sizeof(void*)};
-  const std::size_t bytes = argument.type.bytes * argument.lanes;
-  const bool is_real = argument.type.kind == ElementType::Kind::Real;
-  if (argument.is_custom || argument.lanes > 1 || (is_real && bytes < sizeof(float)))
+  const Argument& argument = instance.problem().arguments[position];
+  const std::size_t bytes = bytes_without_addresses(instance, position, parameters).size();
+  if (argument.is_array()) return {Kind::Integer, bytes};
+  const DataType type = type_of(argument, parameters);
+  const bool is_real = type.element.kind == ElementType::Kind::Real;
+  if (argument.is_custom || !argument.members.empty() || type.lanes > 1 ||
+      (is_real && bytes < sizeof(float)))
     return {Kind::Opaque, bytes};
   return {is_real ? Kind::Real : Kind::Integer, bytes};
+}
+
+/// Throws InputError if CUDA has no such launch.
+Launch sizes_at(const Instance& instance, const LaunchShape& shape) {
+  const auto [sizes, fault] = sizes_for(shape.geometry(), instance.size());
+  if (fault) throw InputError(*fault);
+  return {sizes, shape.unrounded.shared_bytes};
 }
 
 Parameters first_of(const Space& space, const std::filesystem::path& file) {
@@ -31,22 +50,46 @@ Parameters first_of(const Space& space, const std::filesystem::path& file) {
   }
 }
 
-std::string describe_fill(const Fill& fill) {
-  return fmt::format("{} {} {} {};", static_cast<int>(fill.kind),
-                     fill.amount ? fill.amount->canonical() : "", fill.seed,
-                     fill.kind == Fill::Kind::File ? digest_of_file(fill.file) : "");
-}
-
 }  // namespace
 
-Workload::Workload(const std::filesystem::path& file, const ProblemSize& size, bool checks_outputs,
-                   const Part& part)
+Workload::Workload(const std::filesystem::path& file, const WorkloadOptions& options)
     : text_(read_file(file, max_problem_mebibytes)),
-      instance_(std::make_shared<const Problem>(parse_problem(text_, file, Reading::Whole)), size),
-      checks_outputs_(checks_outputs),
+      instances_(instances_of(parse_problem(text_, file, Reading::Whole), options.sizes)),
+      checks_outputs_(options.checks_outputs),
       default_(first_of(space_, file)),
-      arguments_digest_(digest_of(describe_arguments())) {
-  space_ = part_of(space_, part, default_);
+      objective_(options.objective.empty() ? problem().objective
+                                           : Located{options.objective, "--objective"},
+                 instance(), default_) {
+  space_ = part_of(space_, options.part, default_);
+  std::string described = objective_.definition();
+  for (const Instance& each : instances_)
+    described += describe_arguments(each, default_, checks_outputs_);
+  if (const std::optional<Program>& reference = problem().reference; reference && checks_outputs_)
+    described += reference_.emplace(problem(), *reference).digest();
+  arguments_digest_ = digest_of(described);
+}
+
+std::string Workload::objective_text() const {
+  std::string text = objective_.is_time() && instances_.size() == 1 ? "" : objective_.name();
+  for (std::size_t i = 0; instances_.size() > 1 && i < instances_.size(); ++i)
+    text += (i == 0 ? " over " : ", ") + size_text(instances_[i].size());
+  return text;
+}
+
+std::optional<double> Workload::metric_of(const Metric& metric, const TrialRecord& trial) const {
+  if (trial.time_us() == 0 ||
+      (reads_energy(metric, problem()) && !trial.measurements.contains(energy_measurement)))
+    return std::nullopt;
+  try {
+    return geometric_mean(instances_.size(), [&](std::size_t size) {
+      return metric_value(
+          metric, instances_[size], trial.parameters,
+          {trial.measurement(measurement_at(time_measurement, instances_, size)).value,
+           trial.measurement(measurement_at(energy_measurement, instances_, size)).value});
+    });
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
 }
 
 bool Workload::trusts_default() const {
@@ -56,46 +99,16 @@ bool Workload::trusts_default() const {
 }
 
 Setup Workload::setup(int ordinal, bool flushes_l2) const {
-  return {problem().file.string(), text_, instance_.size(), ordinal, checks_outputs_, flushes_l2};
+  std::vector<ProblemSize> sizes;
+  std::ranges::transform(instances_, std::back_inserter(sizes), &Instance::size);
+  return {problem().file.string(), text_,     sizes, objective_.name(), ordinal,
+          checks_outputs_,         flushes_l2};
 }
 
 std::vector<std::string> Workload::notices() const {
   std::vector<std::string> all = problem().notices;
   all.insert(all.end(), source_.notices().begin(), source_.notices().end());
   return all;
-}
-
-std::string Workload::describe_arguments() const {
-  std::string text = fmt::format("{} {}\n", size_text(instance_.size()), checks_outputs_);
-  const bool has_stored_reference =
-      std::ranges::any_of(problem().arguments, [](const Argument& argument) {
-        return argument.reference && argument.reference->kind == Fill::Kind::File;
-      });
-  for (Argument argument : problem().arguments) {
-    if (!checks_outputs_) argument.reference.reset();
-    const bool is_scalar = argument.memory == Argument::Memory::Value;
-    const std::size_t bytes = bytes_of(argument, instance_);
-    text +=
-        fmt::format("{} {} {} {} {} {} {} ", argument.name, static_cast<int>(argument.type.kind),
-                    argument.type.bytes, bytes, static_cast<int>(argument.memory),
-                    static_cast<int>(argument.access), argument.is_checked);
-    for (const std::optional<Fill>& fill : {std::optional{argument.fill}, argument.reference}) {
-      if (!fill) continue;
-      text += describe_fill(*fill);
-      // Most mistakes show in the first element, and so with no GPU.
-      std::vector<std::byte> first(argument.type.bytes);
-      fill_piece(problem(), argument, *fill,
-                 is_scalar ? instance_.bindings(default_) : instance_.shared_bindings(), 0, first);
-    }
-    if (const std::optional<ErrorBounds>& bounds = argument.bounds)
-      text += fmt::format("{:.9e} {:.9e} {:.9e}", bounds->absolute, bounds->relative,
-                          bounds->total.value_or(-1));
-    if (argument.is_summed) text += " sum";
-    // Earlier releases drew other values, which no stored reference matched.
-    if (argument.fill.is_seeded_as_in_ktt && has_stored_reference) text += " ktt";
-    text += "\n";
-  }
-  return text;
 }
 
 std::string Workload::space_digest() const {
@@ -110,48 +123,78 @@ std::string Workload::space_digest() const {
   return digest_of(text);
 }
 
-Launch Workload::launch_of(const Parameters& parameters) const {
-  const Geometry geometry = instance_.geometry(parameters);
-  const auto [sizes, fault] = sizes_for(geometry, instance_.size());
-  if (fault) throw InputError(*fault);
-  return {sizes, geometry.shared_bytes};
+Launch Workload::launch_of(const Parameters& parameters, const CompiledKernel* kernel) const {
+  const LaunchShape shape = instance().shape(problem().program.calls.front(), parameters);
+  return sizes_at(instance(),
+                  kernel == nullptr ? shape : with_own_cluster(shape, kernel->entries.front()));
 }
 
-std::string Workload::scalars_of(const Parameters& parameters) const {
-  std::string all;
-  for (const Argument& argument : problem().arguments) {
-    if (argument.memory != Argument::Memory::Value) continue;
-    for (const std::byte byte : scalar_bytes(argument, instance_, parameters))
-      all += static_cast<char>(byte);
+std::string Workload::launches_text(const Parameters& parameters) const {
+  std::string text;
+  for (const Instance& each : instances_) {
+    for (const KernelCall& call : problem().program.calls) {
+      const LaunchShape shape = each.shape(call, parameters);
+      const Launch launch = sizes_at(each, shape);
+      text += fmt::format("{} {} ", profiles::describe(launch), launch.shared_bytes);
+      if (!call.cluster.empty())
+        text += fmt::format("{} {} {} ", shape.cluster.x, shape.cluster.y, shape.cluster.z);
+      for (const std::size_t position : call.arguments) {
+        const Argument& argument = problem().arguments[position];
+        if (!argument.type_parameter.empty())
+          text += parameters.find(argument.type_parameter)->text();
+        if (argument.is_array()) continue;
+        for (const std::byte byte : bytes_without_addresses(each, position, parameters))
+          text += static_cast<char>(byte);
+      }
+    }
   }
-  return all;
+  return text;
 }
 
 std::variant<CompileJob, std::string> Workload::job_for(const Parameters& parameters,
                                                         const std::string& architecture) const {
+  std::vector<CompileJob> jobs;
   try {
-    std::ignore = scalars_of(parameters);
-    return source_.job_for({parameters, launch_of(parameters)}, architecture);
+    std::ignore = launches_text(parameters);
+    for (const Instance& each : instances_)
+      jobs.push_back(source_.job_for(
+          {parameters, sizes_at(each, each.shape(problem().program.calls.front(), parameters))},
+          architecture));
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     return std::string{message.substr(0, message.find('\n'))};
   }
+  if (jobs.size() == 1 ||
+      std::ranges::count(jobs, jobs.front().text, &CompileJob::text) == std::ssize(jobs))
+    return std::move(jobs.front());
+  throw InputError(problem().file.string() +
+                   ": its kernel reads grid_size_x or the like, so each size needs a compile of "
+                   "its own; tune one size at a time");
 }
 
-std::optional<std::string> Workload::argument_fault(const Parameters& parameters,
+std::optional<CompileJob> Workload::reference_job(const std::string& architecture) const {
+  return reference_ ? std::optional{reference_->job_for({default_}, architecture)} : std::nullopt;
+}
+
+std::optional<std::string> Workload::argument_fault(const Program& program,
+                                                    const Parameters& parameters,
                                                     const CompiledKernel& kernel) const {
-  std::vector<ParameterShape> shapes;
-  std::vector<std::string> names;
-  for (const Argument& argument : problem().arguments) {
-    if (!argument.is_passed()) continue;
-    shapes.push_back(parameter_shape(argument));
-    names.push_back(argument.name);
+  for (std::size_t i = 0; i < program.calls.size(); ++i) {
+    const KernelCall& call = program.calls[i];
+    std::vector<ParameterShape> shapes;
+    std::vector<std::string> names;
+    for (const std::size_t position : call.arguments) {
+      shapes.push_back(parameter_shape(instance(), position, parameters));
+      names.push_back(problem().arguments[position].name);
+    }
+    const std::optional<std::string> fault =
+        signature_fault(kernel.entries.at(i).signature, shapes, names);
+    if (!fault) continue;
+    const std::string named = fmt::format("for {}, {}", in_quotes(call.kernel), *fault);
+    if (parameters == default_) throw InputError(problem().file.string() + ": " + named);
+    return program.calls.size() == 1 ? fault : named;
   }
-  std::optional<std::string> fault = signature_fault(kernel.signature, shapes, names);
-  if (fault && parameters == default_)
-    throw InputError(fmt::format("{}: for {}, {}", problem().file.string(),
-                                 in_quotes(problem().kernel), *fault));
-  return fault;
+  return std::nullopt;
 }
 
 std::vector<std::string> Workload::check_names(const CompiledKernel& kernel) const {
@@ -161,7 +204,7 @@ std::vector<std::string> Workload::check_names(const CompiledKernel& kernel) con
     notices.push_back(
         fmt::format("{}: the parameter {} is defined again in the source, a header or the options, "
                     "so the kernel may not get its values; put that definition inside #ifndef {}",
-                    problem().source.string(), in_quotes(macro), macro));
+                    problem().program.source.string(), in_quotes(macro), macro));
   }
   for (const Argument& argument : problem().arguments) {
     try {
@@ -190,10 +233,9 @@ std::vector<std::string> Workload::check_names(const CompiledKernel& kernel) con
 
 std::string Workload::launch_digest(const Parameters& parameters,
                                     const CompiledKernel& kernel) const {
-  const Launch launch = launch_of(parameters);
-  return digest_of(fmt::format("{} {} {} {} {}", digest_of(kernel.cubin), kernel.symbol,
-                               profiles::describe(launch), launch.shared_bytes,
-                               scalars_of(parameters)));
+  std::string text = digest_of(kernel.cubin) + " ";
+  for (const EntryPoint& entry : kernel.entries) text += entry.symbol + " ";
+  return digest_of(text + launches_text(parameters));
 }
 
 }  // namespace launchfit::detail::inline tuning

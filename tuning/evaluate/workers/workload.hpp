@@ -3,19 +3,35 @@
 #include "tuning/evaluate/workers/messages.hpp"
 #include "tuning/jit/compile_inputs.hpp"
 #include "tuning/problem/instance.hpp"
+#include "tuning/problem/objective.hpp"
 #include "tuning/space/part.hpp"
 
 namespace launchfit::detail::inline tuning {
 
+struct WorkloadOptions {
+  /// One winner is found for them all. An unspecified size is the file's own.
+  std::vector<ProblemSize> sizes{ProblemSize{}};
+  bool checks_outputs = true;
+  Part part{};
+  std::string objective{};  ///< By default the file's.
+};
+
 /// A problem file and all that it names, read and checked. Makes no call to CUDA.
 class Workload {
  public:
-  /// With no size, the file's own. Throws InputError or ArgumentError.
-  Workload(const std::filesystem::path& file, const ProblemSize& size, bool checks_outputs,
-           const Part& part = {});
+  /// Throws InputError or ArgumentError.
+  explicit Workload(const std::filesystem::path& file, const WorkloadOptions& options = {});
 
-  [[nodiscard]] const Problem& problem() const { return instance_.problem(); }
-  [[nodiscard]] const Instance& instance() const { return instance_; }
+  [[nodiscard]] const Problem& problem() const { return instance().problem(); }
+  /// At the first size.
+  [[nodiscard]] const Instance& instance() const { return instances_.front(); }
+  [[nodiscard]] const std::vector<Instance>& instances() const { return instances_; }
+  [[nodiscard]] const Objective& objective() const { return objective_; }
+  /// As a profile keeps it, such as `energy` or `time over 100, 200`. Empty for time at one size.
+  [[nodiscard]] std::string objective_text() const;
+  /// Nothing where it has no value, or needs an energy that was not measured.
+  [[nodiscard]] std::optional<double> metric_of(const Metric& metric,
+                                                const TrialRecord& trial) const;
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const CompileInputs& source() const { return source_; }
   [[nodiscard]] const Parameters& default_configuration() const { return default_; }
@@ -28,16 +44,22 @@ class Workload {
   /// Of what the file asks for and is not done.
   [[nodiscard]] std::vector<std::string> notices() const;
 
-  /// Throws InputError if CUDA has no such launch.
-  [[nodiscard]] Launch launch_of(const Parameters& parameters) const;
+  /// Of the first kernel at the first size. Once that is compiled, the grid is rounded up to any
+  /// cluster that it declares. Throws InputError if CUDA has no such launch.
+  [[nodiscard]] Launch launch_of(const Parameters& parameters,
+                                 const CompiledKernel* kernel = nullptr) const;
 
   /// The job, or why no GPU could launch that configuration.
   [[nodiscard]] std::variant<CompileJob, std::string> job_for(
       const Parameters& parameters, const std::string& architecture) const;
 
+  /// For the kernels that give the expected outputs, if there are any.
+  [[nodiscard]] std::optional<CompileJob> reference_job(const std::string& architecture) const;
+
   /// Why the kernel must not be given the arguments. For the default configuration that is a
   /// mistake in the file, and throws InputError.
-  [[nodiscard]] std::optional<std::string> argument_fault(const Parameters& parameters,
+  [[nodiscard]] std::optional<std::string> argument_fault(const Program& program,
+                                                          const Parameters& parameters,
                                                           const CompiledKernel& kernel) const;
 
   /// Warnings about how the compiled kernel fits the problem. Throws InputError for an argument
@@ -58,15 +80,17 @@ class Workload {
   }
 
  private:
-  [[nodiscard]] std::string scalars_of(const Parameters& parameters) const;
-  [[nodiscard]] std::string describe_arguments() const;
+  /// Of all sizes and scalars. Throws InputError if one cannot be launched or passed.
+  [[nodiscard]] std::string launches_text(const Parameters& parameters) const;
 
   std::string text_;
-  Instance instance_;
+  std::vector<Instance> instances_;
   bool checks_outputs_;
-  Space space_ = instance_.space();
+  Space space_ = instance().space(std::span{instances_}.subspan(1));
   Parameters default_;
-  CompileInputs source_{instance_.problem()};
+  Objective objective_;
+  CompileInputs source_{problem()};
+  std::optional<CompileInputs> reference_;
   std::string arguments_digest_;
 };
 

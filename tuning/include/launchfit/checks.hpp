@@ -39,7 +39,12 @@ struct ElementType {
   enum class Kind { Signed, Unsigned, Real };
   Kind kind = Kind::Real;
   std::size_t bytes = 0;
+  int fraction_bits = 0;  ///< Only for bfloat16 and FP8, which their size does not tell apart.
 };
+
+constexpr bool operator==(const ElementType& a, const ElementType& b) {
+  return a.kind == b.kind && a.bytes == b.bytes && a.fraction_bits == b.fraction_bits;
+}
 
 template <typename T>
 constexpr ElementType element_type() {

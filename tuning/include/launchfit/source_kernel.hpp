@@ -105,6 +105,11 @@ class SourceKernel {
   [[nodiscard]] CompiledVariant variant_for(const IKernelSizeOptimizer& service,
                                             const ProblemSize& size = {}) const;
 
+  /// The same for a problem with several kernels, which `variant_for` refuses. Launch them in this
+  /// order. They share their parameters and variables.
+  [[nodiscard]] std::vector<CompiledVariant> sequence_for(const IKernelSizeOptimizer& service,
+                                                          const ProblemSize& size = {}) const;
+
   /// Tunes for the calling thread's GPU, as `launchfit tune` does, and has the service save and
   /// serve the winner. Compiles and launches run in worker processes, so a configuration that
   /// crashes or hangs fails alone. Throws InputError if the files have changed since they were

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tuning/check/on_gpu/gpu_arrays.hpp"
+
+namespace launchfit::detail::inline tuning {
+
+/// Runs the argument's command in `folder`, with two more words: `.npy` files of the output and of
+/// its expected values. Gives its complaint if it exits with status 1. Throws InputError if it ends
+/// in any other way but success.
+std::optional<std::string> command_fault(const Inspector& inspector, const GpuArrays::Array& array,
+                                         const std::filesystem::path& folder);
+
+}  // namespace launchfit::detail::inline tuning
