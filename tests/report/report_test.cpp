@@ -197,7 +197,7 @@ TEST_F(Report, ShowsEnergyAgainstTimeWithItsParetoFront) {
   const json seen = shown({"r.json"}, R"js(document.querySelector("#energy p").textContent =
       [...document.querySelectorAll(".point")].map((p) => `${p.classList.length} ${p.textContent}`).join("|");)js");
   EXPECT_THAT(seen["energy"].get<std::string>(),
-              says("2 1.00 ms, 500 mJ: x=0|1 2.00 ms, 600 mJ: x=1|2 3.00 ms, 400 mJ: x=2 "));
+              says("2 1 ms, 500 mJ: x=0|1 2 ms, 600 mJ: x=1|2 3 ms, 400 mJ: x=2 "));
 }
 
 }  // namespace

@@ -144,7 +144,7 @@ TEST_F(GpuLaunches, ACooperativeKernelIsNamedAsThatAndItsGridMustBeResident) {
 }
 
 TEST_F(GpuLaunches, GridsAreRoundedUpToClustersHoweverThoseAreGiven) {
-  if (run_for_json({"device"}).value("cluster_launch", 0) == 0) GTEST_SKIP() << "no clusters";
+  if (run_for_json({"device"}).at("clusterLaunch") == 0) GTEST_SKIP() << "no clusters";
   write_problem(R"(#include <cooperative_groups.h>
     __global__ void /*dims*/ k(int* out) {
       if (blockIdx.x == 0) *out = cooperative_groups::this_cluster().num_blocks() == CLUSTER && gridDim.x == (9 / CLUSTER + 1) * CLUSTER;
@@ -157,6 +157,10 @@ TEST_F(GpuLaunches, GridsAreRoundedUpToClustersHoweverThoseAreGiven) {
   edit("1, 4, 16, 64", "4, 8");
   edit("/*dims*/", "__cluster_dims__(CLUSTER)", "k.cu");
   EXPECT_EQ(fates_by("CLUSTER"), "4 measured, 8 measured") << report;
+  const auto best = run_for_json(tune_with({}))["best"];
+  const int grid = best["parameters"]["CLUSTER"] == 4 ? 12 : 16;
+  EXPECT_EQ(best["grid_x"], grid);
+  EXPECT_THAT(contents(folder / "sizes.json"), says(fmt::format("\"grid_multiple\": [{},", grid)));
 }
 
 TEST_F(GpuLaunches, AProgramLaunchesASequenceWithItsAttributes) {

@@ -30,6 +30,7 @@ TEST_F(Objectives, AMetricIsReportedAndCanBeMaximisedOrMinimised) {
   add("objective: work/us");
   EXPECT_THAT(run(tune_with({})).out,
               says("work/us", "best configurations", "The objective was work/us."));
+  EXPECT_THAT(run({"profile", "show", "sizes.json"}).out, says("(for work/us)"));
   EXPECT_EQ(run_for_json(tune_with({"--objective", "time"}))["resumed"], 3);
   EXPECT_EQ(saved().at(0).objective, "");
   EXPECT_THAT(run(tune_with({"--objective", "fixed"})).err, says("neither rises nor falls"));

@@ -56,6 +56,10 @@ TEST_F(Sources, StandardHeadersAndNvccsImplicitNamesWorkUnderNvrtc) {
             "");
   EXPECT_EQ(complaints("#include <cmath>", "*out = std::fpclassify(*out);"), "");
   EXPECT_EQ(complaints("", "*out = M_PI + INT_MAX + uint(1) + INFINITY + std::sqrt(*out);"), "");
+  EXPECT_EQ(complaints("constexpr int half_of(int n) { return n / 2; }\nstruct Pair { int a; int "
+                       "first() const { return a; } };",
+                       "constexpr int n = half_of(T); *out = n + Pair{1}.a + M_PI;"),
+            "");
   EXPECT_EQ(complaints("typedef unsigned long uint64_t; constexpr int M_PI = 3;", "*out = M_PI;"),
             "");
 }
@@ -76,8 +80,7 @@ TEST_F(Sources, HeadersMayBeSavedAsEditorsDo) {
 TEST_F(Sources, HostCodeNeedsNvccAndTheErrorSaysSo) {
   const std::string launcher =
       "__global__ void k(float*); void run() { k<<<1, BLOCK_THREADS>>>(nullptr); }";
-  for (const std::string& head :
-       {std::string{"#include <vector>"}, launcher, std::string{"int helper() { return 1; }"}})
+  for (const std::string& head : {std::string{"#include <vector>"}, launcher})
     EXPECT_THAT(complaints(head, ""), says("compiler: nvcc"));
   EXPECT_THAT(complaints("", "", "options: --expt-relaxed-constexpr"), says("compiler: nvcc"));
   EXPECT_EQ(

@@ -50,7 +50,8 @@ void show_variants(const std::vector<TunedVariant>& variants) {
          variant.time_us ? fmt::format("{:.4g}{}", *variant.time_us, variant.is_cold ? " cold" : "")
                          : "-",
          variant.error ? fmt::format("{:.2g}", *variant.error) : "unchecked",
-         variant.parameters.text() + (variant.pins.empty() ? "" : " (pins " + variant.pins + ")")});
+         variant.parameters.text() + (variant.pins.empty() ? "" : " (pins " + variant.pins + ")") +
+             (variant.objective.empty() ? "" : " (for " + variant.objective + ")")});
   }
   print_table(rows);
 }

@@ -164,11 +164,8 @@ void add_failures(const TrialList& trials, const std::set<std::string>& varying,
     rows.push_back({"", std::to_string(others), fmt::format("{}, for other reasons", names.words)});
 }
 
-LaunchConfiguration sizes_of(const Workload& workload, const Parameters& parameters) {
-  return sizes_for(workload.instance().geometry(parameters), workload.instance().size()).sizes;
-}
-
-void print_comparison(const Workload& workload, const TrialRecord& best) {
+void print_comparison(const Workload& workload, const ResultTable& results,
+                      const TrialRecord& best) {
   const Parameters& first = workload.default_configuration();
   const bool has_default = best.default_us > 0;
   std::vector<Row> rows{{"", "default", "best"}};
@@ -180,7 +177,7 @@ void print_comparison(const Workload& workload, const TrialRecord& best) {
   grids.resize(blocks.size());
   for (const Parameters* parameters : {&first, &best.parameters}) {
     if (parameters == &first && !has_default) continue;
-    const LaunchConfiguration sizes = sizes_of(workload, *parameters);
+    const LaunchConfiguration sizes = workload.launch_of(*results.find(*parameters));
     blocks.push_back(extent_text(sizes.block_x, sizes.block_y, sizes.block_z));
     grids.push_back(extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z));
   }
@@ -223,7 +220,8 @@ Json tuning_json(const TuneArguments& arguments, const Workload& workload,
     if (tuning.winners.size() > 1)
       report["best"]["time_us_by_size"][size_text(winner.size)] = winner.time_us.value_or(0);
   }
-  report["best"].update(to_json(sizes_of(workload, best->parameters), Origin::Tuned));
+  report["best"].update(
+      to_json(workload.launch_of(*results.find(best->parameters)), Origin::Tuned));
   const OutputChecks checks = checks_of(workload, engine, *best);
   report["checked_against"] = weakest_check(checks);
   report["outputs"] = checks;
@@ -274,7 +272,7 @@ void print_tuning_report(const TuneArguments& arguments, const Workload& workloa
   const TrialList trials = list_of(results.trials());
   const std::set<std::string> varying = varying_names(trials);
   if (best) {
-    print_comparison(workload, *best);
+    print_comparison(workload, results, *best);
     print_top_ten(workload, engine, trials, varying);
     print_pareto_front(engine, trials, varying);
   }

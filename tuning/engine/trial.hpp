@@ -70,9 +70,10 @@ struct TrialRecord {
   std::string resources{};
   std::string block{};  ///< As `32x8`, like the grid. Both are for reports, and may be empty.
   std::string grid{};
-  std::string launch_digest{};  ///< Of its binary, sizes and scalars.
-  bool is_twin = false;         ///< It has the result of an earlier one with that digest.
-  bool is_dropped = false;      ///< It was so clearly slower that its timing was cut short.
+  std::array<int, 3> cluster{1, 1, 1};  ///< That the kernel itself declares.
+  std::string launch_digest{};          ///< Of its binary, sizes and scalars.
+  bool is_twin = false;                 ///< It has the result of an earlier one with that digest.
+  bool is_dropped = false;              ///< It was so clearly slower that its timing was cut short.
   /// It was checked against another configuration, since the default one failed.
   bool is_by_stand_in = false;
   /// It missed a reference or its own first result, and so says nothing against the default.

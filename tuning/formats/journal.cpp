@@ -39,6 +39,7 @@ void visit_members(SomeRecord& record, const Visit& visit) {
   visit("launch", record.launch_digest, std::string{});
   visit("block", record.block, std::string{});
   visit("grid", record.grid, std::string{});
+  visit("cluster", record.cluster, std::array{1, 1, 1});
   visit("timestamp", record.timestamp, std::string{});
   visit("twin", record.is_twin, false);
   visit("dropped", record.is_dropped, false);

@@ -74,9 +74,8 @@ std::optional<std::string> cluster_fault(const KernelLaunch& launch, const Exten
 
 }  // namespace
 
-LaunchShape with_own_cluster(LaunchShape shape, const EntryPoint& entry) {
-  if (shape.cluster == Extent{})
-    shape.cluster = {entry.cluster[0], entry.cluster[1], entry.cluster[2]};
+LaunchShape with_own_cluster(LaunchShape shape, const std::array<int, 3>& own) {
+  if (shape.cluster == Extent{}) shape.cluster = {own[0], own[1], own[2]};
   return shape;
 }
 
@@ -105,11 +104,11 @@ FittedLaunch LoadedModule::fit(std::size_t entry, const LaunchShape& shape, cons
   const auto no_error = [] { return 0; };
   target.runtime = {itself, no_error, no_error};
   const EntryPoint& point = entries_.at(entry);
-  const Extent own = with_own_cluster({}, point).cluster;
+  const Extent own = with_own_cluster({}, point.cluster).cluster;
   if (own != Extent{} && shape.cluster != Extent{} && shape.cluster != own)
     return {.fault = "its cluster is not the one that the kernel's __cluster_dims__ gives"};
   KernelLaunch launch{kernel_named(point.symbol.c_str()), {}, shape.unrounded.cooperative};
-  Geometry geometry = with_own_cluster(shape, point).geometry();
+  Geometry geometry = with_own_cluster(shape, point.cluster).geometry();
   geometry.kernel = KernelPointer{launch.kernel};
   FittedGeometry fitted = fit_geometry(geometry, size, target);
   launch.sizes = fitted.launch;

@@ -22,7 +22,7 @@ struct FittedLaunch {
 };
 
 /// With the cluster that the kernel declares, if the shape has none.
-LaunchShape with_own_cluster(LaunchShape shape, const EntryPoint& entry);
+LaunchShape with_own_cluster(LaunchShape shape, const std::array<int, 3>& own);
 
 /// A compiled kernel in the driver. Members need a current context, and throw DeviceError.
 class LoadedModule {

@@ -75,7 +75,7 @@ Nvcc::Nvcc() {
 
 CompiledKernel Nvcc::compile(const CompileJob& job) const {
   const ScratchFolder scratch;
-  scratch.write("source/kernel.cu", with_kernel_pointers(job));
+  scratch.write("source/launchfit_source.cu", with_kernel_pointers(job));
   scratch.write(std::string{"wrappers/"} + macros_header, macro_definitions(job));
   for (const std::string& name : job.foreign_headers) {
     if (!name.empty() && !name.starts_with('/') && name.find("..") == std::string::npos)
@@ -90,7 +90,7 @@ CompiledKernel Nvcc::compile(const CompileJob& job) const {
   Words common{program_, "-I" + (scratch.path() / "wrappers").string()};
   for (std::size_t i = 0; i < folders.size(); ++i) {
     std::filesystem::create_directory_symlink(folders[i], link_to(i));
-    common.push_back("-I" + link_to(i));
+    common.push_back((i == 0 ? "-Xcompiler=-iquote" : "-I") + link_to(i));
   }
   std::ranges::copy(option_words(job), std::back_inserter(common));
 
@@ -111,7 +111,7 @@ CompiledKernel Nvcc::compile(const CompileJob& job) const {
     throw CompileFailure(
         errors.empty() ? "nvcc " + failure_in(result.wait_status) + ": " + in_quotes(log) : errors);
   };
-  const std::string log = run("--ptx", "source/kernel.cu", "first.ptx");
+  const std::string log = run("--ptx", "source/launchfit_source.cu", "first.ptx");
   std::string ptx = read_file(scratch.path() / "first.ptx", max_output_mebibytes);
   const std::vector<std::string> symbols = take_symbols(ptx, job);
   scratch.write("kernel.ptx", ptx);

@@ -38,6 +38,33 @@ bool mentions(const std::string& text, std::initializer_list<const char*> phrase
       phrases, [&](const char* phrase) { return text.find(phrase) != std::string::npos; });
 }
 
+/// Changes the job in a way that may answer these errors, if one is left to try. nvcc starts every
+/// source with some headers, and takes functions that have no `__device__`. Neither is done
+/// unasked, since a source that was written for NVRTC may define the same names itself.
+bool come_closer_to_nvcc(CompileJob& job, const std::string& errors) {
+  const auto start_with = [&](const std::string& line) {
+    if (job.text.find(line + "#line 1\n") != std::string::npos) return false;
+    job.text.insert(0, line + "#line 1\n");
+    return true;
+  };
+  const std::string for_device = "--device-as-default-execution-space";
+  if (mentions(errors, {"JIT mode"}) && std::ranges::count(job.options, for_device) == 0) {
+    job.options.insert(job.options.begin(), for_device);
+    return true;
+  }
+  const bool lacks_mathematics =
+      mentions(errors, {"namespace \"std\" has no member", "more than one instance"});
+  if (!lacks_mathematics && !mentions(errors, {"is undefined", "name followed by \"::\""}))
+    return false;
+  std::string implicit;
+  for (const char* const name :
+       {"cuda_runtime.h", "math.h", "stdlib.h", "limits.h", "stdint.h", "stddef.h"}) {
+    job.foreign_headers.emplace_back(name);
+    implicit += fmt::format("#include <{}>\n", name);
+  }
+  return start_with(implicit) || (lacks_mathematics && start_with("#include <cuda/std/cmath>\n"));
+}
+
 std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
   std::vector<const char*> pointers(texts.size());
   std::ranges::transform(texts, pointers.begin(),
@@ -135,25 +162,19 @@ std::string Nvrtc::advice_on(const std::string& errors) const {
   return "";
 }
 
-/// Under nvcc every source starts with these headers. Here they are added only when a name is
-/// missing, since a source that was written for NVRTC may define such names itself.
-CompiledKernel Nvrtc::compile(const CompileJob& job) const try {
-  return compile_as_given(job);
-} catch (const CompileFailure& failure) {
-  const bool needs_mathematics =
-      mentions(failure.what(), {"namespace \"std\" has no member", "more than one instance"});
-  if (!needs_mathematics && !mentions(failure.what(), {"is undefined", "name followed by \"::\""}))
-    throw;
-  CompileJob again = job;
-  std::string start;
-  for (const char* const name :
-       {"cuda_runtime.h", "math.h", "stdlib.h", "limits.h", "stdint.h", "stddef.h"}) {
-    again.foreign_headers.emplace_back(name);
-    start += fmt::format("#include <{}>\n", name);
+CompiledKernel Nvrtc::compile(const CompileJob& job) const {
+  CompileJob attempt = job;
+  std::optional<std::string> about_host_code;
+  while (true) {
+    try {
+      return compile_as_given(attempt);
+    } catch (const CompileFailure& failure) {
+      if (mentions(failure.what(), {"JIT mode"}) && !about_host_code)
+        about_host_code = failure.what();
+      if (!come_closer_to_nvcc(attempt, failure.what()))
+        throw CompileFailure(about_host_code.value_or(failure.what()));
+    }
   }
-  if (needs_mathematics) start += "#include <cuda/std/cmath>\n";
-  again.text = start + "#line 1\n" + job.text;
-  return compile_as_given(again);
 }
 
 CompiledKernel Nvrtc::compile_as_given(const CompileJob& job) const {

@@ -34,8 +34,8 @@ void Builder::build(const Parameters& parameters, const std::string& architectur
                      .compile_s = result.seconds}};
         building_.erase(parameters.text());
         if (result.made && !result.made->was_cached) compile_seconds_.push_back(result.seconds);
-        const Launch sizes =
-            workload_.launch_of(parameters, result.made ? &result.made->kernel : nullptr);
+        if (result.made) built.record.cluster = result.made->kernel.entries.front().cluster;
+        const Launch sizes = workload_.launch_of(built.record);
         built.record.block = extent_text(sizes.block_x, sizes.block_y, sizes.block_z);
         built.record.grid = extent_text(sizes.grid_x, sizes.grid_y, sizes.grid_z);
         built.record.was_compiling = result.outcome == TrialOutcome::TimedOut;

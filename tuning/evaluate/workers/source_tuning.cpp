@@ -69,7 +69,9 @@ std::vector<TunedVariant> winners_of(const Engine& engine, const Workload& workl
                          .fingerprint = workload.fingerprint(),
                          .is_cold = plan.flushes_l2,
                          .objective = workload.objective_text()},
-                        std::bind_front(&Instance::geometry, &instances[size]));
+                        [&](const Parameters& won) {
+                          return workload.geometry_of(*engine.results().find(won), size);
+                        });
     if (!winner || !best) break;
     winners.push_back(*winner);
     winners.back().time_us =
@@ -160,7 +162,7 @@ TuningResult tune_for_service(const Workload& workload, const SourceTuningOption
 
   TuningResult result = public_result(*tuning.engine, [&](const Parameters& parameters) {
     try {
-      return workload.launch_of(parameters);
+      return workload.launch_of(*tuning.engine->results().find(parameters));
     } catch (const InputError&) {
       return Launch{};
     }

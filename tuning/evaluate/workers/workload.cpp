@@ -123,10 +123,14 @@ std::string Workload::space_digest() const {
   return digest_of(text);
 }
 
-Launch Workload::launch_of(const Parameters& parameters, const CompiledKernel* kernel) const {
-  const LaunchShape shape = instance().shape(problem().program.calls.front(), parameters);
-  return sizes_at(instance(),
-                  kernel == nullptr ? shape : with_own_cluster(shape, kernel->entries.front()));
+Geometry Workload::geometry_of(const TrialRecord& trial, std::size_t size) const {
+  const LaunchShape shape =
+      instances_.at(size).shape(problem().program.calls.front(), trial.parameters);
+  return with_own_cluster(shape, trial.cluster).geometry();
+}
+
+Launch Workload::launch_of(const TrialRecord& trial) const {
+  return sizes_at(instance(), {geometry_of(trial)});
 }
 
 std::string Workload::launches_text(const Parameters& parameters) const {

@@ -44,10 +44,10 @@ class Workload {
   /// Of what the file asks for and is not done.
   [[nodiscard]] std::vector<std::string> notices() const;
 
-  /// Of the first kernel at the first size. Once that is compiled, the grid is rounded up to any
-  /// cluster that it declares. Throws InputError if CUDA has no such launch.
-  [[nodiscard]] Launch launch_of(const Parameters& parameters,
-                                 const CompiledKernel* kernel = nullptr) const;
+  /// Of the trial's first kernel at one of the sizes, with its grid in whole clusters.
+  [[nodiscard]] Geometry geometry_of(const TrialRecord& trial, std::size_t size = 0) const;
+  /// The same at the first size. Throws InputError if CUDA has no such launch.
+  [[nodiscard]] Launch launch_of(const TrialRecord& trial) const;
 
   /// The job, or why no GPU could launch that configuration.
   [[nodiscard]] std::variant<CompileJob, std::string> job_for(
