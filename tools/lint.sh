@@ -44,8 +44,10 @@ as_cuda=(-x cuda --cuda-host-only --cuda-path="$toolkit" -std=c++17 -Wno-unknown
 tidy_kernels() {
   tidy --checks=-modernize-avoid-c-arrays,-misc-use-internal-linkage"$1" -- "${as_cuda[@]}" "${@:2}"
 }
+mkdir -p build/exported
 tunable=(examples/convolution/convolution.cu tests/data/{moody,mutants,stateful}.cu)
-sources '*.cu' "${tunable[@]/#/:!}" ':!kernels/*/kernel.cu' ':!tests/docs' | tidy_kernels ''
+build/bin/launchfit export tests/package/consumer/tuned.json -o build/exported/tuned.hpp
+sources '*.cu' "${tunable[@]/#/:!}" ':!kernels/*/kernel.cu' ':!tests/docs' | tidy_kernels '' -isystem build/exported
 # The manual's blocks are written to be short, and as their users would write them.
 sources 'tests/docs/*.cu' | xargs -0 -I {} clang-tidy-22 --quiet --header-filter='^$' \
   --checks=-misc-use-internal-linkage,-misc-unused-parameters,-readability-duplicate-include {} \
