@@ -29,7 +29,8 @@ class Texture {
  private:
   const CudaDriver& driver_ = CudaDriver::get();
   std::unique_ptr<CUarray_st, decltype(&cuArrayDestroy)> array_{nullptr, driver_.destroy_array};
-  CUDA_MEMCPY3D copy_{};
+  Region values_;
+  std::array<std::size_t, 3> extents_;
   CUtexObject object_ = 0;
 };
 

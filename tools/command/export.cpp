@@ -36,7 +36,7 @@ std::vector<ExportedWinner> winners_in(const ExportArguments& arguments) {
         if (!is_chosen(arguments, entry, variant)) continue;
         if (architecture == 0) {
           throw InputError(fmt::format(
-              "{}: the entry of {} for {} has no \"compute_capability\"; add it, as \"9.0\"", file,
+              R"({}: the entry of {} for {} has no "compute_capability"; add it, as "9.0")", file,
               in_quotes(entry.tool), in_quotes(entry.device.name)));
         }
         ExportedWinner& slot = by_slot[{entry.tool, variant.index, architecture, variant.size.x,

@@ -78,7 +78,7 @@ inline Tally tally_of(const Comparison& work, Count first, Count stride) {
     ElementBounds bounds = work.bounds;
     const double allowance =
         work.allowances == nullptr ? 0 : work.allowance_factor * value_of(work.allowances[i]);
-    if (allowance > bounds.absolute) bounds.absolute = allowance;
+    bounds.absolute = allowance > bounds.absolute ? allowance : bounds.absolute;
     if (accepts(bounds, value, expected, gap)) continue;
     if (tally.misses++ == 0) tally.first_miss = i;
   }

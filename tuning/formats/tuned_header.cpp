@@ -103,18 +103,22 @@ std::string string_literal(std::string_view text) {
   return literal + '"';
 }
 
+std::string narrow_type_text(const DataType& type, std::set<std::string>& headers) {
+  const auto [kind, bytes, fraction_bits] = type.element;
+  const char* const of_two_bytes = fraction_bits == 0 ? "cuda_fp16.h" : "cuda_bf16.h";
+  headers.insert(bytes == 1 ? "cuda_fp8.h" : of_two_bytes);
+  const std::string lanes = type.lanes == 1 ? "" : std::to_string(type.lanes);
+  if (bytes == 2) return (fraction_bits == 0 ? "__half" : "__nv_bfloat16") + lanes;
+  return fmt::format("__nv_fp8{}_{}", lanes.empty() ? "" : "x" + lanes,
+                     fraction_bits == 3 ? "e4m3" : "e5m2");
+}
+
 /// Its name in C++. Adds the header that declares it.
 std::string type_text(const std::string& text, const DataType& type,
                       std::set<std::string>& headers) {
   const auto [kind, bytes, fraction_bits] = type.element;
-  if (kind == ElementType::Kind::Real && bytes < sizeof(float)) {
-    const char* const of_two_bytes = fraction_bits == 0 ? "cuda_fp16.h" : "cuda_bf16.h";
-    headers.insert(bytes == 1 ? "cuda_fp8.h" : of_two_bytes);
-    const std::string lanes = type.lanes == 1 ? "" : std::to_string(type.lanes);
-    if (bytes == 2) return (fraction_bits == 0 ? "__half" : "__nv_bfloat16") + lanes;
-    return fmt::format("__nv_fp8{}_{}", lanes.empty() ? "" : "x" + lanes,
-                       fraction_bits == 3 ? "e4m3" : "e5m2");
-  }
+  if (kind == ElementType::Kind::Real && bytes < sizeof(float))
+    return narrow_type_text(type, headers);
   if (type.lanes > 1) {
     headers.insert(folded(text).ends_with("complex") ? "cuComplex.h" : "vector_types.h");
     return "::" + text;

@@ -96,6 +96,15 @@ std::string launch_rules_text(const Problem& problem, const Program& program) {
   return problem.uses_nvcc ? text + "nvcc" : text;
 }
 
+void check_is_fixed(const std::string& option, const Problem& problem) {
+  for (const Problem::Parameter& parameter : problem.parameters) {
+    if (option.find("{" + parameter.name + "}") == std::string::npos) continue;
+    throw InputError(
+        fmt::format("{}: the option {} cannot depend on a parameter; give it one value",
+                    problem.file.string(), in_quotes(option)));
+  }
+}
+
 /// The foreign includes that `code` starts with. No macro can change what those mean.
 std::string leading_includes(const std::string& code, const std::vector<std::string>& foreign) {
   std::string includes;
@@ -118,8 +127,6 @@ CompileInputs::CompileInputs(const Problem& problem, const Program& program)
               .compiler = problem.uses_nvcc ? CompilerKind::Nvcc : CompilerKind::Nvrtc},
       has_kernel_tuner_macros_(problem.has_kernel_tuner_macros) {
   for (const KernelCall& call : program.calls) common_.kernels.push_back(call.kernel);
-  for (const Problem::Parameter& parameter : problem.parameters)
-    parameter_names_.push_back(parameter.name);
   take_options(problem);
   const std::string whole = forced_includes_ + common_.text;
   const Includes includes = find_includes(common_.path, whole, common_.include_folders);
@@ -159,8 +166,8 @@ CompileInputs::CompileInputs(const Problem& problem, const Program& program)
       readable += value.try_as<std::string>().value_or("");
   }
   if (includes.is_uncertain || readable.find("##") != std::string::npos) return;
-  std::vector<std::string> macros = parameter_names_;
-  macros.insert(macros.end(), grid_macros.begin(), grid_macros.end());
+  std::vector<std::string> macros{grid_macros.begin(), grid_macros.end()};
+  std::ranges::transform(problem.parameters, std::back_inserter(macros), &Problem::Parameter::name);
   std::ranges::copy_if(macros, std::back_inserter(unread_macros_), [&](const std::string& name) {
     return readable.find(name) == std::string::npos;
   });
@@ -195,14 +202,8 @@ void CompileInputs::take_options(const Problem& problem) {
                       "kernels are always optimised",
                       problem.file.string(), option));
     }
-    for (const std::string& name : parameter_names_) {
-      if (common_.options.size() == passed_on && i < options.size() &&
-          options[i].find("{" + name + "}") != std::string::npos) {
-        throw InputError(
-            fmt::format("{}: the option {} cannot depend on a parameter; give it one value",
-                        problem.file.string(), in_quotes(options[i])));
-      }
-    }
+    if (common_.options.size() == passed_on && i < options.size())
+      check_is_fixed(options[i], problem);
   }
 }
 
@@ -241,7 +242,7 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
   for (std::string& kernel : job.kernels) kernel = substituted(kernel, macros);
   for (std::string& option : job.options) {
     for (const auto& [name, value] : variant.parameters)
-      option = with_replaced(option, "{" + name + "}", value.text());
+      option = with_replaced(option, fmt::format("{{{}}}", name), value.text());
   }
   // A value may be empty, or hold several options.
   job.options = one_by_one(job.options);

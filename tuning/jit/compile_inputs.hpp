@@ -52,7 +52,6 @@ class CompileInputs {
   std::string digest_;
   std::string exact_digest_;
   std::string precompiled_;  ///< The foreign includes that the source starts with.
-  std::vector<std::string> parameter_names_;
   std::vector<std::string> notices_;
   std::set<std::string> declared_;
 };

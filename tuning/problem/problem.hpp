@@ -148,14 +148,14 @@ struct Problem {
   int index = 0;
   Program program{};
   std::optional<Program> reference{};
-  bool uses_nvcc = false;
   std::vector<std::string> options{};
+  bool uses_nvcc = false;
   bool has_kernel_tuner_macros = false;
   std::vector<Argument> arguments{};
   std::vector<Metric> metrics{};
   Located objective{"time"};
-  SearchKind search = SearchKind::Model;
   StopRules budget{};
+  SearchKind search = SearchKind::Model;
   int device = 0;
   std::vector<std::string> notices{};
 

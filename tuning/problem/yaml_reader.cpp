@@ -79,7 +79,7 @@ KernelCall& read_yaml_call(const YamlMapping& fields, const Problem& problem, Pr
   }
   if (problem.size.empty())
     fields.need("block").name().refuse(
-        "needs a \"problem_size\" with its extents, or a \"grid\"; add one");
+        R"(needs a "problem_size" with its extents, or a "grid"; add one)");
   call.grid_unit = KernelCall::GridUnit::ItemsPerBlock;
   call.grid = read_yaml_extent(fields.find("items_per_block"), problem);
   call.max_grid = read_yaml_extent(fields.find("max_grid"), problem);
