@@ -100,6 +100,7 @@ struct TunedVariant {
   bool is_cold = false;     ///< L2 was flushed before each timed launch.
   std::string objective{};  ///< What it was the best for. Empty for the least time at its own size.
   double cost = 0;          ///< By that objective, where less is better. 0 where unknown.
+  std::vector<std::string> options{};  ///< The compiler's, as far as they depend on the parameters.
 
   /// Of what is stored.
   bool operator==(const TunedVariant& other) const;

@@ -155,6 +155,7 @@ std::string format_variant(const TunedVariant& variant) {
   for (const auto& [output, against] : variant.checks) checks.push_back(member(output, against));
   if (!checks.empty()) members.push_back(raw_member("checked_against", one_line_object(checks)));
   if (variant.is_cold) members.push_back(member("cold_cache", true));
+  if (!variant.options.empty()) members.push_back(member("tuned_options", variant.options));
   if (!variant.objective.empty()) {
     members.push_back(raw_member(
         "tuned_for",

@@ -147,6 +147,10 @@ TunedVariant read_variant(JsonFields fields) {
     fields.refuse(fmt::format("\"index\" must be from 0 to {}", max_kernel_index));
   }
   read_objective(fields, variant);
+  if (const nlohmann::json* const held = fields.peek("tuned_options");
+      held != nullptr && held->is_array() && !held->empty() &&
+      std::ranges::all_of(*held, &nlohmann::json::is_string))
+    variant.options = fields.take("tuned_options").get<std::vector<std::string>>();
   const std::string stamp = fields.text_or_empty("stamp");
   const std::string unedited = stamp_of(variant);
   variant.stamped = stamp == unedited;
@@ -159,6 +163,7 @@ TunedVariant read_variant(JsonFields fields) {
     variant.is_cold = false;
     variant.objective.clear();
     variant.cost = 0;
+    variant.options.clear();
     variant.resources.clear();
     variant.cut_short.clear();
   }

@@ -26,7 +26,12 @@ class Export : public WithCommand {
                                  .parameters = {{"default", true},
                                                 {"gain", 2.0},
                                                 {"mode", "a \"b\" $(c)"},
-                                                {"N", "uint16"}}}})});
+                                                {"N", "uint16"},
+                                                {"A", "half4"},
+                                                {"B", "float8"},
+                                                {"C", "Half"},
+                                                {"D", "float1"},
+                                                {"E", "uint2"}}}})});
   }
 };
 
@@ -45,6 +50,8 @@ TEST_F(Export, TheHeaderPicksTheNearestWinnerAndNeedsNothingElse) {
                                              std::is_same_v<scale::sm_80_1000::REAL, double>);
                                using Blur = launchfit_tuned::n2d__blur_1::sm_90_any;
                                static_assert(Blur::default_ && 1 / Blur::gain == 0.5 && sizeof(Blur::N) == 2);
+                               static_assert(Blur::A[0] == 'h' && Blur::B[0] == 'f' && Blur::C[0] == 'H');
+                               static_assert(std::is_same_v<Blur::D, float1> && std::is_same_v<Blur::E, uint2>);
                                static_assert(std::string_view{Blur::mode} == "a \"b\" $(c)");
   )cpp");
   const Outcome compiled =

@@ -38,6 +38,16 @@ TEST_F(Objectives, AMetricIsReportedAndCanBeMaximisedOrMinimised) {
               says("--objective", "energy_delay", "us/work"));
 }
 
+TEST_F(Objectives, TheSameLaunchMayHaveAnotherCost) {
+  edit("[30, 10, 20]", "[10]\n  WORK: [1, 100]");
+  add("metrics: {rate: WORK / time_us, slack: 500 - time_us}");
+  EXPECT_EQ(
+      run_for_json(tune_with({"--objective", "rate", "-j", "1"}))["best"]["parameters"]["WORK"],
+      100);
+  EXPECT_NEAR(run_for_json(tune_with({"--objective", "slack"}))["best"]["metrics"]["slack"], 490,
+              0.01);
+}
+
 TEST_F(Objectives, EnergyIsMeasuredOnlyForThoseThatCouldWin) {
   edit("[30, 10, 20]", "[10, 12, 90]");
   add("search: exhaustive\nmetrics: {watts: energy_j / time_s}");

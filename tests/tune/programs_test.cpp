@@ -38,11 +38,12 @@ TEST_F(Programs, AReferenceKernelOverrulesAWrongDefault) {
   EXPECT_EQ(report["best"]["parameters"]["delay"], 10);
   EXPECT_EQ(report["checked_against"], "reference");
   EXPECT_THAT(fate_of(4), says("wrong"));
-  for (const auto& [mood, words] :
-       {std::pair{"mood 5", "past the end"}, {"mood 3", "does not compile"}}) {
+  for (const auto& [mood, words] : {std::pair{"mood 5", "past the end"},
+                                    {"mood 3", "does not compile"},
+                                    {"mood 2", "raise --deadline"}}) {
     folder.write("right.cu",
                  "#undef mood\n#define " + std::string{mood} + "\n#include \"moody.cu\"");
-    const Outcome outcome = run(tune_with({}));
+    const Outcome outcome = run(tune_with({"--deadline", "2"}));
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, says("reference kernel", words));
   }
@@ -65,8 +66,21 @@ TEST_F(Programs, ACommandThatBreaksEndsTheRun) {
   const Outcome outcome = run(tune_with({}));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, says("p.yaml:", "status 3", "no such module"));
+  folder.write("check.sh", "sleep 60");
+  EXPECT_THAT(run(tune_with({"--deadline", "2"})).err,
+              says("the command that checks", "raise --deadline"));
   folder.write("check.sh", "exit 1");
   EXPECT_EQ(run_for_json(tune_with({}), 1)["fates"]["wrong"], 3);
+}
+
+TEST_F(Programs, TypesThatWouldMakeACheckUnfairAreRefused) {
+  const auto fault = [&] { return run(tune_with({"--compile-only", "--arch", "sm_90"})).err; };
+  edit("mood: [0]", "mood: [0]\n  REAL: [half, float]");
+  edit("input: {type: float", "input: {type: REAL");
+  EXPECT_THAT(fault(), says("p.yaml:", "REAL", "list that type first"));
+  edit("[half, float]", "[float, float4]");
+  edit("type: REAL", "type: REAL, texture: {}");
+  EXPECT_THAT(fault(), says("p.yaml:", "one width"));
 }
 
 TEST_F(Programs, TexturesThatCudaLacksAreRefusedWithNoGpu) {

@@ -54,7 +54,9 @@ TEST_F(Sources, StandardHeadersAndNvccsImplicitNamesWorkUnderNvrtc) {
   EXPECT_EQ(complaints("#include <math.h>\n#include <stdint.h>\nusing namespace std;",
                        "*out = sqrt(*out) + abs(*out) + min(1, 2);"),
             "");
-  EXPECT_EQ(complaints("#include <cmath>", "*out = std::fpclassify(*out);"), "");
+  EXPECT_EQ(complaints("#include <cmath>",
+                       "*out = std::fpclassify(*out) + std::sqrt(2) + std::exp(T) + ulong(1);"),
+            "");
   EXPECT_EQ(complaints("", "*out = M_PI + INT_MAX + uint(1) + INFINITY + std::sqrt(*out);"), "");
   EXPECT_EQ(complaints("constexpr int half_of(int n) { return n / 2; }\nstruct Pair { int a; int "
                        "first() const { return a; } };",
@@ -62,6 +64,28 @@ TEST_F(Sources, StandardHeadersAndNvccsImplicitNamesWorkUnderNvrtc) {
             "");
   EXPECT_EQ(complaints("typedef unsigned long uint64_t; constexpr int M_PI = 3;", "*out = M_PI;"),
             "");
+}
+
+TEST_F(Sources, AHeaderDoesNotUndoTheSourcesChangeToAParameter) {
+  for (const char* const compiler : {"", nvcc}) {
+    EXPECT_EQ(
+        complaints(
+            "constexpr int kept = T;\n# undef T\n#include <math.h>\ntemplate <int T> struct Of {};",
+            "*out = kept;", compiler),
+        "");
+  }
+  EXPECT_THAT(complaints("#undef T\n#define T 16\n#include <math.h>\nstatic_assert(T == 16);", ""),
+              testing::AllOf(testing::StartsWith("0"), says("defined again")));
+}
+
+TEST_F(Sources, NamesThatEarlierReleasesTookStillWork) {
+  EXPECT_EQ(complaints("#include <cstddef>\n#include <cstdint>\nusing namespace std;\ntypedef "
+                       "unsigned char byte;",
+                       "*out = byte(1) + std::uint_fast8_t(1);"),
+            "");
+  edit("mood: [0]", "mood: [0]\n  int32: [0, 1]");
+  edit("type: int,", "type: int32,");
+  EXPECT_EQ(run(tune_with({"--compile-only", "--arch", "sm_90"})).status, 0);
 }
 
 TEST_F(Sources, HeadersMayBeSavedAsEditorsDo) {
@@ -115,6 +139,10 @@ TEST_F(Sources, OptionsCanBeTuned) {
   edit("block:", "options: '{FLAG}'\nblock:");
   edit("#define GOOD", "#ifdef OTHER\n#error chosen\n#endif\n#define GOOD", "moody.cu");
   const auto fates = run_for_json(tune_with({}))["fates"];
+  edit("'{FLAG}'", "['{FLAG}', -DFIXED, '--maxrregcount=3{mood}']");
+  ASSERT_EQ(run(tune_with({})).status, 0);
+  EXPECT_EQ(run({"export", "sizes.json", "--flags", "--arch", "sm_90a"}).out,
+            "-DFLAG= -Ddelay=10 -Dmood=0 --maxrregcount=30\n");
   EXPECT_EQ(std::pair(fates["measured"].get<int>(), fates["not_compiled"].get<int>()),
             std::pair(3, 3));
 }

@@ -4,6 +4,7 @@
 #include "tests/support/process.hpp"
 #include "tests/tuning/problem_samples.hpp"
 #include "tuning/jit/compile_inputs.hpp"
+#include "tuning/jit/host_headers.hpp"
 #include "tuning/jit/nvrtc.hpp"
 #include "tuning/jit/signature.hpp"
 
@@ -69,6 +70,18 @@ TEST_F(Compiling, TakesTemplatesRealMacrosAndHostHeaders) {
   EXPECT_THAT(detail::signature_fault(kernel.entries.at(0).signature, given).value_or(""),
               says("argument 2 is an integer of 32 bits", "takes a float"));
   EXPECT_EQ(::dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr) << "a fork could not follow";
+}
+
+TEST_F(Compiling, TheUsualCHeadersNeedNoToolkit) {
+  std::string head;
+  for (const char* const name : {"stdint.h", "climits", "cstddef", "cfloat", "math.h"})
+    head += detail::host_header(name, [](const std::string& /*name*/) {
+              return std::nullopt;
+            }).value_or("#error\n");
+  write_kernel(
+      head + "static_assert(std::uint8_t(UINT8_MAX) == UCHAR_MAX && sizeof(std::ptrdiff_t) == 8);");
+  EXPECT_THAT(head, Not(says("#include")));
+  EXPECT_FALSE(compile(yaml_job()).kernel.cubin.empty());
 }
 
 TEST_F(Compiling, DefinesKernelTunersMacros) {

@@ -20,7 +20,8 @@ bool is_chosen(const ExportArguments& arguments, const Entry& entry, const Tuned
          (arguments.index < 0 || variant.index == arguments.index) &&
          (arguments.device.empty() || same_device({arguments.device}, entry.device)) &&
          (arguments.architecture.empty() ||
-          arguments.architecture == "sm_" + with_replaced(entry.device.capability, ".", "")) &&
+          arguments.architecture.substr(0, arguments.architecture.find_first_of("af")) ==
+              "sm_" + with_replaced(entry.device.capability, ".", "")) &&
          (arguments.size.empty() || is_for_size(variant, problem_size(arguments.size)));
 }
 
@@ -48,8 +49,8 @@ std::vector<ExportedWinner> winners_in(const ExportArguments& arguments) {
                                                in_quotes(entry.tool), in_quotes(slot.gpu),
                                                in_quotes(entry.device.name), architecture));
         }
-        slot = {entry.tool,        variant.index, architecture,
-                entry.device.name, variant.size,  variant.parameters};
+        slot = {entry.tool,   variant.index,      architecture,   entry.device.name,
+                variant.size, variant.parameters, variant.options};
       }
     }
   }
@@ -91,8 +92,8 @@ ExitStatus export_parameters(const ExportArguments& arguments) {
         "--flags: {} unlike winners match; choose one with --tool, --index, --arch and --size",
         winners.size()));
   }
-  write_output(arguments, arguments.flags ? macro_flags(winners.front().parameters) + "\n"
-                                          : tuned_header(winners));
+  write_output(arguments,
+               arguments.flags ? compiler_flags(winners.front()) + "\n" : tuned_header(winners));
   return Done;
 }
 

@@ -99,6 +99,12 @@ class CommandLine {
     return command.add_option(name, seconds, help)->type_name("SECONDS")->check(fault);
   }
 
+  static std::string architecture_fault(const std::string& text) {
+    return text.starts_with("sm_") && text.size() > 4
+               ? ""
+               : text + " is not an architecture such as sm_90";
+  }
+
   void add_campaign() {
     CLI::App& campaign =
         *app_.add_subcommand("campaign", "Tune many sizes, on Slurm or on this machine");
@@ -169,11 +175,12 @@ class CommandLine {
     command.add_option("-o,--output", export_.output,
                        "The file to write; by default standard output");
     command.add_flag("--flags", export_.flags,
-                     "Give the -D flags of one winner in place of a header");
+                     "Give the compiler flags of one winner in place of a header");
     command.add_option("--tool", export_.tool, "Only this tool");
     add_number(command, "--index", export_.index, "Only the kernel with this index", 0);
     command.add_option("--device", export_.device, "Only the GPU of this name");
-    command.add_option("--arch", export_.architecture, "Only this architecture, such as sm_90");
+    command.add_option("--arch", export_.architecture, "Only this architecture, such as sm_90")
+        ->check(architecture_fault);
     add_size(command, export_.size, "Only this problem size, as X, XxY or XxYxZ", 1)
         ->expected(1)
         ->allow_extra_args(false)
@@ -313,11 +320,6 @@ class CommandLine {
     CLI::Option* const compile_only =
         command.add_flag("--compile-only", tune_.compile_only,
                          "Only check the problem and fill the cache; needs no GPU");
-    const auto architecture_fault = [](const std::string& text) {
-      return text.starts_with("sm_") && text.size() > 4
-                 ? ""
-                 : text + " is not an architecture such as sm_90";
-    };
     command.add_option("--arch", tune_.architecture, "What to compile for, such as sm_90")
         ->check(architecture_fault)
         ->needs(compile_only);

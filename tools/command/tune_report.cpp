@@ -74,7 +74,10 @@ Rate mean_rate(const Workload& workload, double time_us) {
 void print_top_ten(const Workload& workload, const Engine& engine, const TrialList& trials,
                    const std::set<std::string>& varying) {
   const bool has_energy = workload.objective().needs_energy();
-  const std::vector<Metric>& metrics = workload.problem().metrics;
+  std::vector<Metric> metrics = workload.problem().metrics;
+  std::erase_if(metrics, [&](const Metric& metric) {
+    return !has_energy && reads_energy(metric, workload.problem());
+  });
   Row heads{"time", "spread", "registers"};
   if (has_energy) heads.emplace_back("energy");
   if (metrics.empty()) heads.push_back(mean_rate(workload, 1).unit);

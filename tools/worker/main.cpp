@@ -65,7 +65,7 @@ void measure_requests(const std::filesystem::path& scratch) {
   if (!first) return;
   const auto& setup = std::get<Setup>(*first);
   reply(find_gpu(setup.ordinal));
-  GpuExecutor executor{setup, [](std::size_t candidate) { reply(Step{candidate}); }};
+  GpuExecutor executor{setup, reply};
   if (executor.runs_commands()) prepare_for_programs(scratch);
   reply(GpuReady{executor.device().key()});
   while (const std::optional<Message> request = receive_message(worker_socket)) {

@@ -119,7 +119,7 @@ std::string type_text(const std::string& text, const DataType& type,
   const auto [kind, bytes, fraction_bits] = type.element;
   if (kind == ElementType::Kind::Real && bytes < sizeof(float))
     return narrow_type_text(type, headers);
-  if (type.lanes > 1) {
+  if (type.lanes > 1 || text.ends_with('1')) {
     headers.insert(folded(text).ends_with("complex") ? "cuComplex.h" : "vector_types.h");
     return "::" + text;
   }
@@ -133,12 +133,19 @@ std::string type_text(const std::string& text, const DataType& type,
   return fmt::format("::std::{}int{}_t", kind == ElementType::Kind::Signed ? "" : "u", 8 * bytes);
 }
 
+/// Whether CUDA has it. A value such as `half4` is a type of the user's, and `Half` a mere word.
+bool is_cuda_type(const std::string& text, const DataType& type) {
+  if (text != folded(text)) return text.starts_with("cu") && text.ends_with("Complex");
+  const bool is_half = type.element.kind == ElementType::Kind::Real && type.element.bytes == 2;
+  return type.lanes <= (is_half ? 2U : 4U) && !text.ends_with("complex");
+}
+
 std::string member_text(const std::string& name, const Value& value,
                         std::set<std::string>& headers) {
   const auto* const text = std::get_if<std::string>(&value.held());
   if (text == nullptr)
     return fmt::format("static constexpr auto {} = {};", name, literal_of(value));
-  if (const std::optional<DataType> type = type_named(*text))
+  if (const std::optional<DataType> type = type_named(*text); type && is_cuda_type(*text, *type))
     return fmt::format("using {} = {};", name, type_text(*text, *type, headers));
   return fmt::format("static constexpr const char* {} = {};", name, string_literal(*text));
 }
@@ -150,7 +157,10 @@ std::string namespace_body(std::span<const ExportedWinner* const> winners,
   std::vector<std::string> keys;
   for (const ExportedWinner* winner : winners) {
     const std::string name = fmt::format("sm_{}_{}", winner->architecture, size_text(winner->size));
-    text += fmt::format("/// Tuned on {}.\nstruct {} {{\n", string_literal(winner->gpu), name);
+    text += fmt::format("/// Tuned on {}.\n", string_literal(winner->gpu));
+    for (const std::string& option : winner->options)
+      text += fmt::format("/// Compile it with {}.\n", string_literal(option));
+    text += fmt::format("struct {} {{\n", name);
     Scope members;
     for (const auto& [parameter, value] : winner->parameters)
       text += "  " + member_text(members.name_for(parameter), value, headers) + "\n";
@@ -186,10 +196,11 @@ std::string tuned_header(std::span<const ExportedWinner> winners) {
   return text + (headers.empty() ? "" : "\n") + nearest_function + body;
 }
 
-std::string macro_flags(const Parameters& parameters) {
+std::string compiler_flags(const ExportedWinner& winner) {
   Words flags;
-  for (const auto& [name, value] : parameters)
+  for (const auto& [name, value] : winner.parameters)
     flags.push_back(shell_word("-D" + name + "=" + literal_of(value)));
+  std::ranges::transform(winner.options, std::back_inserter(flags), shell_word);
   return fmt::format("{}", fmt::join(flags, " "));
 }
 

@@ -71,6 +71,15 @@ std::vector<std::string> one_by_one(const std::vector<std::string>& given) {
   return options;
 }
 
+/// With each `{NAME}` as that parameter's value, which may be empty or hold several options.
+std::vector<std::string> filled_in(std::vector<std::string> options, const Parameters& parameters) {
+  for (std::string& option : options) {
+    for (const auto& [name, value] : parameters)
+      option = with_replaced(option, fmt::format("{{{}}}", name), value.text());
+  }
+  return one_by_one(options);
+}
+
 /// There is no `sm_80a` and no `sm_90f`.
 bool takes_suffix(const std::string& architecture, const std::string& suffix) {
   char* rest = nullptr;
@@ -94,6 +103,18 @@ std::string launch_rules_text(const Problem& problem, const Program& program) {
       text += fmt::format("arguments {}\n", fmt::join(call.arguments, " "));
   }
   return problem.uses_nvcc ? text + "nvcc" : text;
+}
+
+/// Whether the code gives the macro another value, or none. A default inside `#ifndef` does not.
+bool changes_macro(const std::string& code, const std::string& name) {
+  const std::string text = with_replaced(code, "# ", "#");
+  const auto has = [&](const char* start) {
+    return std::ranges::any_of(std::string_view{" \n)"}, [&](char end) {
+      return text.find(start + name + end) != std::string::npos;
+    });
+  };
+  return has("#undef ") ||
+         (has("#define ") && !has("#ifndef ") && !has("defined(") && !has("defined "));
 }
 
 void check_is_fixed(const std::string& option, const Problem& problem) {
@@ -135,6 +156,10 @@ CompileInputs::CompileInputs(const Problem& problem, const Program& program)
   for (const Argument& argument : problem.arguments) {
     if (argument.is_variable() && declares_variable(code.all_text, argument.name))
       declared_.insert(argument.name);
+  }
+
+  for (const Problem::Parameter& parameter : problem.parameters) {
+    if (changes_macro(code.all_text, parameter.name)) changed_macros_.insert(parameter.name);
   }
 
   const std::string settings =
@@ -223,10 +248,15 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
 
   CompileJob job = common_;
   std::string preamble;
+  std::string unguarded;
   for (const auto& [name, value] : macros) {
     if (std::ranges::count(unread_macros_, name) != 0) continue;
     if (!has_kernel_tuner_macros_ || name.find("loop_unroll_factor") == std::string::npos) {
-      job.macros[name] = literal_of(value);
+      if (changed_macros_.contains(name)) {
+        unguarded += fmt::format("#define {} {}\n", name, literal_of(value));
+      } else {
+        job.macros[name] = literal_of(value);
+      }
       continue;
     }
     preamble += fmt::format("constexpr int {} = {};\n", name, literal_of(value));
@@ -237,19 +267,23 @@ CompileJob CompileInputs::job_for(const Variant& variant, const std::string& arc
       shown, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\'; },
       '?');
   // Defining the macros again makes the compiler warn of any that the source has changed.
-  job.text = fmt::format("{0}{1}{2}{3}#line 1 \"{4}\"\n{5}\n\n{1}", precompiled_,
-                         macro_definitions(job), preamble, forced_includes_, shown, job.text);
+  job.text =
+      fmt::format("{0}{1}{2}{3}#line 1 \"{4}\"\n{5}\n\n{1}", precompiled_,
+                  macro_definitions(job) + unguarded, preamble, forced_includes_, shown, job.text);
   for (std::string& kernel : job.kernels) kernel = substituted(kernel, macros);
-  for (std::string& option : job.options) {
-    for (const auto& [name, value] : variant.parameters)
-      option = with_replaced(option, fmt::format("{{{}}}", name), value.text());
-  }
-  // A value may be empty, or hold several options.
-  job.options = one_by_one(job.options);
+  job.options = filled_in(job.options, variant.parameters);
   job.options.push_back(
       "--gpu-architecture=" + architecture +
       (takes_suffix(architecture, architecture_suffix_) ? architecture_suffix_ : ""));
   return job;
+}
+
+std::vector<std::string> CompileInputs::tuned_options(const Parameters& parameters) const {
+  std::vector<std::string> tuned = common_.options;
+  std::erase_if(tuned, [&](const std::string& option) {
+    return filled_in({option}, parameters) == std::vector{option};
+  });
+  return filled_in(tuned, parameters);
 }
 
 std::string architecture_of(int major, int minor) { return fmt::format("sm_{}{}", major, minor); }

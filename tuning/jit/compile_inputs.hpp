@@ -20,6 +20,9 @@ class CompileInputs {
   /// `architecture` is as `sm_90`.
   [[nodiscard]] CompileJob job_for(const Variant& variant, const std::string& architecture) const;
 
+  /// Those of the job's options that depend on the parameters.
+  [[nodiscard]] std::vector<std::string> tuned_options(const Parameters& parameters) const;
+
   /// Of the source, its headers, the options and the rules for launching it, wherever they lie.
   /// Comments and spacing do not count.
   [[nodiscard]] const std::string& digest() const { return digest_; }
@@ -53,6 +56,8 @@ class CompileInputs {
   std::string exact_digest_;
   std::string precompiled_;  ///< The foreign includes that the source starts with.
   std::vector<std::string> notices_;
+  /// Those that the source changes are left alone round foreign headers, which would undo that.
+  std::set<std::string> changed_macros_;
   std::set<std::string> declared_;
 };
 

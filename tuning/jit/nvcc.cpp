@@ -15,13 +15,15 @@ namespace launchfit::detail::inline tuning {
 namespace {
 
 constexpr std::size_t max_output_mebibytes = 1024;
+constexpr std::string_view pointer_place = "the kernel named in the problem";
 constexpr std::string_view pointer_name = "launchfit_kernel_pointer_";
 
 /// Taking a kernel's address instantiates a template, and shows its symbol in the PTX.
 std::string with_kernel_pointers(const CompileJob& job) {
   std::string text = job.text;
   for (std::size_t i = 0; i < job.kernels.size(); ++i)
-    text += fmt::format("__device__ auto* {}{} = {};\n", pointer_name, i, job.kernels[i]);
+    text += fmt::format("#line 1 \"{}\"\n__device__ auto* {}{} = {};\n", pointer_place,
+                        pointer_name, i, job.kernels[i]);
   return text;
 }
 
@@ -103,6 +105,9 @@ CompiledKernel Nvcc::compile(const CompileJob& job) const {
       log = with_replaced(log, link_to(i) + "/", folders[i] + "/");
     if (result.wait_status == 0) return log;
     const std::string errors = errors_in(log);
+    if (errors.starts_with(pointer_place))
+      throw CompileFailure(errors +
+                           ". It must name one __global__ function, with any template arguments");
     if (errors.starts_with("nvcc fatal")) {
       throw InputError(fmt::format(
           "{} cannot compile with {} ({}); correct the problem's options, or the architecture",

@@ -56,13 +56,13 @@ bool come_closer_to_nvcc(CompileJob& job, const std::string& errors) {
       mentions(errors, {"namespace \"std\" has no member", "more than one instance"});
   if (!lacks_mathematics && !mentions(errors, {"is undefined", "name followed by \"::\""}))
     return false;
-  std::string implicit;
+  std::string implicit = "typedef unsigned long ulong;\n";
   for (const char* const name :
        {"cuda_runtime.h", "math.h", "stdlib.h", "limits.h", "stdint.h", "stddef.h"}) {
     job.foreign_headers.emplace_back(name);
     implicit += fmt::format("#include <{}>\n", name);
   }
-  return start_with(implicit) || (lacks_mathematics && start_with("#include <cuda/std/cmath>\n"));
+  return start_with(implicit) || (lacks_mathematics && start_with(all_of_cmath));
 }
 
 std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
@@ -159,6 +159,8 @@ std::string Nvrtc::advice_on(const std::string& errors) const {
                                         "namespace \"std\""}))
     return ". NVRTC compiles device code alone; for host code or its headers, set \"compiler: "
            "nvcc\"";
+  if (mentions(errors, {"is undefined", "more than one instance", "specializ"}))
+    return ". If nvcc takes this file, set \"compiler: nvcc\"";
   return "";
 }
 

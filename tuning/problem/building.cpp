@@ -127,7 +127,11 @@ void set_size(Problem& problem, const std::vector<Located>& extents) {
 void set_type(Argument& argument, const Located& type, const Problem& problem) {
   const auto parameter =
       std::ranges::find(problem.parameters, type.text, &Problem::Parameter::name);
-  const bool is_parameter = parameter != problem.parameters.end();
+  // A switch may be called `half`.
+  const auto is_type = [](const Value& value) { return type_named(value.text()).has_value(); };
+  const bool is_parameter = parameter != problem.parameters.end() &&
+                            (std::ranges::all_of(*parameter->values, is_type) ||
+                             (!is_type(type.text) && folded(type.text) != "custom"));
   argument.is_custom = !is_parameter && folded(type.text) == "custom";
   std::vector<Value> names{argument.is_custom ? "uint8" : type.text};
   if (is_parameter) {

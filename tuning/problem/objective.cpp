@@ -50,8 +50,9 @@ Objective::Objective(const Located& name, const Instance& instance, const Parame
   if (is_built_in_objective(name_)) return;
   if (!metric_) name.refuse(fmt::format("is {}; use {}", in_quotes(name_), alternatives(known)));
   needs_energy_ = reads_energy(*metric_, problem);
-  const double before = cost(instance, example, some);
-  const double after = cost(instance, example, {2 * some.time_us, 2 * some.energy_j});
+  const double before = metric_value(*metric_, instance, example, some);
+  const double after =
+      metric_value(*metric_, instance, example, {2 * some.time_us, 2 * some.energy_j});
   if (before == after)
     name.refuse(in_quotes(name_) +
                 " neither rises nor falls as a launch takes longer; choose a metric that does");
@@ -61,6 +62,16 @@ Objective::Objective(const Located& name, const Instance& instance, const Parame
 std::string Objective::definition() const {
   if (metric_) return name_ + "=" + metric_->formula.canonical();
   return is_time() ? "" : name_;
+}
+
+std::string Objective::inputs_text(const Problem& problem, const Parameters& parameters) const {
+  std::string text;
+  for (const std::size_t slot :
+       metric_ ? metric_->formula.names_used() : std::vector<std::size_t>{}) {
+    if (slot < problem.parameters.size())
+      text += " " + parameters.find(problem.parameters[slot].name)->text();
+  }
+  return text;
 }
 
 double Objective::cost(const Instance& instance, const Parameters& parameters,

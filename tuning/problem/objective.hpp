@@ -30,6 +30,8 @@ class Objective {
   [[nodiscard]] bool needs_energy() const { return needs_energy_; }
   /// Tells it from any other. Empty for time.
   [[nodiscard]] std::string definition() const;
+  /// The values that its formula reads. Where these differ, so may the costs of one launch.
+  [[nodiscard]] std::string inputs_text(const Problem& problem, const Parameters& parameters) const;
   /// Above 0, and less is better.
   [[nodiscard]] double cost(const Instance& instance, const Parameters& parameters,
                             const Consumption& used) const;

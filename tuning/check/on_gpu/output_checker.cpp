@@ -158,7 +158,10 @@ OutputChecker::Finding OutputChecker::compare_by_command(Array& array) {
   const Inspector& inspector = arrays_.inspector();
   const std::pair values{&array, inspector.checksums({&array.data, 1}).front()};
   if (!passed_.contains(values)) {
-    if (auto fault = command_fault(inspector, array, arrays_.problem().file.parent_path())) {
+    on_command_(true);
+    auto fault = command_fault(inspector, array, arrays_.problem().file.parent_path());
+    on_command_(false);
+    if (fault) {
       // A kernel that the command refuses must not set what is expected.
       if (!trusted_ && !array.argument->reference) settled_.erase(&array);
       return {{.fault = std::move(fault)}};
@@ -170,15 +173,13 @@ OutputChecker::Finding OutputChecker::compare_by_command(Array& array) {
   return {{.error = relative_error(tally)}};
 }
 
-void OutputChecker::set_types(const Parameters& parameters, const Parameters& first) {
+void OutputChecker::set_types(const Parameters& parameters) {
   coarsest_ = {};
   for (const Array& array : arrays_.all()) {
     if (array.argument->type_parameter.empty()) continue;
-    for (const Parameters* each : {&parameters, &first}) {
-      const ElementType type = type_of(*array.argument, *each).element;
-      coarsest_ = {std::max(coarsest_.absolute, type == array.type ? 0 : least_step_of(type)),
-                   std::max(coarsest_.relative, default_tolerance(type))};
-    }
+    const ElementType type = type_of(*array.argument, parameters).element;
+    coarsest_ = {std::max(coarsest_.absolute, type == array.type ? 0 : least_step_of(type)),
+                 std::max(coarsest_.relative, default_tolerance(type))};
   }
 }
 

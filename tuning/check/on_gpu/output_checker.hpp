@@ -20,7 +20,11 @@ class OutputChecker {
   /// Gives every array its first values, and runs one kernel once.
   using Run = std::function<void()>;
 
-  explicit OutputChecker(GpuArrays& arrays) : arrays_(arrays) {}
+  /// `on_command` is told when a command of the user's starts, and when it has ended.
+  explicit OutputChecker(
+      GpuArrays& arrays,
+      std::function<void(bool is_running)> on_command = [](bool /*is_running*/) {})
+      : arrays_(arrays), on_command_(std::move(on_command)) {}
 
   /// Calls `run`, and judges what that left. The first kernel sets what is expected where there is
   /// no reference, and is trusted less unless it is the default configuration. The first `run` that
@@ -32,8 +36,8 @@ class OutputChecker {
   std::optional<std::string> fault_after(const Run& run);
 
   /// Says which configuration the next calls are for. Where parameters choose real types, the
-  /// default tolerance is that of the coarsest, here or in `first`, which set the expected values.
-  void set_types(const Parameters& parameters, const Parameters& first);
+  /// default tolerance is that of the coarsest.
+  void set_types(const Parameters& parameters);
 
   /// For each array that kernels write, as far as the kernels so far have shown.
   [[nodiscard]] OutputChecks checks() const;
@@ -59,6 +63,7 @@ class OutputChecker {
   [[nodiscard]] ErrorBounds default_bounds(const ElementType& type) const;
 
   GpuArrays& arrays_;
+  std::function<void(bool)> on_command_;
   ErrorBounds coarsest_{};
   /// Checksums of the outputs that a command has passed, so that it is not asked again.
   std::set<std::pair<const Array*, inspection::Count>> passed_;

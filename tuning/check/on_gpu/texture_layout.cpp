@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "tuning/problem/fills.hpp"
+#include "tuning/problem/packing.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -15,6 +16,13 @@ TextureLayout texture_layout(const Argument& argument, const ElementType& type,
     here.refuse(
         "a texture holds one, two or four of half, float or an integer of up to 32 bits; change "
         "its type");
+  for (const auto& [name, values] : instance.problem().parameters) {
+    const auto is_as_wide = [&, &own = name](const Value& value) {
+      return type_of(argument, {{own, value}}).lanes == argument.lanes;
+    };
+    if (name == argument.type_parameter && !std::ranges::all_of(*values, is_as_wide))
+      here.refuse("a texture's types must all have one width; tune each width by itself");
+  }
   const std::array<std::array<CUarray_format, 3>, 3> formats{
       {{CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16, CU_AD_FORMAT_SIGNED_INT32},
        {CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16, CU_AD_FORMAT_UNSIGNED_INT32},

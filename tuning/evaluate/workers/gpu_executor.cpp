@@ -42,15 +42,18 @@ GpuFound find_gpu(int ordinal) {
   return {device.key(), architecture_of(device.major, device.minor)};
 }
 
-GpuExecutor::GpuExecutor(const Setup& setup, std::function<void(std::size_t)> announce)
+GpuExecutor::GpuExecutor(const Setup& setup, std::function<void(Step)> announce)
     : announce_(std::move(announce)),
       instances_(instances_of(parse_problem(setup.text, setup.file, Reading::Whole), setup.sizes)),
       ordinal_(setup.ordinal),
       scope_(CudaDriver::get(), CudaDriver::get().devices.at(static_cast<std::size_t>(ordinal_))),
       sampler_({{setup.objective}, instances_.front(), default_}, instances_, ordinal_,
-               [this] { announce_(position_); }) {
+               [this] { announce_({position_}); }) {
+  const auto on_command = [this](bool is_running) {
+    announce_({position_, is_running ? Step::Work::Command : Step::Work::Candidate});
+  };
   for (const Instance& instance : instances_)
-    problems_.emplace_back(queue_, instance, setup.checks_outputs);
+    problems_.emplace_back(queue_, instance, setup.checks_outputs, on_command);
   if (setup.flushes_l2)
     flush_ = queue_.allocate(2 * static_cast<std::size_t>(device_.l2_bytes), "flushing L2");
 }
@@ -76,6 +79,7 @@ void GpuExecutor::run_reference(const CompiledKernel& kernel, SizedProblem& prob
   const Problem& file = problem.instance.problem();
   std::optional<std::string> fault;
   try {
+    announce_({0, Step::Work::Reference});
     LoadedCandidate reference{kernel, problem.arrays, {}};
     fault = reference.bind(problem.instance, file.reference.value_or(Program{}), default_, target_)
                 .fault;
@@ -140,7 +144,7 @@ GpuExecutor::Admitted GpuExecutor::admit(const RequestedCandidate& candidate,
 
 void GpuExecutor::admit_at(SizedProblem& problem, const RequestedCandidate& candidate,
                            Admitted& admitted, std::vector<std::string>& notices) {
-  announce_(position_);
+  announce_({position_});
   auto& [configuration, result] = admitted;
   const auto loaded = std::make_shared<LoadedCandidate>(candidate.kernel, problem.arrays, flush_);
   const FittedLaunch fitted = loaded->bind(problem.instance, problem.instance.problem().program,
@@ -150,11 +154,11 @@ void GpuExecutor::admit_at(SizedProblem& problem, const RequestedCandidate& cand
     return;
   }
   const auto run_once = [this, loaded] {
-    announce_(position_);
+    announce_({position_});
     loaded->run_once();
   };
   const double since = steady_seconds();
-  problem.checker.set_types(configuration.parameters, default_);
+  problem.checker.set_types(configuration.parameters);
   const OutputVerdict verdict = problem.checker.judge(run_once, candidate.is_default, notices);
   result.error = std::max(result.error, verdict.error.value_or(-1));
   result.resources = fitted.resources;
@@ -172,9 +176,9 @@ void GpuExecutor::admit_at(SizedProblem& problem, const RequestedCandidate& cand
 void GpuExecutor::check_after_timing(const LoadedConfiguration& loaded, CandidateResult& result) {
   for (std::size_t size = 0; size < problems_.size(); ++size) {
     const double since = steady_seconds();
-    problems_[size].checker.set_types(loaded.parameters, default_);
+    problems_[size].checker.set_types(loaded.parameters);
     const std::optional<std::string> fault = problems_[size].checker.fault_after([&] {
-      announce_(position_);
+      announce_({position_});
       loaded.sizes[size]->run_batch();
     });
     loaded.sizes[size]->restore();
@@ -190,7 +194,7 @@ Round GpuExecutor::time_once(const LoadedConfiguration& loaded) {
   Round round;
   for (const auto& candidate : loaded.sizes) {
     round.push_back({throttle_.sample([&] {
-      announce_(position_);
+      announce_({position_});
       return candidate->time_us();
     })});
   }

@@ -17,7 +17,7 @@ GpuFound find_gpu(int ordinal);
 class GpuExecutor {
  public:
   /// `announce` is called before each thing that a candidate could make fail or hang.
-  GpuExecutor(const Setup& setup, std::function<void(std::size_t candidate)> announce);
+  GpuExecutor(const Setup& setup, std::function<void(Step)> announce);
 
   [[nodiscard]] const DeviceDescription& device() const { return device_; }
 
@@ -28,12 +28,15 @@ class GpuExecutor {
  private:
   /// The problem's arrays at one size, and their checks.
   struct SizedProblem {
-    SizedProblem(const GpuQueue& queue, const Instance& sized, bool checks_outputs)
-        : instance(sized), arrays(queue, sized, checks_outputs) {}
+    SizedProblem(const GpuQueue& queue, const Instance& sized, bool checks_outputs,
+                 std::function<void(bool)> on_command)
+        : instance(sized),
+          arrays(queue, sized, checks_outputs),
+          checker(arrays, std::move(on_command)) {}
 
     const Instance& instance;
     GpuArrays arrays;
-    OutputChecker checker{arrays};
+    OutputChecker checker;
   };
 
   /// A candidate that has been through its check. If it passed, it is loaded and warm.
@@ -53,7 +56,7 @@ class GpuExecutor {
   /// What starts a message about that size, where there are several.
   [[nodiscard]] std::string label_of(const SizedProblem& problem) const;
 
-  std::function<void(std::size_t)> announce_;
+  std::function<void(Step)> announce_;
   const std::vector<Instance> instances_;
   const Space space_ = instances_.front().space(std::span{instances_}.subspan(1));
   const Parameters default_ = space_.list(1).front();

@@ -56,7 +56,7 @@ std::variant<std::monostate, MeasureResult, CandidateCrash> GpuWorker::take(Mess
     return {};
   }
   if (const auto* const step = std::get_if<Step>(&message)) {
-    running_ = step->candidate;
+    running_ = *step;
     process().set_deadline(deadline_seconds_);
     return {};
   }
@@ -75,7 +75,14 @@ std::variant<std::monostate, MeasureResult, CandidateCrash> GpuWorker::take(Mess
 
 CandidateCrash GpuWorker::fail_running(TrialOutcome outcome, std::string message, bool was_killed) {
   stop();
-  if (running_) return {*running_, outcome, std::move(message), was_killed};
+  if (running_ && running_->work != Step::Work::Candidate) {
+    throw InputError(fmt::format("{}: {} did not finish: {}", setup_.file,
+                                 running_->work == Step::Work::Reference
+                                     ? "the reference kernel"
+                                     : "the command that checks an output",
+                                 message));
+  }
+  if (running_) return {running_->candidate, outcome, std::move(message), was_killed};
   throw DeviceError(
       fmt::format("the GPU could not be prepared: {}. Check nvidia-smi, and run again", message));
 }

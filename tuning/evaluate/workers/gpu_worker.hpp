@@ -57,7 +57,7 @@ class GpuWorker {
   std::optional<WorkerProcess> process_;
   State state_ = State::Starting;
   bool is_fresh_ = true;
-  std::optional<std::size_t> running_;
+  std::optional<Step> running_;
   std::optional<GpuFound> found_;
   std::optional<DeviceKey> device_;
 };

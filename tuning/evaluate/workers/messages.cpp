@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuReady, device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequestedCandidate, point, kernel, is_default)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, candidates, is_final, seconds, inspector,
                                    reference)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, candidate)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, candidate, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateResult, outcome, message, samples, is_dropped, error,
                                    resources, check_s, is_surely_wrong)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureResult, candidates, notices, checks, seconds)

@@ -64,7 +64,11 @@ struct MeasureRequest {
 /// The candidate that is marked as failed if the worker now crashes or hangs. It also restarts the
 /// deadline.
 struct Step {
+  /// A failure of either of the last two is the problem's, and ends the tuning.
+  enum class Work { Candidate, Reference, Command };
+
   std::size_t candidate = 0;
+  Work work = Work::Candidate;
 };
 
 struct CandidateResult {

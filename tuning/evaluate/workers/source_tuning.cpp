@@ -76,6 +76,7 @@ std::vector<TunedVariant> winners_of(const Engine& engine, const Workload& workl
     winners.push_back(*winner);
     winners.back().time_us =
         best->measurement(measurement_at(time_measurement, instances, size)).value;
+    winners.back().options = workload.source().tuned_options(best->parameters);
     if (!winner->objective.empty()) winners.back().cost = best->cost();
     // The gain is known only over all sizes together.
     if (instances.size() > 1) winners.back().gain = 0;

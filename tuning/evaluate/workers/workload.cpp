@@ -5,6 +5,7 @@
 #include "profiles/src/variants.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "tuning/check/cancellation.hpp"
 #include "tuning/evaluate/workers/arguments_digest.hpp"
 #include "tuning/evaluate/workers/measurements.hpp"
 #include "tuning/formats/digest.hpp"
@@ -42,6 +43,26 @@ Launch sizes_at(const Instance& instance, const LaunchShape& shape) {
   return {sizes, shape.unrounded.shared_bytes};
 }
 
+/// Otherwise a finer type would count as wrong for being nearer the truth.
+void check_finest_is_first(const Problem& problem, const Parameters& first) {
+  const bool is_trusted = std::ranges::any_of(problem.arguments, [](const Argument& argument) {
+    return argument.is_checked &&
+           (!argument.reference || argument.reference->kind == Fill::Kind::Kernel);
+  });
+  for (const Argument& argument : problem.arguments) {
+    const double own = default_tolerance(type_of(argument, first).element);
+    for (const ElementType& type : element_types_of(argument, problem)) {
+      if (!is_trusted || type.kind != ElementType::Kind::Real || default_tolerance(type) >= own)
+        continue;
+      throw InputError(
+          fmt::format("{}: the expected outputs are made with the default value of {}, which is "
+                      "not its most precise "
+                      "type; list that type first",
+                      argument.place, argument.type_parameter));
+    }
+  }
+}
+
 Parameters first_of(const Space& space, const std::filesystem::path& file) {
   try {
     return space.list(1).front();
@@ -61,6 +82,7 @@ Workload::Workload(const std::filesystem::path& file, const WorkloadOptions& opt
                                            : Located{options.objective, "--objective"},
                  instance(), default_) {
   space_ = part_of(space_, options.part, default_);
+  if (checks_outputs_) check_finest_is_first(problem(), default_);
   std::string described = objective_.definition();
   for (const Instance& each : instances_)
     described += describe_arguments(each, default_, checks_outputs_);
@@ -239,7 +261,8 @@ std::string Workload::launch_digest(const Parameters& parameters,
                                     const CompiledKernel& kernel) const {
   std::string text = digest_of(kernel.cubin) + " ";
   for (const EntryPoint& entry : kernel.entries) text += entry.symbol + " ";
-  return digest_of(text + launches_text(parameters));
+  return digest_of(text + launches_text(parameters) +
+                   objective_.inputs_text(problem(), parameters));
 }
 
 }  // namespace launchfit::detail::inline tuning
