@@ -143,8 +143,9 @@ arguments:
       .time_us.value_or(0);
 }
 
-void run(const fs::path& folder) {
-  detail::replace_file(folder / "kernels.cu", embedded::timed_kernels);
+void run() {
+  const detail::ScratchFolder scratch;
+  const fs::path folder = scratch.write("kernels.cu", embedded::timed_kernels).parent_path();
   Loops loops;
   std::vector<detail::Row> rows{
       {"kernel", "items", "warm", "over a graph's", "over a stream's", "cold", "over a stream's"}};
@@ -166,11 +167,7 @@ void run(const fs::path& folder) {
 }  // namespace launchfit::times
 
 int main() try {
-  const auto folder =
-      std::filesystem::temp_directory_path() / ("launchfit-" + launchfit::detail::unique_tag());
-  std::filesystem::create_directory(folder);
-  launchfit::times::run(folder);
-  std::filesystem::remove_all(folder);
+  launchfit::times::run();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
