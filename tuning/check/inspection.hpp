@@ -269,7 +269,7 @@ struct Restore {
   }
 };
 
-/// Reads the restored units from both ends, so that two unrelated SMs read each.
+/// Reads the restored units in four orders, so that several unrelated SMs read each.
 struct Reread {
   static constexpr const char* kernel = "launchfit_reread";
 
@@ -277,8 +277,11 @@ struct Reread {
   Count units;
 
   void operator()(Count listed) const {
+    const Count shifted = listed < units / 2 ? listed + units / 2 : listed - units / 2;
     read(listed);
     read(units - 1 - listed);
+    read(shifted);
+    read(units - 1 - shifted);
   }
 
   void read(Count listed) const {
