@@ -11,13 +11,13 @@ bool is_same_result(const TunedVariant& a, const TunedVariant& b) {
   return a.parameters == b.parameters && a.time_us == b.time_us;
 }
 
-/// Whether the kernel is still what the plan judged the profile by.
-bool is_target_unchanged(const Plan& plan) {
+/// Null if the kernel is no longer what the plan judged the profile by.
+std::unique_ptr<ITuningTarget> unchanged_target(const Plan& plan) {
   try {
-    return target_of(plan.work, model::Device::bundled("H100"))->digest(plan.target_digest) ==
-           plan.target_digest;
+    auto target = target_of(plan.work, model::Device::bundled("H100"));
+    return target->digest(plan.target_digest) == plan.target_digest ? std::move(target) : nullptr;
   } catch (const InputError&) {
-    return false;
+    return nullptr;
   }
 }
 
@@ -39,11 +39,9 @@ bool is_disputed(const CampaignFolder& folder, const std::vector<std::string>& p
 }
 
 /// Earlier releases gave the same build of a problem's kernel another digest.
-bool is_todays_build(const Plan& plan, const TunedVariant& stored) {
-  return plan.work.family.empty() &&
-         target_of(plan.work, model::Device::bundled("H100"))->build({}, build_of(stored)) ==
-             build_of(stored) &&
-         !build_of(stored).empty();
+bool is_todays_build(const Plan& plan, const ITuningTarget& target, const TunedVariant& stored) {
+  return plan.work.family.empty() && !build_of(stored).empty() &&
+         target.build({}, build_of(stored)) == build_of(stored);
 }
 
 struct Decision {
@@ -52,9 +50,10 @@ struct Decision {
 };
 
 Decision decide(const TunedVariant& stored, TunedVariant winner, const Plan& plan,
-                bool is_plan_current) {
-  const bool is_same_build =
-      build_of(stored) == build_of(winner) || (is_plan_current && is_todays_build(plan, stored));
+                const ITuningTarget* unchanged) {
+  const bool is_plan_current = unchanged != nullptr;
+  const bool is_same_build = build_of(stored) == build_of(winner) ||
+                             (is_plan_current && is_todays_build(plan, *unchanged, stored));
   // The plan judged a family's entries by one GPU's space, which need not be this one's.
   winner.supersedes = is_plan_current && plan.outdated.contains(mark_of(stored)) &&
                       (!is_same_build || plan.work.family.empty());
@@ -115,7 +114,7 @@ std::vector<SizeWinner> size_winners(const CampaignFolder& folder, const Campaig
 
 void save_winners(const Plan& plan, std::vector<SizeWinner>& winners) {
   const TargetProfile target{plan.profile};
-  const bool is_plan_current = is_target_unchanged(plan);
+  const std::unique_ptr<ITuningTarget> unchanged = unchanged_target(plan);
   std::map<std::filesystem::path, Profile> additions;
   for (SizeWinner& found : winners) {
     if (found.is_disputed) {
@@ -126,7 +125,7 @@ void save_winners(const Plan& plan, std::vector<SizeWinner>& winners) {
     const std::optional<TargetProfile::Stored> stored = target.served(winner);
     found.file = stored ? *stored->file : target.file_for(winner.device);
     const auto [action, to_save] =
-        stored ? decide(*stored->variant, winner.variant, plan, is_plan_current)
+        stored ? decide(*stored->variant, winner.variant, plan, unchanged.get())
                : Decision{"added", winner.variant};
     found.action = action;
     if (to_save) entry_for(additions[found.file], winner).variants.push_back(*to_save);

@@ -13,6 +13,12 @@
 namespace launchfit::tools {
 namespace {
 
+/// As 90 for `sm_90`; 0 if the entry does not say.
+int architecture_number(const Entry& entry) {
+  return static_cast<int>(
+      std::strtol(with_replaced(entry.device.capability, ".", "").c_str(), nullptr, 10));
+}
+
 /// Usage is unknown when a program is built, so those for an idle GPU count.
 bool is_chosen(const ExportArguments& arguments, const Entry& entry, const TunedVariant& variant) {
   return variant.pins.empty() && variant.usage_start == 0 &&
@@ -21,7 +27,7 @@ bool is_chosen(const ExportArguments& arguments, const Entry& entry, const Tuned
          (arguments.device.empty() || same_device({arguments.device}, entry.device)) &&
          (arguments.architecture.empty() ||
           arguments.architecture.substr(0, arguments.architecture.find_first_of("af")) ==
-              "sm_" + with_replaced(entry.device.capability, ".", "")) &&
+              fmt::format("sm_{}", architecture_number(entry))) &&
          (arguments.size.empty() || is_for_size(variant, problem_size(arguments.size)));
 }
 
@@ -31,8 +37,7 @@ std::vector<ExportedWinner> winners_in(const ExportArguments& arguments) {
       by_slot;
   for (const std::string& file : arguments.profiles) {
     for (const Entry& entry : read_profile(file)) {
-      const auto architecture = static_cast<int>(
-          std::strtol(with_replaced(entry.device.capability, ".", "").c_str(), nullptr, 10));
+      const int architecture = architecture_number(entry);
       for (const TunedVariant& variant : entry.variants) {
         if (!is_chosen(arguments, entry, variant)) continue;
         if (architecture == 0) {

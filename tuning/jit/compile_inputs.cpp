@@ -102,12 +102,12 @@ std::string launch_rules_text(const Problem& problem, const Program& program) {
     if (call.arguments != problem.passed_arguments())
       text += fmt::format("arguments {}\n", fmt::join(call.arguments, " "));
   }
-  return problem.uses_nvcc ? text + "nvcc" : text;
+  return problem.compiler == CompilerKind::Nvcc ? text + "nvcc" : text;
 }
 
 /// Whether the code gives the macro another value, or none. A default inside `#ifndef` does not.
-bool changes_macro(const std::string& code, const std::string& name) {
-  const std::string text = with_replaced(code, "# ", "#");
+/// `text` has no space after a `#`.
+bool changes_macro(const std::string& text, const std::string& name) {
   const auto has = [&](const char* start) {
     return std::ranges::any_of(std::string_view{" \n)"}, [&](char end) {
       return text.find(start + name + end) != std::string::npos;
@@ -145,7 +145,7 @@ std::string leading_includes(const std::string& code, const std::vector<std::str
 CompileInputs::CompileInputs(const Problem& problem, const Program& program)
     : common_{.path = std::filesystem::absolute(program.source).string(),
               .text = read_source(program.source),
-              .compiler = problem.uses_nvcc ? CompilerKind::Nvcc : CompilerKind::Nvrtc},
+              .compiler = problem.compiler},
       has_kernel_tuner_macros_(problem.has_kernel_tuner_macros) {
   for (const KernelCall& call : program.calls) common_.kernels.push_back(call.kernel);
   take_options(problem);
@@ -158,8 +158,9 @@ CompileInputs::CompileInputs(const Problem& problem, const Program& program)
       declared_.insert(argument.name);
   }
 
+  const std::string directives = with_replaced(code.all_text, "# ", "#");
   for (const Problem::Parameter& parameter : problem.parameters) {
-    if (changes_macro(code.all_text, parameter.name)) changed_macros_.insert(parameter.name);
+    if (changes_macro(directives, parameter.name)) changed_macros_.insert(parameter.name);
   }
 
   const std::string settings =
@@ -181,7 +182,8 @@ CompileInputs::CompileInputs(const Problem& problem, const Program& program)
     forced_includes_ = common_.text.substr(0, end);
     common_.text.erase(0, end);
   }
-  if (!problem.uses_nvcc) precompiled_ = leading_includes(code_of_source(whole), includes.foreign);
+  if (problem.compiler == CompilerKind::Nvrtc)
+    precompiled_ = leading_includes(code_of_source(whole), includes.foreign);
   if (!precompiled_.empty()) precompiled_ += end_of_precompiled;
 
   // Leaving out a macro that nothing reads lets configurations, and sizes, share a compile.

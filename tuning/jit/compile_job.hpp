@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tuning/problem/compiler_kind.hpp"
+
 // What goes into the compiler and what comes out, as plain values that can cross to a worker.
 
 namespace launchfit::detail::inline tuning {
@@ -18,8 +20,6 @@ struct HeaderState {
 
 /// A line of a job's text. All that comes before it is the same for every configuration.
 inline constexpr const char* end_of_precompiled = "#pragma nv_hdrstop\n";
-
-enum class CompilerKind { Nvrtc, Nvcc };
 
 struct CompileJob {
   std::string path{};  ///< Quoted includes are found beside it.

@@ -71,12 +71,17 @@ void add_reals(TypeTable& table) {
   add_type(table, "cudoublecomplex", {real, 8}, 2);
 }
 
-}  // namespace
-
-std::optional<DataType> type_named(std::string_view name) {
+TypeTable all_types() {
   TypeTable table;
   add_integers(table);
   add_reals(table);
+  return table;
+}
+
+}  // namespace
+
+std::optional<DataType> type_named(std::string_view name) {
+  static const TypeTable table = all_types();
   std::string word = folded(name);
   for (const std::string_view prefix : {"cuda::", "std::", "__", "nv_"}) {
     if (word.starts_with(prefix)) word.erase(0, prefix.size());

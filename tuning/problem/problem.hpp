@@ -10,6 +10,7 @@
 #include <launchfit/problem_size.hpp>
 #include <launchfit/search.hpp>
 #include "tuning/expression/expression.hpp"
+#include "tuning/problem/compiler_kind.hpp"
 #include "tuning/problem/data_type.hpp"
 
 // What a problem file says, whichever its format.
@@ -149,7 +150,7 @@ struct Problem {
   Program program{};
   std::optional<Program> reference{};
   std::vector<std::string> options{};
-  bool uses_nvcc = false;
+  CompilerKind compiler = CompilerKind::Nvrtc;
   bool has_kernel_tuner_macros = false;
   std::vector<Argument> arguments{};
   std::vector<Metric> metrics{};

@@ -138,8 +138,9 @@ void read_yaml_reference(const YamlValue& value, Problem& problem) {
 
 void read_yaml_program(const YamlMapping& root, Problem& problem) {
   problem.program.source = problem.file.parent_path() / root.need("source").text().text;
-  problem.uses_nvcc =
-      meaning_of<bool>(root.text_or("compiler", "nvrtc"), {{"nvrtc", false}, {"nvcc", true}});
+  problem.compiler =
+      meaning_of<CompilerKind>(root.text_or("compiler", "nvrtc"),
+                               {{"nvrtc", CompilerKind::Nvrtc}, {"nvcc", CompilerKind::Nvcc}});
   if (const YamlValue* const options = root.find("options")) {
     for (const YamlValue& option : options->items()) {
       if (option.is_mapping())

@@ -16,12 +16,16 @@
 namespace launchfit::detail::inline tuning {
 namespace {
 
-std::optional<TunedVariant> stored_in(const std::filesystem::path& file, const Entry& like,
-                                      const TunedVariant& slot) {
+Profile profile_if_any(const std::filesystem::path& file) {
   if (std::error_code unknown;
       !std::filesystem::is_regular_file(file, unknown) || std::filesystem::is_empty(file, unknown))
-    return std::nullopt;
-  for (const Entry& entry : read_profile(file)) {
+    return {};
+  return read_profile(file);
+}
+
+std::optional<TunedVariant> stored_in(const Profile& profile, const Entry& like,
+                                      const TunedVariant& slot) {
+  for (const Entry& entry : profile) {
     if (entry.tool != like.tool || !same_device(entry.device, like.device)) continue;
     for (const TunedVariant& variant : entry.variants) {
       if (slot_of(variant) == slot_of(slot)) return variant;
@@ -99,9 +103,7 @@ SourceTuning tune_in_workers(const Workload& workload, const TuningPlan& plan, O
     throw InputError(
         "energy cannot be measured cold, since flushing L2 would take most of it; choose one of "
         "the two");
-  const std::string compiler =
-      make_compiler(workload.problem().uses_nvcc ? CompilerKind::Nvcc : CompilerKind::Nvrtc)
-          ->title();
+  const std::string compiler = make_compiler(workload.problem().compiler)->title();
   WorkerEvaluator evaluator{workload, plan, observer};
   SourceTuning tuning{std::make_unique<Engine>(
       EngineOptions{
@@ -131,17 +133,20 @@ std::optional<Parameters> save_winner(const SourceTuning& tuning, const Workload
                                       const std::filesystem::path& profile) {
   if (tuning.winners.empty()) return std::nullopt;
   Entry entry{.device = tuning.device, .tool = workload.problem().tool, .variants = tuning.winners};
+  Profile before;
+  try {
+    before = profile_if_any(profile);
+  } catch (const InputError&) {
+    before.clear();  // Saving reports it, and puts the result beside the file.
+  }
   for (TunedVariant& fresh : entry.variants) {
-    try {
-      const std::optional<TunedVariant> stored = stored_in(profile, entry, fresh);
-      fresh.supersedes = stored && outdates(tuning, workload, *stored);
-    } catch (const InputError&) {
-      fresh.supersedes = false;  // Saving reports it, and puts the result beside the file.
-    }
+    const std::optional<TunedVariant> stored = stored_in(before, entry, fresh);
+    fresh.supersedes = stored && outdates(tuning, workload, *stored);
   }
   save_or_set_aside({entry}, profile);
+  const Profile after = profile_if_any(profile);
   for (const TunedVariant& fresh : entry.variants) {
-    const std::optional<TunedVariant> kept = stored_in(profile, entry, fresh);
+    const std::optional<TunedVariant> kept = stored_in(after, entry, fresh);
     if (kept && kept->parameters != fresh.parameters) return kept->parameters;
   }
   return std::nullopt;
