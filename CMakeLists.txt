@@ -36,6 +36,7 @@ else()
 endif()
 if(TARGET launchfit_tuning AND LAUNCHFIT_NVRTC_HEADERS)
   add_subdirectory(kernels)
+  add_subdirectory(survey)
   add_subdirectory(tools/worker)
 endif()
 

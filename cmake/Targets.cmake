@@ -91,9 +91,9 @@ function(launchfit_library name)
   launchfit_export(${name} PUBLIC)
 endfunction()
 
-# A library that only the command uses, and that is not installed.
+# The same for a library that only the command and its worker use, and that is not installed.
 function(launchfit_tool_library name)
-  launchfit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+  launchfit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
   add_library(launchfit_${name} STATIC ${sources})
   launchfit_internal(launchfit_${name})
   launchfit_join_sources(launchfit_${name})

@@ -2,7 +2,10 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <array>
+#include <bit>
 #include <memory>
+#include <span>
 
 #include <launchfit/errors.hpp>
 #include "gpu/fork_state.hpp"
@@ -74,6 +77,22 @@ CUcontext CudaDriver::live_context() const {
   unsigned long long id = 0;
   check(current_context(&context), "finding the current GPU");
   return context != nullptr && context_id(context, &id) == CUDA_SUCCESS ? context : nullptr;
+}
+
+std::string CudaDriver::uuid_of(CUdevice device) const {
+  CUuuid id{};
+  check(device_uuid(&id, device), "reading the GPU's UUID");
+  const auto bytes = std::bit_cast<std::array<unsigned char, 16>>(id);
+  const std::span uuid{bytes};
+  return fmt::format("{:02x}-{:02x}-{:02x}-{:02x}-{:02x}", fmt::join(uuid.first(4), ""),
+                     fmt::join(uuid.subspan(4, 2), ""), fmt::join(uuid.subspan(6, 2), ""),
+                     fmt::join(uuid.subspan(8, 2), ""), fmt::join(uuid.last(6), ""));
+}
+
+void CudaDriver::require_survey_calls() const {
+  // This is the newest of them.
+  if (function_parameter == nullptr)
+    throw DeviceError("the CUDA driver is too old for a survey; update it to CUDA 12.4 or later");
 }
 
 bool CudaProbe::has_started() const {

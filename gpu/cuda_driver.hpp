@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +32,12 @@ struct CudaDriver {
 
   /// The calling thread's context; null if it has none, or cudaDeviceReset has ended that.
   [[nodiscard]] CUcontext live_context() const;
+
+  /// As `nvidia-smi -L` shows it, without the `GPU-`.
+  [[nodiscard]] std::string uuid_of(CUdevice device) const;
+
+  /// Throws DeviceError if the driver is too old for a survey.
+  void require_survey_calls() const;
 
   std::vector<CUdevice> devices;
   SharedLibrary library = driver_library();
@@ -101,6 +108,16 @@ struct CudaDriver {
   decltype(&cuGraphLaunch) launch_graph = library.need("cuGraphLaunch");
   decltype(&cuGraphDestroy) destroy_graph = library.need("cuGraphDestroy");
   decltype(&cuGraphExecDestroy) destroy_graph_exec = library.need("cuGraphExecDestroy");
+
+  // Only surveys call these, after `require_survey_calls`.
+  decltype(&cuFuncGetModule) function_module = library.find("cuFuncGetModule");
+  decltype(&cuFuncGetParamInfo) function_parameter = library.find("cuFuncGetParamInfo");
+  decltype(&cuModuleGetGlobal) module_variable = library.find("cuModuleGetGlobal_v2");
+  decltype(&cuMemAddressReserve) reserve_addresses = library.find("cuMemAddressReserve");
+  decltype(&cuMemAddressFree) free_addresses = library.find("cuMemAddressFree");
+  decltype(&cuMemCreate) create_memory = library.find("cuMemCreate");
+  decltype(&cuMemMap) map_memory = library.find("cuMemMap");
+  decltype(&cuMemSetAccess) allow_access = library.find("cuMemSetAccess");
 };
 
 /// Tells whether anyone in the process has started the driver, without starting it. Making one

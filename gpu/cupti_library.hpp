@@ -2,6 +2,8 @@
 
 #include <cupti.h>
 
+#include <map>
+
 #include <launchfit/errors.hpp>
 #include "gpu/shared_library.hpp"
 
@@ -16,6 +18,28 @@ struct CuptiLibrary {
     const char* name = "an error";
     result_text(result, &name);
     throw DeviceError(std::string{"CUPTI answered "} + name + " when " + action);
+  }
+
+  /// Buffers for each thread are the default from CUDA 13 on. No lock guards those, so a flush can
+  /// free one just as its thread starts to write to it.
+  void share_buffers() const {
+    std::uint8_t per_thread = 0;
+    std::size_t bytes = sizeof per_thread;
+    check(set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread),
+          "sharing its buffers");
+  }
+
+  /// Every driver call that it can report, with its name.
+  [[nodiscard]] std::map<CUpti_CallbackId, std::string> driver_calls() const {
+    constexpr CUpti_CallbackId room_for_later_calls = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
+    std::map<CUpti_CallbackId, std::string> calls;
+    for (CUpti_CallbackId call = 1; call < room_for_later_calls; ++call) {
+      const char* name = nullptr;
+      if (callback_name(CUPTI_CB_DOMAIN_DRIVER_API, call, &name) == CUPTI_SUCCESS &&
+          name != nullptr)
+        calls[call] = name;
+    }
+    return calls;
   }
 
   SharedLibrary library{"CUPTI library", "libcupti.so." + std::to_string(CUDA_VERSION / 1000),

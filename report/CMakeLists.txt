@@ -1,5 +1,5 @@
 launchfit_tool_library(report)
-target_link_libraries(launchfit_report PUBLIC launchfit_campaign)
+target_link_libraries(launchfit_report PUBLIC launchfit_campaign launchfit_survey)
 foreach(part page.html page.css basics.js charts.js overview.js explorer.js main.js)
   string(MAKE_C_IDENTIFIER report_${part} name)
   launchfit_embed(launchfit_report ${name} ${CMAKE_CURRENT_SOURCE_DIR}/page/${part})

@@ -42,16 +42,38 @@ struct CampaignSummary {
   std::vector<std::pair<std::string, std::string>> failures{};  ///< Task and reason.
 };
 
+/// One kernel of a survey's file.
+struct SurveyRow {
+  std::string name{};
+  std::string short_name{};
+  std::string verdict{};
+  std::string reason{};
+  std::string own{};
+  std::string best{};  ///< Empty if none is faster.
+  double share = 0;
+  double gain = 1;
+};
+
+struct SurveySummary {
+  std::string source{};
+  double gain = 1;
+  std::vector<SurveyRow> kernels{};
+};
+
+/// Throws InputError.
+SurveySummary parse_survey(const std::string& text, const std::filesystem::path& file);
+
 /// What a report shows.
 struct ReportContents {
   std::vector<std::string> sources{};
   std::vector<ProfileChoice> choices{};
   std::vector<SearchLog> searches{};
   std::vector<CampaignSummary> campaigns{};
+  std::vector<SurveySummary> surveys{};
   std::vector<std::string> warnings{};
 
-  /// A profile or a folder of them, a results file, a journal, or a campaign's file or folder.
-  /// Throws InputError.
+  /// A profile or a folder of them, a results file, a journal, a survey, or a campaign's file or
+  /// folder. Throws InputError.
   void read(const std::filesystem::path& input);
 
   /// One tuning may have been read as a journal, a results file and a profile's entry. This makes

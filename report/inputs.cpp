@@ -144,8 +144,10 @@ void add_file(ReportContents& contents, const fs::path& file) {
   const auto has_key = [&](const char* key) {
     return text.find(fmt::format("\"{}\"", key)) != std::string::npos;
   };
-  if (has_key("invalidity") || has_key("tune_params_keys") ||
-      (has_key("results") && !has_key("kernels"))) {
+  if (has_key("launchfit_survey")) {
+    contents.surveys.push_back(parse_survey(text, file));
+  } else if (has_key("invalidity") || has_key("tune_params_keys") ||
+             (has_key("results") && !has_key("kernels"))) {
     add_results(contents, file, parse_results(std::move(text), file.string(), true));
   } else {
     check_file_size(file, text.size(), max_profile_mebibytes);

@@ -215,13 +215,30 @@ json packed_contents(const ReportContents& contents) {
       failed.push_back({words.number_of(task), words.number_of(reason.substr(0, longest_reason))});
     campaigns.push_back({{"title", title}, {"stages", stages}, {"failures", std::move(failed)}});
   }
+  json surveys = json::array();
+  for (const SurveySummary& survey : contents.surveys) {
+    json rows = json::array();
+    for (const auto& [symbol, name, verdict, reason, own, best, share, gain] : survey.kernels) {
+      rows.push_back({{"symbol", symbol},
+                      {"name", name},
+                      {"verdict", verdict},
+                      {"reason", reason},
+                      {"own", own},
+                      {"best", best},
+                      {"share", share},
+                      {"gain", gain}});
+    }
+    surveys.push_back(
+        {{"source", survey.source}, {"gain", survey.gain}, {"kernels", std::move(rows)}});
+  }
   return {{"version", LAUNCHFIT_VERSION_STRING},
           {"sources", contents.sources},
           {"hasReplays", has_replays},
           {"words", words.texts()},
           {"choices", std::move(choices)},
           {"kernels", std::move(kernels)},
-          {"campaigns", campaigns}};
+          {"campaigns", campaigns},
+          {"surveys", surveys}};
 }
 
 }  // namespace

@@ -22,9 +22,16 @@ namespace launchfit::detail::inline support {
 pid_t start_program(Words words, const ProgramOptions& options) {
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  std::vector<char*> variables;
+  Words added = options.variables;
+  std::vector<char*> variables(added.size());
+  std::ranges::transform(added, variables.begin(), [](std::string& word) { return word.data(); });
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    if (options.hidden.empty() || !std::string_view{*entry}.starts_with(options.hidden))
+    const std::string_view own{*entry};
+    const auto replaces = [&](std::string_view other) {
+      return own.starts_with(other.substr(0, other.find('=') + 1));
+    };
+    if ((options.hidden.empty() || !own.starts_with(options.hidden)) &&
+        std::ranges::none_of(added, replaces))
       variables.push_back(*entry);
   }
   variables.push_back(nullptr);

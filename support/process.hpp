@@ -20,6 +20,7 @@ struct ProgramOptions {
   std::string_view hidden{};  ///< Variables whose names start with this are not passed on.
   std::vector<int> blocked_signals{};
   std::string folder{};  ///< Its working folder; by default this process's.
+  Words variables{};     ///< Each as `NAME=value`, in place of any of that name.
 };
 
 pid_t start_program(Words words, const ProgramOptions& options);

@@ -82,6 +82,7 @@ launchfit_test_program(launchfit_learning_tests
 launchfit_test_program(launchfit_tuning_tests
   fuzz/expression_fuzzer.cpp
   tuning/array_file_test.cpp
+  tuning/captured_problem_test.cpp
   tuning/checks_test.cpp
   tuning/compile_test.cpp
   tuning/data_type_test.cpp
@@ -146,6 +147,11 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     campaign/same_search_test.cpp
     campaign/slurm_test.cpp
     report/report_test.cpp
+    survey/capture_test.cpp
+    survey/gpu_survey_test.cpp
+    survey/survey_command_test.cpp
+    survey/verdict_test.cpp
+    survey/words_test.cpp
     tune/checking_test.cpp
     tune/export_test.cpp
     tune/gpu_examples_test.cpp
@@ -159,12 +165,18 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     tune/timing_test.cpp
     tune/tune_test.cpp
     tuning/simulated_backend.cpp)
-  target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign)
+  target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign launchfit_survey)
   target_include_directories(launchfit_tool_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_dependencies(launchfit_tool_tests launchfit_fake_driver launchfit_fake_nvml)
 endif()
 
 if(NOT LAUNCHFIT_SANITIZE)
+  foreach(program traps declared)
+    add_executable(survey_${program} survey/${program}.cu)
+    launchfit_checks(survey_${program})
+    add_dependencies(launchfit_tool_tests survey_${program})
+  endforeach()
+  target_link_libraries(survey_declared PRIVATE launchfit::service)
   launchfit_test_program(launchfit_gpu_tests
     gpu/families_test.cpp gpu/kernels.cu gpu/launch_test.cpp gpu/learning_test.cpp gpu/programs_test.cpp
     gpu/tuning_test.cpp gpu/usage_test.cpp kernels/families_test.cpp)

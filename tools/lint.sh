@@ -31,7 +31,7 @@ sources '*.py' ':!tests' | xargs -0 $python_tools/bin/mypy --strict --ignore-mis
 # Each file is linted alone, with the flags that it has in a build that joins none.
 alone=build/alone
 cmake --preset dev -B $alone --log-level=WARNING -DCMAKE_UNITY_BUILD=OFF
-(cd build && cp -r --parents {kernels,profiles,report,tools,tools/benchmarks,tuning}/embedded alone)
+(cd build && cp -r --parents {kernels,profiles,report,survey,tools,tools/benchmarks,tuning}/embedded alone)
 outside_the_build=(--extra-arg=-I"$PWD"/{interfaces,config,kernels,tuning}/include)
 sources '*.cpp' ':!tests' | tidy -p $alone "${outside_the_build[@]}"
 sources 'tests/*.cpp' | tidy -p $alone "${outside_the_build[@]}" --checks=-bugprone-throwing-static-initialization

@@ -1,5 +1,5 @@
 
-const sections = [campaignSection(), gainSection(), explorerSection(), gpuSection(), bandSection(), failureSection()].filter(Boolean);
+const sections = [surveySection(), campaignSection(), gainSection(), explorerSection(), gpuSection(), bandSection(), failureSection()].filter(Boolean);
 
 fill(document.querySelector("main"), {}, [
   html("h1", {}, "Launchfit report"),

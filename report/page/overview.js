@@ -32,6 +32,23 @@ function summaryTiles() {
     results > 0 && [counted(results, "result"), counted(failed, "failure")]);
 }
 
+function surveySection() {
+  if (packed.surveys.length === 0) return null;
+  return section("surveys", "Surveys", "Each kernel's share of the GPU's time, and the sizes at which its captured launches gave the same results. A verdict is evidence, and no proof.",
+    packed.surveys.map(({ source, gain, kernels }) => [
+      html("h3", {}, source),
+      html("p", {}, `The best sizes would make all kernels together ${gainText(gain)} as fast.`),
+      table(kernels, [
+        ["Kernel", "name", (row) => html("span", { title: row.symbol }, row.name)],
+        ["Share", "", (row) => meter(`${(100 * row.share).toFixed(1)}%`, row.share / kernels[0].share)],
+        ["Verdict", "name", (row) => [row.verdict, html("small", {}, row.reason)]],
+        ["Own size", "code", (row) => row.own || "–"],
+        ["Best size", "code", (row) => row.best || "–"],
+        ["Gain", "number", (row) => (row.best ? gainText(row.gain) : "–")],
+      ], (row) => `${row.symbol} ${row.verdict}`),
+    ]));
+}
+
 function campaignSection() {
   if (packed.campaigns.length === 0) return null;
   return section("campaigns", "Campaigns", "The tasks, as they stood when this report was made.",

@@ -1,61 +1,21 @@
 #include "service/device/cupti_hooks.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <string_view>
+
+#include "gpu/cupti_calls.hpp"
 
 namespace launchfit::detail::inline service {
 namespace {
 
 thread_local int captures = 0;
 
-constexpr auto launch_calls = std::to_array<CUpti_CallbackId>(
-    {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
-     CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
-     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
-     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz});
-
-// These go by name, since the CUPTI that is loaded may know calls that its headers here do not.
-bool begins_capture(std::string_view call) {
-  return call.starts_with("cuStreamBeginCapture") || call.starts_with("cuStreamBeginRecapture");
-}
-bool ends_capture(std::string_view call) { return call.starts_with("cuStreamEndCapture"); }
-
-template <typename Launch>
-LaunchConfiguration sizes_of(const Launch& launch) {
-  return {static_cast<int>(launch.gridDimX),  static_cast<int>(launch.gridDimY),
-          static_cast<int>(launch.gridDimZ),  static_cast<int>(launch.blockDimX),
-          static_cast<int>(launch.blockDimY), static_cast<int>(launch.blockDimZ)};
-}
-
-// A call's per-thread-stream twin has parameters of the same layout.
-LaunchConfiguration sizes_of_call(CUpti_CallbackId call, const void* parameters) {
-  switch (call) {
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz: {
-      const CUlaunchConfig* const config =
-          static_cast<const cuLaunchKernelEx_params*>(parameters)->config;
-      return config == nullptr ? LaunchConfiguration{} : sizes_of(*config);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz:
-      return sizes_of(*static_cast<const cuLaunchCooperativeKernel_params*>(parameters));
-    default: return sizes_of(*static_cast<const cuLaunchKernel_params*>(parameters));
-  }
-}
-
 }  // namespace
 
 std::vector<CUpti_CallbackId> CuptiHooks::calls() const {
   std::vector<CUpti_CallbackId> calls{launch_calls.begin(), launch_calls.end()};
-  constexpr CUpti_CallbackId room_for_later_calls = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
-  for (CUpti_CallbackId call = 1; call < room_for_later_calls; ++call) {
-    const char* name = nullptr;
-    const bool is_known =
-        cupti_.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, call, &name) == CUPTI_SUCCESS;
-    if (is_known && name != nullptr && (begins_capture(name) || ends_capture(name)))
-      calls.push_back(call);
+  for (const auto& [call, name] : cupti_.driver_calls()) {
+    if (begins_capture(name) || ends_capture(name)) calls.push_back(call);
   }
   return calls;
 }
@@ -80,7 +40,7 @@ void CuptiHooks::remove(ITraceSink& sink) {
 
 void CuptiHooks::on_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
   const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
-  if (std::ranges::find(launch_calls, call) != launch_calls.end()) {
+  if (is_launch(call)) {
     if (is_entry && has_sinks_.load(std::memory_order_relaxed)) on_launch(call, data);
   } else if (!is_entry && ends_capture(data.functionName)) {
     captures = std::max(0, captures - 1);
@@ -92,7 +52,7 @@ void CuptiHooks::on_call(CUpti_CallbackId call, const CUpti_CallbackData& data) 
 void CuptiHooks::on_launch(CUpti_CallbackId call, const CUpti_CallbackData& data) {
   if (data.symbolName == nullptr || thread_is_capturing()) return;
   const KernelId kernel = kernel_id(data.symbolName);
-  const LaunchConfiguration sizes = sizes_of_call(call, data.functionParams);
+  const LaunchConfiguration sizes = launch_of_call(call, data.functionParams).sizes;
   const std::shared_lock lock{sinks_mutex_};
   for (ITraceSink* sink : sinks_) sink->on_launch(data.correlationId, kernel, sizes);
 }

@@ -198,13 +198,7 @@ bool CuptiSession::claim_records() {
   };
   const Deadline before = hooks_.last_heard();
   if (dropped_by_a_dump() > 0 && before == Deadline{}) {
-    // Buffers for each thread are the default from CUDA 13 on. No lock guards those, so a flush
-    // can free one just as its thread starts to write to it.
-    std::uint8_t per_thread = 0;
-    std::size_t bytes = sizeof per_thread;
-    cupti_.check(
-        cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &bytes, &per_thread),
-        "sharing its buffers");
+    cupti_.share_buffers();
     const auto lend = [](std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
       const std::span<std::uint8_t> lent = get().hooks_.lend_buffer();
       *buffer = lent.data();

@@ -2,6 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "service/src/declarations.hpp"
+
 namespace launchfit::detail::inline service {
 namespace {
 
@@ -29,6 +31,14 @@ ResolvedLaunch::Learning learning_for(const std::vector<const AcceptedBand*>& ba
   if (bands.empty() || !bands.front()->is_final_for(cell)) return ResolvedLaunch::Learning::Search;
   return bands.front()->origin == Origin::Learned ? ResolvedLaunch::Learning::Check
                                                   : ResolvedLaunch::Learning::None;
+}
+
+void tell_survey(const Plan& plan, const Log& log) try {
+  declare_to_survey({plan.symbol(), option_names_of(plan.kernel->key).back(), plan.kernel->limits});
+} catch (const std::system_error& error) {
+  log.warning(fmt::format("the survey cannot be told the limits of {} ({}); unset {}",
+                          plan.kernel->key.describe(), error.code().message(),
+                          survey_folder_variable));
 }
 
 }  // namespace
@@ -72,7 +82,10 @@ const Plan* Planner::add_plan(const Registration& kernel, const Gpu& gpu,
   Warnings warnings{options_};
   const auto [kept, is_new] = plans_.keep_first(
       make_plan(kernel, gpu, *loaded, inputs_.catalog(), options_.learn, warnings));
-  if (is_new) warnings.write_to(log_);
+  if (is_new) {
+    warnings.write_to(log_);
+    tell_survey(kept, log_);
+  }
   if (options_.learn || kept.cell_at(0).usage_end < max_usage) gpus_.watch_usage(gpu);
   return &kept;
 }

@@ -117,8 +117,6 @@ std::string KernelKey::describe() const {
 }
 
 KernelLimits Registration::learning_limits() const {
-  // ATLAS's kernels keep scratch memory for this many blocks.
-  constexpr int careful_grid = 1024;
   KernelLimits careful = limits;
   if (is_cooperative_by_hint && !has_chosen_max_grid) careful.max_grid = careful_grid;
   careful.power_of_two_blocks = limits.power_of_two_blocks.value_or(

@@ -13,6 +13,9 @@
 
 namespace launchfit::detail::inline service {
 
+/// ATLAS's kernels keep scratch memory for this many blocks.
+inline constexpr int careful_grid = 1024;
+
 /// What the client and the `KernelLimits` option said about one kernel.
 struct Registration {
   KernelKey key{};

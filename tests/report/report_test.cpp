@@ -1,5 +1,6 @@
 #include <random>
 
+#include "survey/result.hpp"
 #include "tests/campaign/with_campaign.hpp"
 
 namespace launchfit::test {
@@ -62,6 +63,26 @@ class Report : public WithCampaign {
         json{{"metadata", {{"device", gpu}, {"kernel", kernel}}}, {"results", results}}.dump());
   }
 };
+
+TEST_F(Report, ShowsASurvey) {
+  const std::string survey =
+      detail::format_survey({{{.name = "void scale<u>(float*)",
+                               .share = 0.5,
+                               .finding = {detail::SizeVerdict::GridStride, "<u>why</u>"},
+                               .own = Launch{{20, 1, 1, 128, 1, 1}},
+                               .best = Launch{{264, 1, 1, 32, 8, 1}},
+                               .gain = 2},
+                              {.name = "other", .share = 0.5}}});
+  folder.write("survey.json", survey);
+  const json page = shown({"survey.json"});
+  EXPECT_THAT(
+      page["surveys"].get<std::string>(),
+      says("together 1.33", "scale 50.0% grid_stride <u>why</u> <<<20, 128>>> <<<264, 32x8>>> 2.00",
+           "other 50.0% unknown"));
+  EXPECT_EQ(page["elements"], 0);
+  folder.write("survey.json", survey.substr(0, 200));
+  EXPECT_THAT(run({"report", "survey.json"}).err, says("survey.json: cannot be read as a survey"));
+}
 
 TEST_F(Report, ShowsWhatTheResultsHold) {
   for (const auto& [gpu, slowness] : {std::pair{"Fast", 1.0}, {"Slow", 2.5}}) {

@@ -56,3 +56,6 @@ launchfit_internal(launchfit_times_benchmark)
 launchfit_embed(launchfit_times_benchmark timed_kernels ${CMAKE_CURRENT_SOURCE_DIR}/times/kernels.cu)
 add_dependencies(launchfit_times_benchmark launchfit_worker)
 target_link_libraries(launchfit_times_benchmark PRIVATE launchfit::tuning CUDA::cudart_static launchfit_internals)
+
+add_executable(launchfit_survey_job survey/job.cu)
+launchfit_checks(launchfit_survey_job)

@@ -114,6 +114,15 @@ struct SpaceArguments {
 };
 ExitStatus space(const SpaceArguments& arguments);
 
+struct SurveyArguments {
+  std::vector<std::string> command;
+  std::string output;
+  std::string keep;
+  int disk_mebibytes = 8192;
+};
+/// If the program fails, the status is the program's.
+ExitStatus survey_command(const SurveyArguments& arguments);
+
 /// Zeros and empty text leave the choice to the problem file or the machine.
 struct TuneArguments {
   std::string problem;

@@ -31,10 +31,17 @@ class CommandLine {
     add_replay();
     add_report();
     add_space();
+    add_survey();
     add_tune();
   }
 
   int run(int argc, char** argv) {
+    if (argc > 1 && std::string_view{argv[1]} == "survey") {
+      // The parser would take a program's `[a, b]` for a list.
+      char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
+      survey_.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
+      argc = static_cast<int>(dashes - argv);
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -259,7 +266,7 @@ class CommandLine {
             "report sizes.json convolution.t4.json -o report.html", report, report_);
     command
         .add_option("files", report_.inputs,
-                    "Profiles, T4 files, Kernel Tuner caches, journals or campaigns")
+                    "Profiles, T4 files, Kernel Tuner caches, journals, surveys or campaigns")
         ->required();
     command.add_option("-o,--output", report_.output, "The page to write")->capture_default_str();
   }
@@ -271,6 +278,19 @@ class CommandLine {
     command.add_option("problem", space_.problem, problem_help)->required();
     add_problem_size(command, space_.size);
     command.add_flag("--json", space_.json, json_help);
+  }
+
+  void add_survey() {
+    CLI::App& command =
+        add(app_, "survey",
+            "Run the program named after --, and find which sizes are safe for its kernels and "
+            "what they would gain",
+            "survey -o survey.json -- ./program input.txt", survey_command, survey_);
+    command.add_option("-o,--output", survey_.output,
+                       "Also write the findings to this file, as JSON");
+    command.add_option("--keep", survey_.keep, "Keep the captured launches in this new folder");
+    add_number(command, "--disk", survey_.disk_mebibytes, "The most MiB that captures may take", 1)
+        ->capture_default_str();
   }
 
   void add_tune() {
@@ -341,6 +361,7 @@ class CommandLine {
   ReplayArguments replay_;
   ReportArguments report_;
   SpaceArguments space_;
+  SurveyArguments survey_;
   TuneArguments tune_;
 };
 

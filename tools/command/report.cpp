@@ -18,7 +18,8 @@ ExitStatus report(const ReportArguments& arguments) {
   for (const std::string& input : arguments.inputs) contents.read(input);
   contents.merge_repeats();
   for (const std::string& warning : contents.warnings) print_message("warning", warning);
-  if (contents.choices.empty() && contents.searches.empty() && contents.campaigns.empty()) {
+  if (contents.choices.empty() && contents.searches.empty() && contents.campaigns.empty() &&
+      contents.surveys.empty()) {
     print_message("error",
                   "there are no sizes or results in those files, so no report was written");
     return No;

@@ -1,4 +1,4 @@
-// launchfit-worker compiles or measures for the tuning process that started it.
+// launchfit-worker compiles, measures or replays for the process that started it.
 
 #include <malloc.h>
 #include <sys/prctl.h>
@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <fstream>
 
+#include "survey/replay/messages.hpp"
+#include "survey/replay/replay_worker.hpp"
 #include "tuning/evaluate/workers/gpu_executor.hpp"
 #include "tuning/evaluate/workers/worker_process.hpp"
 
@@ -97,7 +99,9 @@ int main(int argc, char** argv) {
   const rlimit no_core_file{};
   ::setrlimit(RLIMIT_CORE, &no_core_file);
   try {
-    words[1] == gpu_role ? measure_requests(words[4]) : compile_jobs(words[4]);
+    if (words[1] == gpu_role) measure_requests(words[4]);
+    if (words[1] == compile_role) compile_jobs(words[4]);
+    if (words[1] == replay_role) serve_replays(worker_socket);
   } catch (const launchfit::InputError& error) {
     reply(WorkerFailure{WorkerFailure::Kind::BadInput, error.what()});
   } catch (const std::exception& error) {

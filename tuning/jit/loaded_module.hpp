@@ -39,6 +39,7 @@ class LoadedModule {
   void launch(const KernelLaunch& launch, CUstream stream, void** arguments) const;
   /// Of a kernel that is `extern "C"`.
   void launch(const char* name, const Launch& sizes, CUstream stream, void** arguments) const;
+  [[nodiscard]] CUkernel kernel_named(const char* symbol) const;
   [[nodiscard]] const EntryPoint& entry(std::size_t position) const {
     return entries_.at(position);
   }
@@ -51,8 +52,6 @@ class LoadedModule {
   [[nodiscard]] std::optional<Region> variable(const std::string& name, std::size_t bytes) const;
 
  private:
-  [[nodiscard]] CUkernel kernel_named(const char* symbol) const;
-
   const CudaDriver& driver_ = CudaDriver::get();
   std::vector<EntryPoint> entries_;
   std::vector<ModuleVariable> variables_;

@@ -222,7 +222,7 @@ void add_argument(Problem& problem, Argument argument) {
     argument.name = fmt::format("argument {}", problem.arguments.size());
   }
   if (argument.is_array() && argument.is_passed() && !argument.count &&
-      argument.fill.kind != Fill::Kind::File)
+      argument.fill.kind != Fill::Kind::File && argument.fill.kind != Fill::Kind::Captured)
     here.refuse("is an array with no size; give its number of elements");
   problem.arguments.push_back(std::move(argument));
 }

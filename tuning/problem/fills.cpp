@@ -7,6 +7,7 @@
 #include <random>
 
 #include "tuning/formats/array_file.hpp"
+#include "tuning/formats/capture.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -154,6 +155,11 @@ std::size_t bytes_of(const Argument& argument, const Instance& instance) {
   }
   const std::size_t bytes = static_cast<std::size_t>(count) * element;
   const auto check_file = [&](const Fill& fill, std::size_t wanted, const std::string& what_takes) {
+    if (fill.kind == Fill::Kind::Captured && wanted > fill.captured.bytes) {
+      throw InputError(
+          fmt::format("{}: the capture has {} bytes of it, and {} {}; make its size smaller",
+                      fill.place, fill.captured.bytes, what_takes, wanted));
+    }
     if (fill.kind != Fill::Kind::File) return;
     if (const StoredValues stored = values_in(fill, argument); stored.bytes != wanted) {
       throw InputError(fmt::format("{}: {} {}, and {} {}; make them agree", fill.place,
@@ -175,6 +181,13 @@ void fill_piece(const Problem& problem, const Argument& argument, const Fill& fi
                 const Bindings& bindings, std::size_t piece, std::span<std::byte> bytes) {
   if (fill.kind == Fill::Kind::Poison) {
     std::ranges::fill(bytes, std::byte{0xff});
+  } else if (fill.kind == Fill::Kind::Captured) {
+    const CapturedValues& values = fill.captured;
+    if (argument.is_array()) {
+      read_pieces(values.folder, values.pieces, values.offset + piece * fill_piece_bytes, bytes);
+    } else {
+      std::memcpy(bytes.data(), values.passed.data(), bytes.size());
+    }
   } else if (fill.kind == Fill::Kind::File) {
     std::ifstream file{fill.file, std::ios::binary};
     file.seekg(

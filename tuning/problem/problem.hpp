@@ -17,6 +17,15 @@
 
 namespace launchfit::detail::inline tuning {
 
+/// Values from a launch that a survey captured.
+struct CapturedValues {
+  std::vector<std::uint8_t> passed{};  ///< Of a scalar. The rest is for an array.
+  std::filesystem::path folder{};
+  std::vector<std::string> pieces{};
+  std::size_t offset = 0;
+  std::size_t bytes = 0;  ///< From there to the end of its allocation.
+};
+
 /// Where an argument's values come from.
 struct Fill {
   enum class Kind {
@@ -26,6 +35,7 @@ struct Fill {
     File,
     Poison,  ///< Every bit set.
     Kernel,  ///< What the problem's reference kernels leave.
+    Captured,
   };
 
   Kind kind = Kind::Poison;
@@ -34,6 +44,7 @@ struct Fill {
   std::uint64_t seed = 0;
   std::string place{};
   bool is_seeded_as_in_ktt = false;  ///< A uniform fill draws the very values that KTT would.
+  CapturedValues captured{};
 };
 
 /// An element passes if it is within either of the first two.
@@ -173,7 +184,7 @@ inline constexpr std::size_t max_problem_mebibytes = 1;
 /// A space can be counted whatever the kernel's language and arguments.
 enum class Reading { SpaceOnly, Whole };
 
-/// YAML if the file is named so, and else T1. Opens no other file. Throws InputError.
+/// YAML if the file is named so, and else T1. Opens no other file but a capture. Throws InputError.
 Problem parse_problem(std::string text, const std::filesystem::path& file, Reading reading);
 Problem read_problem(const std::filesystem::path& file, Reading reading);
 

@@ -77,7 +77,8 @@ void read_yaml_texture(const YamlValue& value, const Problem& problem, Argument&
   argument.count.emplace(product, problem.names());
 }
 
-void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument& argument) {
+void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument& argument,
+                     bool has_capture) {
   using Memory = Argument::Memory;
   using Access = Argument::Access;
   const Located memory = fields.text_or("memory", "global");
@@ -96,8 +97,11 @@ void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument
     argument.count.emplace(size->text(), problem.names());
   const bool is_input = argument.access == Access::Read ||
                         (argument.access == Access::ReadWrite && argument.is_checked);
-  if (is_input || fields.find("fill") != nullptr)
+  if (fields.find("fill") != nullptr || (is_input && !has_capture)) {
     argument.fill = read_yaml_fill(fields.need("fill"), problem);
+  } else if (has_capture) {
+    argument.fill = {.kind = Fill::Kind::Captured, .place = argument.place};
+  }
 
   for (const char* const key : {"reference", "tolerance", "compare"}) {
     if (const YamlValue* const value = fields.find(key); value != nullptr && !argument.is_checked)
@@ -117,7 +121,8 @@ void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument
 /// Reads arguments and their fields. A field may point at an argument that comes later.
 class ArgumentReader {
  public:
-  explicit ArgumentReader(Problem& problem) : problem_(problem) {}
+  ArgumentReader(Problem& problem, bool has_capture)
+      : problem_(problem), has_capture_(has_capture) {}
 
   /// `owner` is the name of the struct that it is a field of, if any.
   void read(const YamlValue& value, const std::string& owner) {
@@ -145,8 +150,12 @@ class ArgumentReader {
       for (const std::string& key : array_keys) fields.allow_one_of("value", key);
       if (argument.is_custom && scalar->is_mapping()) refuse_fields_in(*scalar);
       argument.fill = read_yaml_fill(*scalar, problem_);
+    } else if (has_capture_ && std::ranges::none_of(array_keys, [&](const std::string& key) {
+                 return fields.find(key) != nullptr;
+               })) {
+      argument.fill = {.kind = Fill::Kind::Captured, .place = argument.place};
     } else {
-      read_yaml_array(fields, problem_, argument);
+      read_yaml_array(fields, problem_, argument, has_capture_);
     }
     if (argument.is_field && !argument.is_passed())
       fields.need("memory").name().refuse("a field cannot be a variable; remove this");
@@ -204,6 +213,7 @@ class ArgumentReader {
   }
 
   Problem& problem_;
+  bool has_capture_;
   std::vector<Pointer> pointers_;
 };
 
@@ -225,8 +235,8 @@ bool read_yaml_flag(const YamlMapping& mapping, std::string_view key) {
                           {{"true", true}, {"false", false}, {"yes", true}, {"no", false}});
 }
 
-void read_yaml_arguments(const YamlValue& arguments, Problem& problem) {
-  ArgumentReader reader{problem};
+void read_yaml_arguments(const YamlValue& arguments, Problem& problem, bool has_capture) {
+  ArgumentReader reader{problem, has_capture};
   for (const YamlValue& argument : arguments.members()) reader.read(argument, "");
   reader.resolve_pointers();
 }

@@ -14,7 +14,8 @@ std::vector<Expression> read_yaml_extent(const YamlValue* extent, const Problem&
 bool read_yaml_flag(const YamlMapping& mapping, std::string_view key);
 
 /// Adds the members of `arguments`.
-void read_yaml_arguments(const YamlValue& arguments, Problem& problem);
+/// With a capture, values that the file leaves out are left for `take_from_capture`.
+void read_yaml_arguments(const YamlValue& arguments, Problem& problem, bool has_capture);
 
 /// The position of the argument that the text names.
 std::size_t argument_named(const Problem& problem, const Located& name);

@@ -2,6 +2,7 @@
 
 #include "profiles/src/profile.hpp"
 #include "tuning/problem/building.hpp"
+#include "tuning/problem/captured_arguments.hpp"
 #include "tuning/problem/objective.hpp"
 #include "tuning/problem/yaml_arguments.hpp"
 
@@ -148,12 +149,14 @@ void read_yaml_program(const YamlMapping& root, Problem& problem) {
       problem.options.push_back(option.text().text);
     }
   }
+  const YamlValue* const capture = root.find("capture");
   if (const YamlValue* const arguments = root.find("arguments"))
-    read_yaml_arguments(*arguments, problem);
+    read_yaml_arguments(*arguments, problem, capture != nullptr);
   root.allow_one_of("problem_size", "grid");
   read_yaml_calls(root, problem, problem.program);
   if (const YamlValue* const reference = root.find("reference"))
     read_yaml_reference(*reference, problem);
+  if (capture != nullptr) take_from_capture(problem, capture->text());
 
   const Located tool = root.text_or("name", tool_name_of(problem.program.calls.front()));
   if (tool.text.empty()) tool.refuse("is empty; give a name, or leave the key out");
@@ -201,7 +204,7 @@ Problem parse_yaml_problem(std::string text, const std::filesystem::path& file, 
       {only_document(std::move(text), file), file, "", {}},
       launch_keys_and({"kernels", "source", "compiler", "name", "index", "options", "parameters",
                        "constraints", "problem_size", "arguments", "reference", "metrics",
-                       "objective", "search", "budget"})};
+                       "objective", "search", "budget", "capture"})};
   Problem problem{file};
   if (const YamlValue* const size = root.find("problem_size")) read_yaml_size(*size, problem);
   const YamlValue& parameters = root.need("parameters");

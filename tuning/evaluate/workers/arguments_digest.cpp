@@ -13,6 +13,9 @@ namespace launchfit::detail::inline tuning {
 namespace {
 
 std::string describe_fill(const Fill& fill) {
+  if (const CapturedValues& values = fill.captured; fill.kind == Fill::Kind::Captured)
+    return fmt::format("captured {} {} {};", fmt::join(values.passed, " "),
+                       fmt::join(values.pieces, " "), values.offset);
   return fmt::format("{} {} {} {};", static_cast<int>(fill.kind),
                      fill.amount ? fill.amount->canonical() : "", fill.seed,
                      fill.kind == Fill::Kind::File ? digest_of_file(fill.file) : "");

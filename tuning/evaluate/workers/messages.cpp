@@ -27,6 +27,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateResult, outcome, message, samples, i
                                    resources, check_s, is_surely_wrong)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureResult, candidates, notices, checks, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerFailure, kind, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SurveyMessage, bytes)
 
 namespace {
 

@@ -19,7 +19,7 @@
 namespace launchfit::detail::inline tuning {
 
 /// Raise it when a message changes, so that a worker of another release is refused.
-inline constexpr const char* worker_protocol = "3";
+inline constexpr const char* worker_protocol = "4";
 
 inline constexpr int rounds_in_the_final = 16;
 /// Where energy counts, a round takes about a second for each configuration and size.
@@ -96,8 +96,13 @@ struct WorkerFailure {
   std::string message{};
 };
 
+/// Between a survey and its workers. `survey/replay/messages.hpp` gives it its meaning.
+struct SurveyMessage {
+  std::vector<std::uint8_t> bytes{};
+};
+
 using Message = std::variant<WorkerFailure, CompileJob, Compilation, Setup, GpuFound, GpuReady,
-                             MeasureRequest, Step, MeasureResult>;
+                             MeasureRequest, Step, MeasureResult, SurveyMessage>;
 
 /// False, or nothing, if the other end has gone.
 bool send_message(int socket, const Message& message);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <launchfit/kernel_limits.hpp>
+
+// How a program tells `launchfit survey` which limits its kernels have. The two may be of different
+// releases, so these files only ever gain lines.
+
+namespace launchfit::detail::inline service {
+
+/// Names the folder of the survey that is running this process.
+inline constexpr const char* survey_folder_variable = "LAUNCHFIT_SURVEY_FOLDER";
+
+struct Declaration {
+  std::string symbol{};
+  std::string name{};  ///< As the `KernelLimits` option spells it.
+  KernelLimits limits{};
+};
+
+/// Does nothing unless a survey is running this process. Throws std::system_error.
+void declare_to_survey(const Declaration& declaration);
+
+/// Sorted, and each once. Throws InputError.
+std::vector<Declaration> read_declarations(const std::filesystem::path& folder);
+
+}  // namespace launchfit::detail::inline service
