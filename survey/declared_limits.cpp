@@ -39,6 +39,11 @@ class LimitsChecker {
            differing <= most_words_per_block * std::max(blocks, own_blocks);
   }
 
+  /// Otherwise few blocks leave work undone, as in a kernel with a block for each row.
+  bool loops(std::size_t launch) {
+    return experiments_.takes_longer(launch, {.grid = SizeRule::Grid::Few}, {});
+  }
+
   bool passes(SizeRule rule) {
     rule.shared_bytes_per_thread = limits_.shared_bytes_per_thread;
     for (std::size_t i = 0; i < experiments_.launches().size(); ++i) {
@@ -48,7 +53,8 @@ class LimitsChecker {
           broken_limit(sizes, limits_) ? CheckResult{} : experiments_.on_launch(i, rule);
       if (result.is_same() || result.kind == CheckResult::Kind::Illegal) continue;
       if (limits_.coverage == Coverage::GridStride &&
-          is_memory_per_block(result, blocks_of(sizes), blocks_of(own))) {
+          is_memory_per_block(result, blocks_of(sizes), blocks_of(own)) &&
+          (blocks_of(sizes) > blocks_of(own) || loops(i))) {
         check_.has_memory_per_block = true;
         continue;
       }
@@ -108,11 +114,7 @@ class LimitsChecker {
     const std::int64_t own = blocks_of(largest_.own);
     const std::int64_t most =
         within_max_grid(limits_.cooperative ? wave : most_waves * wave, limits_);
-    if (most > own && !passes_with(most)) {
-      const bool allows_careful =
-          most > careful_grid && careful_grid > own && passes_with(careful_grid);
-      narrowings_.push_back(fmt::format("max_grid: {}", allows_careful ? careful_grid : own));
-    }
+    if (most > own && !passes_with(most)) narrowings_.push_back(fmt::format("max_grid: {}", own));
     // No limit rules out a small grid.
     const bool allows_smaller = passes({.grid = SizeRule::Grid::Few}) && passes({.amount = 0.37});
     if (!allows_smaller && std::ranges::count(narrowings_, "learn: false") == 0)

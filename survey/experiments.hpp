@@ -5,6 +5,9 @@
 
 namespace launchfit::detail::inline survey {
 
+/// With so many changed words, a size that loses a part of the work cannot match by luck.
+inline constexpr words::Count telling_words = 256;
+
 /// Tries size rules on all of one kernel's captured launches, and remembers what came of each.
 class Experiments {
  public:
@@ -19,7 +22,7 @@ class Experiments {
   [[nodiscard]] CheckResult on_all(const SizeRule& rule);
   [[nodiscard]] bool agrees(const SizeRule& rule) { return on_all(rule).is_same(); }
 
-  /// Whether that launch takes clearly longer by `slow` than by `fast`. Both must agree.
+  /// Whether that launch takes clearly longer by `slow` than by `fast`.
   [[nodiscard]] bool takes_longer(std::size_t launch, const SizeRule& slow, const SizeRule& fast);
 
   /// For each rule and round, the weighted sum over the launches. Empty if any fails.

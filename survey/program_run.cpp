@@ -65,8 +65,6 @@ ProgramRun run_with_capture(const Words& command, const std::filesystem::path& f
   while (::waitpid(program, &status, WNOHANG) == 0) {
     std::this_thread::sleep_for(std::chrono::milliseconds{5});
     if (!is_interrupted()) continue;
-    // A second Ctrl-C must not end this process before the captures are removed.
-    catch_first_interrupt();
     interrupted_at = interrupted_at.value_or(steady_seconds());
     const double waited = steady_seconds() - *interrupted_at;
     if (waited > seconds_before_terminating && !std::exchange(has_terminated, true))

@@ -27,6 +27,16 @@ std::string limits_text(const KernelLimits& limits) {
   return text;
 }
 
+std::string lookup_advice(const Launch& best, bool has_best_grid) {
+  const std::string memory =
+      best.shared_bytes > 0 ? fmt::format(", launchfit::SharedBytes{{{}}}", best.shared_bytes) : "";
+  if (has_best_grid) return fmt::format("Launch with handle.lookup({{}}{}).", memory);
+  constexpr std::array sizes{"x", "{x, y}", "{x, y, z}"};
+  const int axes = std::max(dimensions_of(grid_extent(best)), dimensions_of(block_extent(best)));
+  return fmt::format("Launch with handle.lookup({}{}), for as many threads as it gets now.",
+                     sizes.at(static_cast<std::size_t>(axes - 1)), memory);
+}
+
 Json sizes_json(const std::optional<Launch>& sizes) {
   if (!sizes) return nullptr;
   return {{"grid", axes_of(grid_extent(*sizes))}, {"block", axes_of(block_extent(*sizes))}};
@@ -69,8 +79,17 @@ bool SurveyResult::has_unsafe_limits() const {
   });
 }
 
+std::string callable_name(std::string_view demangled) {
+  if (demangled.starts_with("void ")) demangled.remove_prefix(5);
+  for (int depth = 0; demangled.ends_with(')') || (depth > 0 && !demangled.empty());) {
+    depth += static_cast<int>(demangled.back() == ')') - static_cast<int>(demangled.back() == '(');
+    demangled.remove_suffix(1);
+  }
+  return with_replaced(std::string{demangled}, "(anonymous namespace)::", "");
+}
+
 std::string short_name(std::string_view demangled) {
-  const std::string name = with_replaced(std::string{demangled}, "(anonymous namespace)", "");
+  const std::string name = callable_name(demangled);
   const std::string qualified = name.substr(0, name.find_first_of("(<"));
   return qualified.substr(qualified.find_last_of(": ") + 1);
 }
@@ -79,7 +98,7 @@ std::string registration_of(const SurveyedKernel& kernel) {
   constexpr double gain_worth_a_change = 1.05;
   if (kernel.gain < gain_worth_a_change || !kernel.best || !kernel.declared.empty()) return "";
   const Launch& best = *kernel.best;
-  const std::string name = short_name(kernel.name);
+  const std::string name = callable_name(kernel.name);
   const std::string block = extent_text(best.block_x, best.block_y, best.block_z);
   const SizeVerdict verdict = kernel.finding.verdict;
   if (!kernel.finding.limits) {
@@ -94,10 +113,7 @@ std::string registration_of(const SurveyedKernel& kernel) {
       "launchfit::KernelLimits limits;\n{0}const launchfit::KernelHandle handle =\n"
       "    service.add_kernel(\"{1}\", 0, {1}, limits, {{/*grid*/ {2}, /*block*/ {3}}});\n// {4}\n",
       limits_text(*kernel.finding.limits), name, fmt::join(axes_of(grid), ", "),
-      fmt::join(axes_of(block_extent(best)), ", "),
-      kernel.has_best_grid
-          ? "Launch with handle.lookup()."
-          : "Launch with handle.lookup(threads), where threads is how many it gets now.");
+      fmt::join(axes_of(block_extent(best)), ", "), lookup_advice(best, kernel.has_best_grid));
 }
 
 bool is_survey_file(const std::filesystem::path& file) {

@@ -36,6 +36,9 @@ struct SurveyResult {
   [[nodiscard]] bool has_unsafe_limits() const;
 };
 
+/// A function's name as C++ code refers to it: without its return type and parameters.
+std::string callable_name(std::string_view demangled);
+
 /// A function's name without its namespaces, template arguments and parameters.
 std::string short_name(std::string_view demangled);
 

@@ -11,21 +11,22 @@ bool has_power_of_two(const Extent& block) {
   return std::has_single_bit(static_cast<std::uint64_t>(volume_of(block)));
 }
 
-/// Whether that block would be the only one with spare threads on some axis, and no launch shows
-/// that.
-bool is_untested_when_partial(const Extent& block, std::span<const ReplayedLaunch> launches) {
+/// Whether the block could be left partly filled where the own one is not, and no launch shows that
+/// this works. Without `shows_small_losses`, no launch can.
+bool is_untested_when_partial(const Extent& block, std::span<const ReplayedLaunch> launches,
+                              bool shows_small_losses) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const int extent = axes_of(block).at(axis);
     const auto divides_own = [&](const ReplayedLaunch& launch) {
       return axes_of(block_extent(launch.own)).at(axis) % extent == 0;
     };
-    const auto divides_threads = [&](const ReplayedLaunch& launch) {
-      return !launch.is_disturbed || std::int64_t{axes_of(block_extent(launch.own)).at(axis)} *
-                                             axes_of(grid_extent(launch.own)).at(axis) % extent ==
-                                         0;
+    const auto is_partly_filled = [&](const ReplayedLaunch& launch) {
+      const std::int64_t threads = std::int64_t{axes_of(block_extent(launch.own)).at(axis)} *
+                                   axes_of(grid_extent(launch.own)).at(axis);
+      return shows_small_losses && launch.is_disturbed && threads % extent != 0;
     };
     if (!std::ranges::all_of(launches, divides_own) &&
-        std::ranges::all_of(launches, divides_threads))
+        std::ranges::none_of(launches, is_partly_filled))
       return true;
   }
   return false;
@@ -87,7 +88,7 @@ Search search_shapes(std::span<const Extent> blocks, const Test& passes) {
 
 KernelLimits limits_of_line(const Extent& own, std::vector<Extent> blocks, bool allows_odd,
                             int most_threads) {
-  if (has_power_of_two(own)) blocks.push_back(own);
+  if (has_power_of_two(own) && own.x >= 32) blocks.push_back(own);
   const auto [least, most] = std::ranges::minmax(blocks, {}, &Extent::x);
   return {.block_multiple = least.x,
           .max_block = most.x + least.x > most_threads ? 0 : most.x,
@@ -110,11 +111,15 @@ SafeBlocks find_safe_blocks(Experiments& experiments, SizeRule rule, const Test&
   const bool is_line = dimensions_of(own) == 1;
   Search search = is_line ? search_line(own, blocks, passes) : search_shapes(blocks, passes);
 
-  // A kernel may be right only if its block divides the problem. Odd blocks would have shown that.
-  const bool allows_odd = search.has_tried_odd && !search.has_odd_failed;
+  // A kernel may be right only if its block divides the problem. Odd blocks would have shown that,
+  // unless the result is one long sum, whose rounding hides a lost part of a block.
+  const bool shows_small_losses = rule.grid != SizeRule::Grid::Threads ||
+                                  !experiments.needed_rounding() ||
+                                  largest.changed_words >= telling_words;
+  const bool allows_odd = search.has_tried_odd && !search.has_odd_failed && shows_small_losses;
   if (rule.grid == SizeRule::Grid::Threads && !allows_odd) {
     const auto is_doubtful = [&](const Extent& block) {
-      return is_untested_when_partial(block, experiments.launches());
+      return is_untested_when_partial(block, experiments.launches(), shows_small_losses);
     };
     search.has_any_failed = std::erase_if(search.passed, is_doubtful) > 0 || search.has_any_failed;
   }

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// After this long, kernels with less than this share are left out.
-constexpr double seconds_for_small_kernels = 30;
+constexpr double seconds_for_small_kernels = 45;
 constexpr double small_share = 0.01;
 
 struct Subject {
@@ -104,8 +104,10 @@ ReplaySetup setup_for(std::span<const Subject> subjects) {
 void examine(SurveyedKernel& kernel, IReplayer& replayer,
              std::span<const Declaration> declarations) {
   Experiments experiments{replayer};
+  const bool has_work = std::ranges::any_of(
+      replayer.launches(), [](const ReplayedLaunch& launch) { return launch.changed_words > 0; });
   for (const Declaration& declaration : declarations) {
-    if (declaration.symbol == kernel.name)
+    if (has_work && declaration.symbol == kernel.name)
       kernel.declared.push_back(check_declared_limits(experiments, declaration));
   }
   const Launch& own = experiments.largest().own;

@@ -14,9 +14,6 @@ using Grid = SizeRule::Grid;
 
 constexpr SizeRule few_blocks_rule{.grid = Grid::Few};
 
-/// With so many changed words, a size that loses a part of the work cannot match by luck.
-constexpr words::Count telling_words = 256;
-
 bool any_launch(const Experiments& experiments, const std::function<bool(std::size_t)>& test) {
   for (std::size_t launch = 0; launch < experiments.launches().size(); ++launch) {
     if (test(launch)) return true;

@@ -32,12 +32,17 @@ Declaration parse_declaration(const std::string& text) {
 
 }  // namespace
 
-void declare_to_survey(const Declaration& declaration) {
+std::filesystem::path survey_folder() {
   const char* const folder = ::secure_getenv(survey_folder_variable);
-  if (folder == nullptr || *folder == '\0') return;
+  return folder == nullptr ? "" : folder;
+}
+
+void declare_to_survey(const Declaration& declaration) {
+  const std::filesystem::path folder = survey_folder();
+  if (folder.empty()) return;
   const auto& [symbol, name, limits] = declaration;
   replace_file(
-      std::filesystem::path{folder} / (unique_tag() + declaration_extension),
+      folder / (unique_tag() + declaration_extension),
       fmt::format("{} {} {} {:d} {} {:d} {} {:d}\n{}\n{}\n", limits.block_multiple,
                   limits.max_block, limits.shared_bytes_per_thread,
                   limits.coverage == Coverage::ThreadPerItem, limits.dimensions, limits.cooperative,

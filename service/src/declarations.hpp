@@ -11,8 +11,10 @@
 
 namespace launchfit::detail::inline service {
 
-/// Names the folder of the survey that is running this process.
 inline constexpr const char* survey_folder_variable = "LAUNCHFIT_SURVEY_FOLDER";
+
+/// Empty unless a survey is running this process.
+std::filesystem::path survey_folder();
 
 struct Declaration {
   std::string symbol{};

@@ -8,6 +8,7 @@
 #include "profiles/src/merge.hpp"
 #include "profiles/src/save.hpp"
 #include "service/device/exit_guard.hpp"
+#include "service/src/declarations.hpp"
 #include "service/src/dump.hpp"
 #include "service/src/registry.hpp"
 #include "service/variants/store.hpp"
@@ -40,7 +41,8 @@ Options settled(Options options) {
     throw InputError("OutputFile is empty; name a file, or set OutputSizes to false");
   }
   check_kernel_limits(options);
-  if (options.frozen) options.learn = false;
+  // A survey needs CUPTI, and its pauses would spoil what is learned.
+  if (options.frozen || !survey_folder().empty()) options.learn = false;
   anchor(options.output_file);
   std::ranges::for_each(options.kernel_size_input, anchor);
   return options;

@@ -13,7 +13,7 @@ Record record_at(std::string_view bytes, std::size_t position) {
   const std::string_view part = bytes.substr(position * sizeof(Record), sizeof(Record));
   if (part.size() < sizeof(Record)) throw std::out_of_range("the cubin is cut short");
   Record record{};
-  std::memcpy(&record, part.data(), sizeof(record));
+  std::memcpy(&record, part.data(), part.size());
   return record;
 }
 

@@ -26,11 +26,17 @@ const std::uint8_t* packed_arguments(void* const* extra) {
 LoadedFunction load_in(CUcontext context, const LaunchCall& call) {
   const CudaDriver& driver = CudaDriver::get();
   driver.check(driver.push_context(context), capturing);
-  LoadedFunction loaded;
-  if (driver.kernel_function(&loaded.function, reinterpret_cast<CUkernel>(call.function)) !=
-      CUDA_SUCCESS)
-    loaded.function = call.function;
-  driver.check(driver.function_module(&loaded.module, loaded.function), capturing);
+  LoadedFunction loaded{call.function};
+  // A launch takes either kind of handle, and the calls for functions refuse a kernel's.
+  int registers = 0;
+  if (driver.function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, call.function) !=
+          CUDA_SUCCESS ||
+      driver.function_module(&loaded.module, call.function) != CUDA_SUCCESS) {
+    driver.check(
+        driver.kernel_function(&loaded.function, reinterpret_cast<CUkernel>(call.function)),
+        capturing);
+    driver.check(driver.function_module(&loaded.module, loaded.function), capturing);
+  }
   const std::uint8_t* const packed = packed_arguments(call.extra);
   std::size_t offset = 0;
   std::size_t bytes = 0;

@@ -13,6 +13,7 @@ using words::Disturbance;
 constexpr double least_tolerance = 256;
 constexpr double most_tolerance = 8192;
 constexpr double margin_over_own_runs = 8;
+constexpr Allowance between_own_runs{most_tolerance, /*is_repeatable=*/false};
 
 constexpr const char* preparing = "preparing the kernel";
 
@@ -97,6 +98,7 @@ void LoadedCapture::restore(CUdeviceptr image) const {
 
 void LoadedCapture::launch(const Launch& sizes) {
   std::vector<void*> arguments;
+  arguments.reserve(launch_.parameters.size());
   for (std::vector<std::uint8_t>& parameter : launch_.parameters)
     arguments.push_back(parameter.data());
   module_.launch({kernel_, sizes, launch_.is_cooperative}, queue_.stream(), arguments.data());
@@ -115,14 +117,15 @@ Region LoadedCapture::run(const Launch& sizes, Disturbance disturbance, const Gp
 }
 
 words::Difference LoadedCapture::run_against(const Launch& sizes, Disturbance disturbance,
-                                             const GpuMemory& expected, double tolerance) {
-  return tools_.compare(run(sizes, disturbance, result_), result_.start, expected.start, tolerance);
+                                             const GpuMemory& expected,
+                                             const Allowance& allowance) {
+  return tools_.compare(run(sizes, disturbance, result_), result_.start, expected.start, allowance);
 }
 
-void LoadedCapture::widen_tolerance(const words::Difference& between_own_runs) {
-  const double wanted =
-      margin_over_own_runs * static_cast<double>(between_own_runs.largest_rounding);
-  tolerance_ = std::clamp(std::max(tolerance_, wanted), least_tolerance, most_tolerance);
+void LoadedCapture::widen_tolerance(const words::Difference& of_own_runs) {
+  const double wanted = margin_over_own_runs * static_cast<double>(of_own_runs.largest_rounding);
+  allowance_ = {std::clamp(std::max(allowance_.tolerance, wanted), least_tolerance, most_tolerance),
+                allowance_.is_repeatable && of_own_runs.rounded == 0};
 }
 
 ReplayReply LoadedCapture::reproduce() {
@@ -130,9 +133,9 @@ ReplayReply LoadedCapture::reproduce() {
   upload(result_, /*is_after=*/true);
   run(launch_.sizes, Disturbance::None, expected_);
   const words::Difference from_program =
-      tools_.compare(before_, expected_.start, result_.start, most_tolerance);
+      tools_.compare(before_, expected_.start, result_.start, between_own_runs);
   const words::Difference from_itself =
-      run_against(launch_.sizes, Disturbance::None, expected_, most_tolerance);
+      run_against(launch_.sizes, Disturbance::None, expected_, between_own_runs);
   if (from_itself.differing > 0) return {"its results differ between two runs at its own sizes"};
   // What a kernel writes outside its allocations was not captured.
   if (from_program.differing > from_program.stray)
@@ -149,9 +152,12 @@ ReplayReply LoadedCapture::disturb(Disturbance disturbance) {
   if (disturbance == Disturbance::None) return {};
   tools_.disturb(disturbed_.start, before_, disturbance);
   run(launch_.sizes, disturbance, expected_if_disturbed_);
-  const words::Difference again =
-      run_against(launch_.sizes, disturbance, expected_if_disturbed_, most_tolerance);
-  if (again.differing > 0) return {"its results vary when its memory is disturbed"};
+  // Disturbed indices can make two threads write one word, and the same one may win a few times.
+  words::Difference again;
+  for (int repeat = 0; repeat < 4; ++repeat) {
+    again = run_against(launch_.sizes, disturbance, expected_if_disturbed_, between_own_runs);
+    if (again.differing > 0) return {"its results vary when its memory is disturbed"};
+  }
   if (again.changed < changed_words_ / 4 || (again.changed == 0 && changed_words_ > 0))
     return {"it does little when its memory is disturbed"};
   widen_tolerance(again);
@@ -160,9 +166,9 @@ ReplayReply LoadedCapture::disturb(Disturbance disturbance) {
 }
 
 words::Difference LoadedCapture::check(const Launch& sizes) {
-  const words::Difference plain = run_against(sizes, Disturbance::None, expected_, tolerance_);
+  const words::Difference plain = run_against(sizes, Disturbance::None, expected_, allowance_);
   if (disturbance_ == Disturbance::None) return plain;
-  words::Difference both = run_against(sizes, disturbance_, expected_if_disturbed_, tolerance_);
+  words::Difference both = run_against(sizes, disturbance_, expected_if_disturbed_, allowance_);
   both.changed = std::max(both.changed, plain.changed);
   both.differing = std::max(both.differing, plain.differing);
   both.stray = std::max(both.stray, plain.stray);

@@ -44,8 +44,8 @@ class LoadedCapture {
   /// Leaves the image of the result in `result`, and gives that of its start.
   Region run(const Launch& sizes, words::Disturbance disturbance, const GpuMemory& result);
   words::Difference run_against(const Launch& sizes, words::Disturbance disturbance,
-                                const GpuMemory& expected, double tolerance);
-  void widen_tolerance(const words::Difference& between_own_runs);
+                                const GpuMemory& expected, const Allowance& allowance);
+  void widen_tolerance(const words::Difference& of_own_runs);
   [[nodiscard]] GpuMemory new_image() const;
   [[nodiscard]] KernelRoom room() const;
 
@@ -62,7 +62,7 @@ class LoadedCapture {
   GpuMemory before_, expected_, disturbed_, expected_if_disturbed_, result_;
   words::Disturbance disturbance_ = words::Disturbance::None;
   words::Count changed_words_ = 0;
-  double tolerance_ = 0;
+  Allowance allowance_;
 };
 
 }  // namespace launchfit::detail::inline survey

@@ -42,14 +42,14 @@ void MemoryTools::spoil_shared_memory() const {
 }
 
 words::Difference MemoryTools::compare(const Region& before, CUdeviceptr result,
-                                       CUdeviceptr expected, double tolerance) const {
+                                       CUdeviceptr expected, const Allowance& allowance) const {
   const auto words_at = [](CUdeviceptr address) {
     return std::bit_cast<const words::Word*>(address);
   };
   queue_.fill(total_.start, 0, total_.bytes);
   launch("launchfit_compare", 0,
          words::Comparison{words_at(before.start), words_at(result), words_at(expected),
-                           words_in(before), tolerance},
+                           words_in(before), allowance.tolerance, allowance.is_repeatable},
          total_.start);
   words::Difference difference;
   queue_.read(&difference, total_.start, sizeof(difference));

@@ -5,6 +5,12 @@
 
 namespace launchfit::detail::inline survey {
 
+/// As in `words::Comparison`.
+struct Allowance {
+  double tolerance = 0;
+  bool is_repeatable = true;
+};
+
 /// Runs the kernels of `words.hpp` on a worker's stream. Failures throw DeviceError.
 class MemoryTools {
  public:
@@ -19,7 +25,7 @@ class MemoryTools {
 
   /// Waits for all that is queued.
   [[nodiscard]] words::Difference compare(const Region& before, CUdeviceptr result,
-                                          CUdeviceptr expected, double tolerance) const;
+                                          CUdeviceptr expected, const Allowance& allowance) const;
 
  private:
   template <typename... Arguments>

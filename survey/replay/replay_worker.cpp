@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "survey/replay/loaded_capture.hpp"
 #include "tuning/evaluate/workers/gpu_executor.hpp"
 
@@ -36,7 +38,7 @@ class ReplayServer {
   ReplayReply answer(const ReplayRequest& request) {
     if (request.kind == ReplayRequest::Kind::Load) return load(request.capture);
     if (!loaded_.contains(request.capture)) {
-      if (ReplayReply reply = load(request.capture); !reply.fault.empty())
+      if (const ReplayReply reply = load(request.capture); !reply.fault.empty())
         throw DeviceError(reply.fault);
     }
     LoadedCapture& capture = *loaded_.at(request.capture);
@@ -78,6 +80,8 @@ class ReplayServer {
 }  // namespace
 
 void serve_replays(int socket) {
+  // A kernel's failed assertion at another size must not look like one in the program.
+  std::ignore = std::freopen("/dev/null", "w", stderr);
   const std::optional<Message> first = receive_message(socket);
   if (!first) return;
   const auto setup = unpacked<ReplaySetup>(std::get<SurveyMessage>(*first));

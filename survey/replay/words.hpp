@@ -33,6 +33,9 @@ struct Comparison {
   const Word* expected;
   Count count;
   double tolerance;
+  /// The own sizes give the same bits in every run. A value that they change and the result leaves
+  /// as it was is then lost work, however small the change.
+  bool is_repeatable = false;
 };
 
 inline Count mixed(Count bits) {
@@ -68,7 +71,11 @@ inline double real_at(const Word* words, Count i, bool is_double) {
 }
 
 inline double magnitude(double value) { return value < 0 ? -value : value; }
-inline double larger(double a, double b) { return a > b ? a : b; }
+
+template <typename Number>
+Number larger(Number a, Number b) {
+  return a > b ? a : b;
+}
 
 /// A result and what was expected, as reals.
 struct Pair {
@@ -80,6 +87,7 @@ struct Pair {
     const double expected = real_at(work.expected, i, is_double);
     gap = magnitude(result - expected) * (is_double ? 0x1p52 : 0x1p23);
     scale = result == 0 || expected == 0 ? 0 : larger(magnitude(result), magnitude(expected));
+    if (work.is_repeatable && result == real_at(work.before, i, is_double)) scale = 0;
   }
 
   [[nodiscard]] bool is_rounding(double tolerance) const {
@@ -103,6 +111,13 @@ inline double rounding_at(const Comparison& work, Count i, bool is_double) {
   return own.gap <= work.tolerance * scale && own.gap > 0 ? own.gap / scale : 0;
 }
 
+/// An integer may be followed by a `float`, or by padding, and the two then look like a `double`.
+inline bool may_be_double(const Comparison& work, Count low) {
+  const auto is_small = [](Word word) { return word + 0x1000000U < 0x2000000U; };
+  return work.before[low + 1] != padding_at(low + 1) &&
+         !(is_small(work.result[low]) && is_small(work.expected[low]));
+}
+
 inline void compare_word(const Comparison& work, Count i, Difference& sum) {
   if (work.result[i] != work.before[i]) {
     ++sum.changed;
@@ -110,7 +125,9 @@ inline void compare_word(const Comparison& work, Count i, Difference& sum) {
   }
   if (work.result[i] == work.expected[i]) return;
   const bool is_padding = work.before[i] == padding_at(i);
-  double rounding = is_padding ? 0 : rounding_at(work, i - i % 2, /*is_double=*/true);
+  const Count low = i - i % 2;
+  double rounding =
+      is_padding || !may_be_double(work, low) ? 0 : rounding_at(work, low, /*is_double=*/true);
   if (!is_padding && rounding == 0) rounding = rounding_at(work, i, /*is_double=*/false);
   if (rounding == 0) {
     ++sum.differing;
@@ -119,7 +136,7 @@ inline void compare_word(const Comparison& work, Count i, Difference& sum) {
   }
   ++sum.rounded;
   const Count units = static_cast<Count>(rounding) + 1;
-  if (units > sum.largest_rounding) sum.largest_rounding = units;
+  sum.largest_rounding = larger(sum.largest_rounding, units);
 }
 
 /// Half of the words change: a real by about 1%, and an integer by 1. Addresses stay.

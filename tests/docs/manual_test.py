@@ -39,6 +39,7 @@ class Manual(unittest.TestCase):
         shutil.copytree(ROOT / "profiles/data", self.folder / "profiles/data")
         for name in ("sizes", "sizes.node1", "old", "new", "mine"):
             shutil.copy(ROOT / "profiles/data/h100.json", self.folder / f"{name}.json")
+        (self.folder / "program").symlink_to(shutil.which("true"))
         shutil.copy(ROOT / "tests/package/consumer/tuned.json", self.folder)
         result = {"configuration": {"x": 1}, "invalidity": "correct", "times": {"runtimes": [1]}}
         for name in ("A100.json.gz", "A4000.json.gz", "W6600.json.gz", "convolution.t4.json"):

@@ -1,6 +1,8 @@
 // A program that uses the service, and declares limits that are too wide for two of its three
 // kernels.
 
+#include <cstdio>
+
 #include <launchfit/service.hpp>
 
 constexpr int items = 1 << 18;
@@ -22,7 +24,7 @@ __global__ void is_free(int* values) {
     ++values[i];
 }
 
-int main() {
+int main() try {
   int* marks = nullptr;
   int* values = nullptr;
   cudaMalloc(&marks, scratch_blocks * sizeof(int));
@@ -39,4 +41,7 @@ int main() {
   launch = service.add_kernel("Free", 0, is_free).lookup();
   is_free<<<launch.grid_x, launch.block_x>>>(values);
   return cudaDeviceSynchronize() == cudaSuccess ? 0 : 3;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 3;
 }

@@ -47,9 +47,9 @@ TEST_F(SurveyCommand, RefusesBadInputBeforeTheProgramRuns) {
 }
 
 TEST_F(SurveyCommand, AnInterruptEndsTheProgramAndLeavesNothing) {
-  const Outcome outcome =
-      run({"survey", "--", "sh", "-c",
-           R"(touch "$LAUNCHFIT_SURVEY_FOLDER/piece"; kill -INT $PPID; exec sleep 100)"});
+  const Outcome outcome = run(
+      {"survey", "--", "sh", "-c",
+       R"(touch "$LAUNCHFIT_SURVEY_FOLDER/piece"; kill -INT $PPID; sleep 0.1; kill -INT $PPID; exec sleep 100)"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, says("interrupted"));
   EXPECT_THAT(temporary.names(), ::testing::IsEmpty());

@@ -270,7 +270,7 @@ void run_free_kernels() {
   for (const int count : {3, items}) sparse_first<<<blocks_for(items), 256>>>(values, count);
   one_flag<<<blocks_for(items), 256>>>(values, array_of<int>(items, [](int i) { return i == 3; }),
                                        items);
-  int* reversed = zeros(items);
+  const int* reversed = zeros(items);
   int count = items;
   void* arguments[] = {static_cast<void*>(&reversed), static_cast<void*>(&values), &count};
   check(cudaLaunchCooperativeKernel(cooperative, 64, 256, arguments));

@@ -132,6 +132,20 @@ TEST(Verdicts, ASumShowsLostWorkInOneWord) {
   EXPECT_THAT(surveyed.blocks(), ElementsAre(32, 64, 128, 256, 512, 1024));
 }
 
+TEST(Verdicts, ARoundedSumCannotVouchForPartlyFilledBlocks) {
+  const Surveyed surveyed{[](Thread& thread) {
+                            auto& total = thread.memory.at(0);
+                            // Other blocks lose too little to tell from rounding.
+                            const float term =
+                                thread.index() == 0 && thread.lanes != 256 ? 0.99F : 1;
+                            if (thread.index() < thread.items)
+                              total = std::bit_cast<unsigned>(std::bit_cast<float>(total) + term);
+                          },
+                          {{39, 256, 9901}}};
+  EXPECT_TRUE(surveyed.experiments.needed_rounding());
+  EXPECT_THAT(surveyed.blocks(), ElementsAre(32, 64, 128, 256));
+}
+
 TEST(Verdicts, OneRowSaysNothingOfBlocksForRows) {
   EXPECT_EQ(Surveyed(per_row, {{1, 256, 1}}).finding.reason, "every captured launch had one block");
   const Surveyed both{per_row, {{1, 256, 1}, {16, 256, 16}}};
@@ -177,16 +191,24 @@ TEST(DeclaredLimits, MemoryForEachBlockIsAFaultOnlyWhereItOverflows) {
             "K[0]: {max_grid: 16}");
 }
 
+TEST(DeclaredLimits, LostRowsAreNotTakenForMemoryPerBlock) {
+  const auto one_word_per_row = [](Thread& thread) {
+    if (thread.lane == 0 && thread.block < thread.items) thread.memory.at(thread.block) += 2;
+  };
+  EXPECT_THAT(checked_limits(one_word_per_row, {{16, 256, 16}}, {}).remedy, says("learn: false"));
+}
+
 TEST(Registrations, HoldTheLimitsAndTheBestSizes) {
   detail::SurveyedKernel kernel{
       .name = "void ns::(anonymous namespace)::scale<float>(float*, int)",
       .finding = {.verdict = SizeVerdict::ThreadPerItem,
                   .limits = KernelLimits{.max_block = 512, .coverage = Coverage::ThreadPerItem}},
-      .best = Launch{{40, 1, 1, 256, 1, 1}},
+      .best = Launch{{40, 1, 1, 256, 1, 1}, 64},
       .gain = 1.2};
   EXPECT_THAT(detail::registration_of(kernel),
               says("ThreadPerItem;\nlimits.max_block = 512;\n",
-                   "(\"scale\", 0, scale, limits, {/*grid*/ 0, 0, 0, /*block*/ 256, 1, 1});"));
+                   ", 0, ns::scale<float>, limits, {/*grid*/ 0, 0, 0, /*block*/ 256, 1, 1});",
+                   "lookup(x, launchfit::SharedBytes{64})"));
   kernel.gain = 1.04;
   EXPECT_EQ(detail::registration_of(kernel), "");
 }

@@ -29,11 +29,30 @@ words::Difference difference_between(const std::vector<T>& result, const std::ve
 TEST(Words, RoundingIsAllowedToRealsAlone) {
   EXPECT_EQ(difference_between<float>({1.000001F, 5}, {1, 5}).rounded, 1U);
   EXPECT_EQ(difference_between<float>({1.001F, 5}, {1, 5}).differing, 1U);
-  EXPECT_EQ(difference_between<double>({1 + 1e-14}, {1}).differing, 0U);
-  EXPECT_EQ(difference_between<double>({1 + 1e-9}, {1}).differing, 1U);
+  EXPECT_EQ(difference_between<double>({1.1 + 1e-14}, {1.1}).differing, 0U);
+  EXPECT_EQ(difference_between<double>({1.1 + 1e-9}, {1.1}).differing, 1U);
   EXPECT_EQ(difference_between<int>({100'000'001, 5}, {100'000'000, 5}).differing, 1U);
   EXPECT_EQ(difference_between<std::uint64_t>({0x7f12'3456'0008}, {0x7f12'3456'0000}).differing,
             1U);
+}
+
+TEST(Words, AnIntegerBesideARealIsNoDouble) {
+  const auto real = std::bit_cast<words::Word>(1.5F);
+  EXPECT_EQ(difference_between<words::Word>({7, real}, {8, real}).differing, 1U);
+}
+
+TEST(Words, ASmallUpdateThatIsLostIsNoRounding) {
+  const auto pair_of = [](float value) {
+    return std::array{std::bit_cast<words::Word>(value), 0U};
+  };
+  const auto before = pair_of(1);
+  const auto updated = pair_of(1.00002F);
+  for (const bool is_repeatable : {true, false}) {
+    words::Difference difference;
+    words::compare_word({before.data(), before.data(), updated.data(), 2, 256, is_repeatable}, 0,
+                        difference);
+    EXPECT_EQ(difference.differing, is_repeatable ? 1U : 0U);
+  }
 }
 
 TEST(Words, OnlyRoundedNeighboursWidenATolerance) {

@@ -38,9 +38,10 @@ class CommandLine {
   int run(int argc, char** argv) {
     if (argc > 1 && std::string_view{argv[1]} == "survey") {
       // The parser would take a program's `[a, b]` for a list.
-      char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
-      survey_.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
-      argc = static_cast<int>(dashes - argv);
+      const auto dashes =
+          static_cast<int>(std::find(argv, argv + argc, std::string_view{"--"}) - argv);
+      survey_.command.assign(argv + std::min(dashes + 1, argc), argv + argc);
+      argc = dashes;
     }
     try {
       app_.parse(argc, argv);

@@ -31,6 +31,15 @@ void check_survey_output(const std::string& output) {
     throw InputError(output + ": exists and is no survey; name another file with -o");
 }
 
+/// Without the namespaces of the function and of its template arguments.
+std::string unqualified(std::string name) {
+  for (std::size_t end = 0; (end = name.find("::")) != std::string::npos;) {
+    const std::size_t start = name.find_last_of("<>(){}, ", end) + 1;
+    name.erase(start, end + 2 - start);
+  }
+  return name;
+}
+
 std::string evidence_text(const SurveyedKernel& kernel) {
   if (kernel.captured_launches == 0) return kernel.finding.reason;
   return fmt::format("{} ({} checks of {} launch{}{})", kernel.finding.reason, kernel.checks,
@@ -39,12 +48,12 @@ std::string evidence_text(const SurveyedKernel& kernel) {
 }
 
 void print_kernels(const SurveyResult& result) {
-  constexpr std::size_t longest_name = 48;
+  constexpr std::size_t longest_name = 60;
   std::vector<Row> sizes{
       {"Kernel", "Share", "Launches", "Own size", "Verdict", "Best size", "Gain"}};
   std::vector<Row> evidence;
   for (const SurveyedKernel& kernel : result.kernels) {
-    const std::string name = short_name(kernel.name).substr(0, longest_name);
+    const std::string name = unqualified(callable_name(kernel.name)).substr(0, longest_name);
     sizes.push_back({name, fmt::format("{:.1f}%", 100 * kernel.share),
                      std::to_string(kernel.launches), kernel.own ? sizes_text(*kernel.own) : "-",
                      name_of(kernel.finding.verdict), kernel.best ? sizes_text(*kernel.best) : "-",
@@ -88,7 +97,7 @@ ExitStatus survey_command(const SurveyArguments& arguments) {
   if (arguments.command.empty())
     throw InputError("no program is named; write `launchfit survey -- PROGRAM ARGS...`");
   if (!arguments.output.empty()) check_survey_output(arguments.output);
-  catch_first_interrupt();
+  catch_every_interrupt();
   SurveyMessages messages;
   const SurveyResult result =
       survey_program({arguments.command, arguments.keep,
@@ -111,6 +120,7 @@ ExitStatus survey_command(const SurveyArguments& arguments) {
   const int status = result.wait_status;
   if (status == 0) return result.kernels.empty() || result.has_unsafe_limits() ? No : Done;
   print_message("error", fmt::format("{} {}", arguments.command.front(), failure_in(status)));
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): it holds any int.
   return static_cast<ExitStatus>(WIFSIGNALED(status) ? 128 + WTERMSIG(status)
                                                      : WEXITSTATUS(status));
 }
