@@ -29,7 +29,8 @@ print(float(y.sum()))
 TORCH_SCRIPT = """
 import torch
 from torch import nn
-model = nn.Sequential(nn.Linear(512, 1000), nn.GELU(), nn.LayerNorm(1000), nn.Linear(1000, 10)).cuda()
+layers = nn.Linear(512, 1000), nn.GELU(), nn.LayerNorm(1000), nn.Linear(1000, 10)
+model = nn.Sequential(*layers).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
 x, labels = torch.randn(2000, 512, device="cuda"), torch.randint(10, (2000,), device="cuda")
 loss = nn.functional.cross_entropy(model(x), labels)
@@ -71,7 +72,9 @@ def survey_job(folder: Path) -> float:
     for number, kernel in sorted(gaining.items()):
         gain = own[number] / changed[number]
         ratio = (gain - 1) / (kernel["gain"] - 1)
-        print(f"  stage {number}: {kernel['gain']:.2f}x estimated, {gain:.2f}x run, {ratio:.2f} of it")
+        print(
+            f"  stage {number}: {kernel['gain']:.2f}x estimated, {gain:.2f}x run, {ratio:.2f} of it"
+        )
     return megabytes
 
 
@@ -79,7 +82,8 @@ def survey_script(folder: Path, title: str, script: str) -> None:
     kernels, seconds, _ = survey(folder, sys.executable, "-c", script)
     print(f"{title}: {seconds:.1f} s")
     for kernel in kernels:
-        print(f"  {kernel['name'][:70]}: {kernel['verdict']}, {kernel['gain']:.2f}x; {kernel['reason']}")
+        print(f"  {kernel['name'][:90]}")
+        print(f"    {kernel['verdict']}, {kernel['gain']:.2f}x; {kernel['reason']}")
 
 
 def main() -> None:
