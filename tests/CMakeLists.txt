@@ -107,7 +107,8 @@ add_library(launchfit_fake_nvml SHARED service/driver/fake_nvml.cpp)
 launchfit_internal(launchfit_fake_nvml)
 set_target_properties(launchfit_fake_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
-add_library(launchfit_fake_driver SHARED service/driver/fake_driver.cpp service/driver/fake_work.cpp)
+add_library(launchfit_fake_driver SHARED
+  service/driver/fake_driver.cpp service/driver/fake_survey.cpp service/driver/fake_work.cpp)
 launchfit_internal(launchfit_fake_driver)
 target_include_directories(launchfit_fake_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(launchfit_fake_driver PROPERTIES
@@ -168,6 +169,16 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
   target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign launchfit_survey)
   target_include_directories(launchfit_tool_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_dependencies(launchfit_tool_tests launchfit_fake_driver launchfit_fake_nvml)
+  if(TARGET launchfit_capture)
+    add_executable(survey_stand_in
+      survey/stand_in_program.cpp ../survey/capture/recorder.cpp ../survey/capture/snapshot.cpp)
+    launchfit_internal(survey_stand_in)
+    launchfit_join_sources(survey_stand_in)
+    target_compile_options(survey_stand_in PRIVATE -O0)
+    target_include_directories(survey_stand_in SYSTEM PRIVATE ${LAUNCHFIT_CUPTI_INCLUDE_DIR})
+    target_link_libraries(survey_stand_in PRIVATE launchfit_survey)
+    add_dependencies(launchfit_tool_tests survey_stand_in)
+  endif()
 endif()
 
 if(NOT LAUNCHFIT_SANITIZE)

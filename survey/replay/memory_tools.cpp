@@ -33,7 +33,7 @@ void MemoryTools::pad(const Region& memory) const {
 
 void MemoryTools::disturb(CUdeviceptr to, const Region& from,
                           words::Disturbance disturbance) const {
-  launch("launchfit_disturb", 0, to, from.start, words_in(from), disturbance);
+  launch("launchfit_disturb_words", 0, to, from.start, words_in(from), disturbance);
 }
 
 void MemoryTools::spoil_shared_memory() const {
@@ -47,7 +47,7 @@ words::Difference MemoryTools::compare(const Region& before, CUdeviceptr result,
     return std::bit_cast<const words::Word*>(address);
   };
   queue_.fill(total_.start, 0, total_.bytes);
-  launch("launchfit_compare", 0,
+  launch("launchfit_compare_words", 0,
          words::Comparison{words_at(before.start), words_at(result), words_at(expected),
                            words_in(before), allowance.tolerance, allowance.is_repeatable},
          total_.start);

@@ -164,12 +164,12 @@ extern "C" __global__ void launchfit_pad(Word* words, Count count) {
   LAUNCHFIT_FOR_EACH(i, count) words[i] = padding_at(i);
 }
 
-extern "C" __global__ void launchfit_disturb(Word* to, const Word* from, Count count,
-                                             Disturbance disturbance) {
+extern "C" __global__ void launchfit_disturb_words(Word* to, const Word* from, Count count,
+                                                   Disturbance disturbance) {
   LAUNCHFIT_FOR_EACH(i, count) to[i] = disturbed(from, count, i, disturbance);
 }
 
-extern "C" __global__ void launchfit_compare(Comparison work, Difference* total) {
+extern "C" __global__ void launchfit_compare_words(Comparison work, Difference* total) {
   Difference sum;
   LAUNCHFIT_FOR_EACH(i, work.count) compare_word(work, i, sum);
   if (sum.changed > 0) atomicAdd(&total->changed, sum.changed);

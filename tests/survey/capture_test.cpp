@@ -93,7 +93,7 @@ TEST(Capturing, ACubinGivesItsKernelsAndVariables) {
       detail::make_compiler(detail::CompilerKind::Nvrtc)->compile(job).cubin;
   const std::string bytes{cubin.begin(), cubin.end()};
   const detail::CubinSymbols symbols = detail::read_cubin_symbols(bytes);
-  EXPECT_THAT(symbols.functions, ::testing::IsSupersetOf({"k", "launchfit_compare"}));
+  EXPECT_THAT(symbols.functions, ::testing::IsSupersetOf({"k", "launchfit_compare_words"}));
   EXPECT_THAT(symbols.variables, ::testing::UnorderedElementsAre("factor", "total", "table"));
   EXPECT_THROW(detail::read_cubin_symbols(bytes.substr(0, bytes.size() / 2)), std::out_of_range);
 }

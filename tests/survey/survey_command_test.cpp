@@ -20,6 +20,33 @@ TEST_F(SurveyCommand, PassesOnTheProgramsWordsOutputAndStatus) {
   EXPECT_EQ(run({"survey", "--", "sh", "-c", "kill -9 $$"}).status, 137);
 }
 
+TEST_F(SurveyCommand, CapturesReplaysAndKeepsLaunchesOnTheStandInDriver) {
+  const fs::path program = fs::path{LAUNCHFIT_COMMAND}.replace_filename("survey_stand_in");
+  variables = {"LAUNCHFIT_CACHE_DIR=cache", "LD_LIBRARY_PATH=" LAUNCHFIT_STAND_IN_FOLDER};
+  const Outcome outcome = run({"survey", "-o", "survey.json", "--keep", "kept", "--", program});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out,
+              says("last value 4002\n", "75.0%", "<<<8, 256>>>", "it can reach managed memory"));
+  const nlohmann::json twice =
+      nlohmann::json::parse(contents(folder / "survey.json"))["kernels"][0];
+  EXPECT_EQ(twice["verdict"], "thread_per_item") << outcome.out;
+  EXPECT_EQ(twice["launches"], 3);
+  EXPECT_EQ(twice["blocks"].size(), 32U);
+  EXPECT_EQ(twice["captures"], nlohmann::json({"kept/twice-1.json", "kept/twice-2.json"}));
+
+  // Half of the work is wrong in the default configuration, which only the program's outputs can
+  // show.
+  folder.write("moody.cu", contents(data_file("moody.cu")));
+  folder.write("p.yaml", R"(capture: kept/twice-1.json
+source: moody.cu
+kernel: twice
+parameters: {mood: [4, 0], delay: 10}
+block: 256
+grid: 8
+arguments: {y: {type: float, access: write}, x: {type: float, access: read}, n: {type: int}})");
+  EXPECT_EQ(run_for_json({"tune", "p.yaml"})["best"]["parameters"]["mood"], 0);
+}
+
 TEST_F(SurveyCommand, SaysThatAProgramLaunchedNothing) {
   const Outcome outcome = run({"survey", "-o", "survey.json", "--", "true"});
   EXPECT_EQ(outcome.status, 1);

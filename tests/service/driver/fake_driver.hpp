@@ -1,10 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <string_view>
 
 // A libcuda.so.1 with two GPUs, of 132 and 16 SMs, and the three calls that the service makes of a
 // runtime. It shows which calls the service makes, and when. fake_work.cpp adds what the tuner
-// needs.
+// needs, and fake_survey.cpp what a survey does.
 
 namespace launchfit::test::fake {
 
@@ -30,6 +31,15 @@ int device();
 
 /// The calling thread's last error in the runtime.
 int& pending_error();
+
+/// One of a launch's arguments.
+template <typename T>
+T argument(void** arguments, int position) {
+  return *static_cast<T*>(arguments[position]);
+}
+
+/// False if `name` is none of the survey's own kernels.
+bool run_survey_kernel(std::string_view name, void** arguments);
 
 /// What the last kernel drew, for the stand-in NVML.
 std::atomic<double>& watts();

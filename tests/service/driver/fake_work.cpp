@@ -28,6 +28,7 @@
 namespace {
 
 namespace inspection = launchfit::inspection;
+using launchfit::test::fake::argument;
 
 enum class Mood {
   Good = 0,
@@ -88,11 +89,6 @@ CUresult enqueue(std::function<void()> work) {
     capturing->push_back(std::move(work));
   }
   return sticky_error;
-}
-
-template <typename T>
-T argument(void** arguments, int position) {
-  return *static_cast<T*>(arguments[position]);
 }
 
 void act_out(const ScriptedKernel& kernel, float* output, float* input, int count, int threads) {
@@ -308,7 +304,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned /*grid_y*
     // The stand-in's highest clock is 1,024 kHz.
     *kernel.variable = {is_throttled() ? 512U : 1024U, 1'000'000};
     ++probes;
-  } else if (!enqueue_if_named<inspection::Perturb>(kernel.name, arguments) &&
+  } else if (!launchfit::test::fake::run_survey_kernel(kernel.name, arguments) &&
+             !enqueue_if_named<inspection::Perturb>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Convert>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Respond>(kernel.name, arguments) &&
              !enqueue_if_named<inspection::Disturb>(kernel.name, arguments) &&
