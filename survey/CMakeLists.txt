@@ -1,4 +1,5 @@
-launchfit_tool_library(survey "^capture/(injection|recorder|snapshot)")
+launchfit_tool_library(survey "^capture/")
+target_sources(launchfit_survey PRIVATE capture/trace.cpp)
 launchfit_embed(launchfit_survey words ${CMAKE_CURRENT_SOURCE_DIR}/replay/words.hpp)
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(launchfit_survey PRIVATE LAUNCHFIT_LIBRARIES_FROM_COMMAND="${libraries}")
@@ -10,16 +11,21 @@ elseif(NOT LAUNCHFIT_CUPTI_INCLUDE_DIR)
   return()
 endif()
 
-# The driver loads this into the surveyed program. It takes the format of captures as source, and so
-# brings in nothing else of the tuner.
-launchfit_sources(sources capture)
-add_library(launchfit_capture MODULE ${sources} ${PROJECT_SOURCE_DIR}/tuning/formats/capture.cpp)
-launchfit_internal(launchfit_capture)
-launchfit_join_sources(launchfit_capture)
-target_compile_options(launchfit_capture PRIVATE $<$<CONFIG:Release>:-O1>)
-target_include_directories(launchfit_capture SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${LAUNCHFIT_CUPTI_INCLUDE_DIR})
-target_link_libraries(launchfit_capture PRIVATE
+# The driver loads launchfit_capture into the surveyed program. It takes the formats of traces and captures
+# as source, and so brings in nothing else of the tuner. Tests take those from the libraries instead.
+launchfit_sources(sources capture "^(injection|trace)")
+add_library(launchfit_recorder STATIC ${sources})
+add_library(launchfit_capture MODULE
+  capture/injection.cpp capture/trace.cpp ${PROJECT_SOURCE_DIR}/tuning/formats/capture.cpp)
+foreach(target launchfit_recorder launchfit_capture)
+  launchfit_internal(${target})
+  launchfit_join_sources(${target})
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+target_include_directories(launchfit_recorder SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${LAUNCHFIT_CUPTI_INCLUDE_DIR})
+target_link_libraries(launchfit_recorder PUBLIC
   launchfit::interfaces launchfit::gpu launchfit::support nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads)
+target_link_libraries(launchfit_capture PRIVATE launchfit_recorder)
 # The program may hold another release of Launchfit, and neither may use the other's symbols.
 target_link_options(launchfit_capture PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 set_target_properties(launchfit_capture PROPERTIES

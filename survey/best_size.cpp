@@ -1,6 +1,5 @@
 #include "survey/best_size.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "service/src/launch_rules.hpp"
@@ -37,7 +36,7 @@ std::vector<SizeRule> rules_to_time(const SizeFinding& finding, const ReplayedLa
   std::vector<SizeRule> rules{{}};
   for (const Extent& block : finding.blocks) {
     const bool is_own = block == block_extent(largest.own);
-    if (!std::has_single_bit(static_cast<std::uint64_t>(volume_of(block))) && !is_own) continue;
+    if (!has_power_of_two(block) && !is_own) continue;
     if (finding.verdict == SizeVerdict::GridStride) {
       add_grids(rules, block, finding, largest);
     } else if (!is_own) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,10 @@ constexpr std::int64_t volume_of(const Extent& extent) {
 }
 constexpr std::array<int, 3> axes_of(const Extent& extent) {
   return {extent.x, extent.y, extent.z};
+}
+
+constexpr bool has_power_of_two(const Extent& block) {
+  return std::has_single_bit(static_cast<std::uint64_t>(volume_of(block)));
 }
 
 /// The last axis that is over 1, counted from 1.

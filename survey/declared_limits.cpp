@@ -2,8 +2,6 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <bit>
-
 #include "service/src/launch_rules.hpp"
 
 namespace launchfit::detail::inline survey {
@@ -23,10 +21,6 @@ class LimitsChecker {
   }
 
  private:
-  static bool is_power_of_two(std::int64_t count) {
-    return std::has_single_bit(static_cast<std::uint64_t>(count));
-  }
-
   /// Whether only a few words for each block differ, inside allocations that are likely to have
   /// room.
   static bool is_memory_per_block(const CheckResult& result, std::int64_t blocks,
@@ -76,8 +70,7 @@ class LimitsChecker {
     const auto grid =
         limits_.coverage == Coverage::GridStride ? SizeRule::Grid::Same : SizeRule::Grid::Threads;
     std::vector<Extent> blocks = other_blocks(own, largest_.room.max_block);
-    std::ranges::stable_partition(
-        blocks, [](const Extent& block) { return is_power_of_two(volume_of(block)); });
+    std::ranges::stable_partition(blocks, has_power_of_two);
     for (const Extent& block : blocks) {
       if (passes({block, grid})) {
         if (volume_of(block) < volume_of(smallest_) &&
@@ -86,13 +79,13 @@ class LimitsChecker {
         continue;
       }
       const auto threads = static_cast<int>(volume_of(block));
-      if (dimensions_of(own) > 1 || !is_power_of_two(own_threads)) {
+      if (dimensions_of(own) > 1 || !has_power_of_two(own)) {
         narrowings_ = {fmt::format("block_multiple: {0}, max_block: {0}", own_threads)};
         if (dimensions_of(own) > 1) narrowings_.emplace_back("learn: false");
         smallest_ = own;
         return;
       }
-      if (!is_power_of_two(threads)) {
+      if (!has_power_of_two(block)) {
         limits_.power_of_two_blocks = true;
         narrowings_.emplace_back("power_of_two_blocks: true");
       } else if (threads > own_threads) {

@@ -1,15 +1,9 @@
 #include "survey/safe_blocks.hpp"
 
-#include <bit>
-
 namespace launchfit::detail::inline survey {
 namespace {
 
 using Test = std::function<bool(const Extent&)>;
-
-bool has_power_of_two(const Extent& block) {
-  return std::has_single_bit(static_cast<std::uint64_t>(volume_of(block)));
-}
 
 /// Whether the block could be left partly filled where the own one is not, and no launch shows that
 /// this works. Without `shows_small_losses`, no launch can.

@@ -148,9 +148,7 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     campaign/same_search_test.cpp
     campaign/slurm_test.cpp
     report/report_test.cpp
-    survey/capture_test.cpp
     survey/gpu_survey_test.cpp
-    survey/survey_command_test.cpp
     survey/verdict_test.cpp
     survey/words_test.cpp
     tune/checking_test.cpp
@@ -166,19 +164,18 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
     tune/timing_test.cpp
     tune/tune_test.cpp
     tuning/simulated_backend.cpp)
-  target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign launchfit_survey)
   target_include_directories(launchfit_tool_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_dependencies(launchfit_tool_tests launchfit_fake_driver launchfit_fake_nvml)
   if(TARGET launchfit_capture)
-    add_executable(survey_stand_in
-      survey/stand_in_program.cpp ../survey/capture/recorder.cpp ../survey/capture/snapshot.cpp)
+    add_executable(survey_stand_in survey/stand_in_program.cpp)
     launchfit_internal(survey_stand_in)
-    launchfit_join_sources(survey_stand_in)
     target_compile_options(survey_stand_in PRIVATE -O0)
-    target_include_directories(survey_stand_in SYSTEM PRIVATE ${LAUNCHFIT_CUPTI_INCLUDE_DIR})
-    target_link_libraries(survey_stand_in PRIVATE launchfit_survey)
+    target_link_libraries(survey_stand_in PRIVATE launchfit_recorder launchfit_survey)
     add_dependencies(launchfit_tool_tests survey_stand_in)
+    target_sources(launchfit_tool_tests PRIVATE survey/capture_test.cpp survey/survey_command_test.cpp)
+    target_link_libraries(launchfit_tool_tests PRIVATE launchfit_recorder)
   endif()
+  target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign launchfit_survey)
 endif()
 
 if(NOT LAUNCHFIT_SANITIZE)
