@@ -2,7 +2,8 @@
 
 #include <cupti.h>
 
-#include <map>
+#include <string_view>
+#include <vector>
 
 #include <launchfit/errors.hpp>
 #include "gpu/shared_library.hpp"
@@ -29,15 +30,16 @@ struct CuptiLibrary {
           "sharing its buffers");
   }
 
-  /// Every driver call that it can report, with its name.
-  [[nodiscard]] std::map<CUpti_CallbackId, std::string> driver_calls() const {
+  /// The driver calls that it can report, and whose names are wanted.
+  [[nodiscard]] std::vector<CUpti_CallbackId> driver_calls(
+      bool (*is_wanted)(std::string_view)) const {
     constexpr CUpti_CallbackId room_for_later_calls = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
-    std::map<CUpti_CallbackId, std::string> calls;
+    std::vector<CUpti_CallbackId> calls;
     for (CUpti_CallbackId call = 1; call < room_for_later_calls; ++call) {
       const char* name = nullptr;
       if (callback_name(CUPTI_CB_DOMAIN_DRIVER_API, call, &name) == CUPTI_SUCCESS &&
-          name != nullptr)
-        calls[call] = name;
+          name != nullptr && is_wanted(name))
+        calls.push_back(call);
     }
     return calls;
   }

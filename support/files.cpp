@@ -120,6 +120,10 @@ void replace_file(const fs::path& file, std::string_view bytes, const fs::path& 
       [&](const Descriptor& output) { write_all(output, bytes); }, draft);
 }
 
+void replace_file(const fs::path& file, Durability durability, std::string_view bytes) {
+  replace_file(file, durability, [&](const Descriptor& output) { write_all(output, bytes); });
+}
+
 void replace_file(const fs::path& file, Durability durability,
                   const std::function<void(const Descriptor&)>& fill, fs::path draft) {
   const bool syncs = durability == Durability::SurvivesPowerCut;
@@ -159,8 +163,7 @@ std::filesystem::path ScratchFolder::write(const std::filesystem::path& name,
   std::filesystem::path file = path_ / name;
   std::filesystem::create_directories(file.parent_path());
   std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
-  replace_file(file, Durability::Disposable,
-               [&](const Descriptor& output) { write_all(output, bytes); });
+  replace_file(file, Durability::Disposable, bytes);
   return file;
 }
 

@@ -69,6 +69,8 @@ void replace_file(const std::filesystem::path& file, std::string_view bytes,
 
 enum class Durability { SurvivesPowerCut, Disposable };
 
+void replace_file(const std::filesystem::path& file, Durability durability, std::string_view bytes);
+
 /// The same, with bytes that `fill` writes piece by piece.
 void replace_file(const std::filesystem::path& file, Durability durability,
                   const std::function<void(const Descriptor&)>& fill,

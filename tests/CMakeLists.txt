@@ -131,8 +131,8 @@ if(LAUNCHFIT_CUPTI_INCLUDE_DIR)
   set_target_properties(launchfit_fake_cupti PROPERTIES
     OUTPUT_NAME cupti SOVERSION ${CUDAToolkit_VERSION_MAJOR}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
-  target_sources(launchfit_driver_tests PRIVATE service/driver/cupti_test.cpp)
-  target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_cupti)
+  target_sources(launchfit_driver_tests PRIVATE service/driver/cupti_test.cpp survey/idle_wait_test.cpp)
+  target_link_libraries(launchfit_driver_tests PRIVATE launchfit_fake_cupti launchfit_recorder launchfit_survey)
 endif()
 # An RPATH, unlike a RUNPATH, comes before a real driver on LD_LIBRARY_PATH.
 target_link_options(launchfit_driver_tests PRIVATE LINKER:--disable-new-dtags,--no-as-needed)

@@ -13,10 +13,9 @@ thread_local int captures = 0;
 }  // namespace
 
 std::vector<CUpti_CallbackId> CuptiHooks::calls() const {
-  std::vector<CUpti_CallbackId> calls{launch_calls.begin(), launch_calls.end()};
-  for (const auto& [call, name] : cupti_.driver_calls()) {
-    if (begins_capture(name) || ends_capture(name)) calls.push_back(call);
-  }
+  std::vector<CUpti_CallbackId> calls = cupti_.driver_calls(
+      [](std::string_view name) { return begins_capture(name) || ends_capture(name); });
+  calls.insert(calls.end(), launch_calls.begin(), launch_calls.end());
   return calls;
 }
 

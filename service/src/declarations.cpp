@@ -38,11 +38,9 @@ std::filesystem::path survey_folder() {
 }
 
 void declare_to_survey(const Declaration& declaration) {
-  const std::filesystem::path folder = survey_folder();
-  if (folder.empty()) return;
   const auto& [symbol, name, limits] = declaration;
   replace_file(
-      folder / (unique_tag() + declaration_extension),
+      survey_folder() / (unique_tag() + declaration_extension),
       fmt::format("{} {} {} {:d} {} {:d} {} {:d}\n{}\n{}\n", limits.block_multiple,
                   limits.max_block, limits.shared_bytes_per_thread,
                   limits.coverage == Coverage::ThreadPerItem, limits.dimensions, limits.cooperative,

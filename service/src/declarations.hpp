@@ -22,7 +22,7 @@ struct Declaration {
   KernelLimits limits{};
 };
 
-/// Does nothing unless a survey is running this process. Throws std::system_error.
+/// Only for a process that has a `survey_folder`. Throws std::system_error.
 void declare_to_survey(const Declaration& declaration);
 
 /// Sorted, and each once. Throws InputError.

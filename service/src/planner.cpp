@@ -34,6 +34,7 @@ ResolvedLaunch::Learning learning_for(const std::vector<const AcceptedBand*>& ba
 }
 
 void tell_survey(const Plan& plan, const Log& log) try {
+  if (survey_folder().empty()) return;
   declare_to_survey({plan.symbol(), option_names_of(plan.kernel->key).back(), plan.kernel->limits});
 } catch (const std::system_error& error) {
   log.warning(fmt::format("the survey cannot be told the limits of {} ({}); unset {}",

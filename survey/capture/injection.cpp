@@ -73,10 +73,8 @@ void attach() {
   cupti = new CuptiLibrary;
   CUpti_SubscriberHandle subscriber = nullptr;
   cupti->check(cupti->subscribe(&subscriber, on_callback, nullptr), "subscribing");
-  for (const auto& [call, name] : cupti->driver_calls()) {
-    if (Recorder::follows(name))
-      cupti->enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
-  }
+  for (const CUpti_CallbackId call : cupti->driver_calls(Recorder::follows))
+    cupti->enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
   for (const CUpti_CallbackId event :
        {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING})

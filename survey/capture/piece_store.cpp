@@ -43,8 +43,7 @@ std::string PieceStore::keep(std::string_view bytes) const {
   const std::atomic_ref used{*used_bytes_};
   try {
     if (used.fetch_add(bytes.size()) + bytes.size() > most_bytes_) throw DiskLimitReached();
-    replace_file(piece, Durability::Disposable,
-                 [&](const Descriptor& file) { write_all(file, bytes); });
+    replace_file(piece, Durability::Disposable, bytes);
   } catch (...) {
     used.fetch_sub(bytes.size());
     throw;

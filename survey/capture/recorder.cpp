@@ -53,7 +53,7 @@ bool Recorder::follows(std::string_view call) {
 
 void Recorder::on_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
   const std::string_view name = data.functionName;
-  const bool is_gated = passes_gate(name);
+  const bool is_gated = is_launch(call) || passes_gate(name);
   if (data.callbackSite == CUPTI_API_ENTER) {
     module_just_loaded.reset();
     if (is_gated) gate_.enter();
@@ -77,23 +77,26 @@ void Recorder::on_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
 
 /// Noted before the call, since another thread may be given the address as soon as it is free.
 void Recorder::note_release(CUpti_CallbackId call, const void* parameters) {
-  const std::lock_guard lock{mutex_};
+  std::unique_lock lock{mutex_, std::defer_lock};
   switch (call) {
     case CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2:
     case CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync:
     case CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz:
     case CUPTI_DRIVER_TRACE_CBID_cuMemFreeHost:
     case CUPTI_DRIVER_TRACE_CBID_cuMemHostUnregister:
+      lock.lock();
       // Each has the address first.
       allocations_.remove(parameters_as<cuMemFree_v2_params>(parameters).dptr);
       break;
     case CUPTI_DRIVER_TRACE_CBID_cuMemUnmap: {
       const auto& [address, bytes] = parameters_as<cuMemUnmap_params>(parameters);
+      lock.lock();
       allocations_.remove(address, bytes);
       break;
     }
     case CUPTI_DRIVER_TRACE_CBID_cuTexObjectDestroy:
     case CUPTI_DRIVER_TRACE_CBID_cuSurfObjectDestroy:
+      lock.lock();
       textures_.extract(parameters_as<cuTexObjectDestroy_params>(parameters).texObject);
       break;
     default: break;
@@ -202,8 +205,7 @@ void Recorder::save() {
   if (!std::exchange(has_changed_, false)) return;
   const Trace trace = trace_;
   lock.unlock();
-  replace_file(folder_ / (tag_ + trace_extension), Durability::Disposable,
-               [&](const Descriptor& file) { write_all(file, format_trace(trace)); });
+  replace_file(folder_ / (tag_ + trace_extension), Durability::Disposable, format_trace(trace));
 }
 
 bool Recorder::is_wanted(const std::string& symbol, const CaptureSchedule::Shape& shape) {
@@ -256,21 +258,20 @@ void Recorder::begin_snapshot(const LaunchCall& call) {
   snapshot_.emplace(call, symbol_, function, code, allocations, textures, store_);
 }
 
-void Recorder::finish_snapshot() {
+void Recorder::finish_snapshot(Snapshot& snapshot) {
   const double launched = steady_seconds();
   if (!wait_until_idle(long_wait)) throw Obstacle("it did not end by itself within 10 s");
   closed_since_ += steady_seconds() - launched;
   const std::string name = fmt::format("{}-{}.json", tag_, ++captures_);
-  const std::string text = snapshot_ ? format_capture(snapshot_->finish()) : "";
-  replace_file(folder_ / name, Durability::Disposable,
-               [&](const Descriptor& file) { write_all(file, text); });
+  replace_file(folder_ / name, Durability::Disposable, format_capture(snapshot.finish()));
   const std::lock_guard lock{mutex_};
   schedules_[symbol_].note_capture(shape_);
   trace_.kernels[symbol_].captures.push_back(name);
 }
 
 void Recorder::after_launch(bool has_succeeded) {
-  if (has_succeeded) attempt([&] { finish_snapshot(); });
+  if (Snapshot* const snapshot = has_succeeded && snapshot_ ? &*snapshot_ : nullptr)
+    attempt([&] { finish_snapshot(*snapshot); });
   snapshot_.reset();
   {
     const std::lock_guard lock{mutex_};

@@ -34,7 +34,7 @@ class Recorder {
   void after_launch(bool has_succeeded);
   [[nodiscard]] bool is_wanted(const std::string& symbol, const CaptureSchedule::Shape& shape);
   void begin_snapshot(const LaunchCall& call);
-  void finish_snapshot();
+  void finish_snapshot(Snapshot& snapshot);
   /// Calls `step`, and notes what it throws against the kernel that is being captured.
   void attempt(const std::function<void()>& step);
   void note_release(CUpti_CallbackId call, const void* parameters);

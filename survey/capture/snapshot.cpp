@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <launchfit/errors.hpp>
+#include "support/background_thread.hpp"
 
 namespace launchfit::detail::inline survey {
 namespace {
@@ -70,14 +71,26 @@ std::string& staging_buffer(std::size_t position) {
   return buffer;
 }
 
+/// For drivers that cannot record an event for a whole context. A call that outlasts `patience` is
+/// left to end by itself.
+bool synchronize_within(std::chrono::milliseconds patience) {
+  const CudaDriver& driver = CudaDriver::get();
+  const auto promise = std::make_shared<std::promise<CUresult>>();
+  std::future<CUresult> result = promise->get_future();
+  start_background_thread([&driver, promise, context = driver.live_context()] {
+    const CUresult pushed = driver.push_context(context);
+    promise->set_value(pushed == CUDA_SUCCESS ? driver.synchronize_context() : pushed);
+  }).detach();
+  if (result.wait_for(patience) != std::future_status::ready) return false;
+  driver.check(result.get(), capturing);
+  return true;
+}
+
 }  // namespace
 
 bool wait_until_idle(std::chrono::milliseconds patience) {
   const CudaDriver& driver = CudaDriver::get();
-  if (driver.record_context_event == nullptr) {
-    driver.check(driver.synchronize_context(), capturing);
-    return true;
-  }
+  if (driver.record_context_event == nullptr) return synchronize_within(patience);
   CUevent event = nullptr;
   driver.check(driver.create_event(&event, CU_EVENT_DISABLE_TIMING), capturing);
   const std::unique_ptr<CUevent_st, decltype(driver.destroy_event)> owner{event,

@@ -149,8 +149,9 @@ ReplayReply LoadedCapture::reproduce() {
 
 ReplayReply LoadedCapture::disturb(Disturbance disturbance) {
   disturbance_ = Disturbance::None;
-  if (disturbance == Disturbance::None) return {};
   tools_.disturb(disturbed_.start, before_, disturbance);
+  if (tools_.compare(before_, disturbed_.start, disturbed_.start, allowance_).changed == 0)
+    return {"none of its memory can be disturbed in this way"};
   run(launch_.sizes, disturbance, expected_if_disturbed_);
   // Disturbed indices can make two threads write one word, and the same one may win a few times.
   words::Difference again;

@@ -42,8 +42,9 @@ std::string unqualified(std::string name) {
 
 std::string evidence_text(const SurveyedKernel& kernel) {
   if (kernel.captured_launches == 0) return kernel.finding.reason;
-  return fmt::format("{} ({} checks of {} launch{}{})", kernel.finding.reason, kernel.checks,
-                     kernel.captured_launches, kernel.captured_launches == 1 ? "" : "es",
+  return fmt::format("{} ({} check{} of {} launch{}{})", kernel.finding.reason, kernel.checks,
+                     kernel.checks == 1 ? "" : "s", kernel.captured_launches,
+                     kernel.captured_launches == 1 ? "" : "es",
                      kernel.needed_rounding ? ", allowing for rounding" : "");
 }
 

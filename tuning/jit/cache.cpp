@@ -103,8 +103,7 @@ void KernelCache::keep(const std::string& key, const CompiledKernel& kernel) con
   if (folder_.empty() || entry.size() > bytes_per_shard_) return;
   const std::filesystem::path file = file_for(key);
   std::filesystem::create_directories(file.parent_path());
-  replace_file(file, Durability::Disposable,
-               [&](const Descriptor& output) { write_all(output, entry); });
+  replace_file(file, Durability::Disposable, entry);
   trim_shard(file.parent_path(), bytes_per_shard_);
 }
 

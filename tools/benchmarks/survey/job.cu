@@ -1,11 +1,19 @@
 // A plain CUDA program of 30 kernels on 1 GiB, for timing a survey. It prints each kernel's time.
-// Usage: launchfit_survey_job EVENTS [KERNEL GRID BLOCK]...
+// Usage: launchfit_survey_job EVENTS
+// REGISTRATIONS may name a file of the registrations that a survey printed, which sets `lookups`.
 
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <utility>
 #include <vector>
+
+#ifdef REGISTRATIONS
+#include <functional>
+#include <map>
+
+#include <launchfit/service.hpp>
+#endif
 
 constexpr int kernel_count = 30;
 constexpr int array_count = 32;
@@ -48,11 +56,11 @@ std::vector<Stage> all_stages(std::integer_sequence<int, Numbers...> /*numbers*/
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   std::vector<Stage> stages = all_stages(std::make_integer_sequence<int, kernel_count>{});
-  for (std::size_t i = 1; i + 2 < words.size(); i += 3) {
-    Stage& changed = stages.at(std::stoul(words[i]));
-    changed.grid = std::stoi(words[i + 1]);
-    changed.block = std::stoi(words[i + 2]);
-  }
+#ifdef REGISTRATIONS
+  launchfit::Service service;
+  std::map<std::size_t, std::function<launchfit::Launch(int threads)>> lookups;
+#include REGISTRATIONS
+#endif
   std::vector<float*> arrays(array_count);
   for (float*& array : arrays) {
     cudaMalloc(&array, array_items * sizeof(float));
@@ -65,8 +73,15 @@ int main(int argc, char** argv) {
   for (int event = 0; event <= events; ++event) {
     cudaEventRecord(marks[0]);
     for (std::size_t i = 0; i < stages.size(); ++i) {
-      stages[i].kernel<<<stages[i].grid, stages[i].block>>>(arrays[i + 2], arrays[i],
-                                                            stages[i].count);
+      Stage now = stages[i];
+#ifdef REGISTRATIONS
+      if (const auto lookup = lookups.find(i); lookup != lookups.end()) {
+        const launchfit::Launch sizes = lookup->second(now.grid * now.block);
+        now.grid = sizes.grid_x;
+        now.block = sizes.block_x;
+      }
+#endif
+      now.kernel<<<now.grid, now.block>>>(arrays[i + 2], arrays[i], now.count);
       cudaEventRecord(marks[i + 1]);
     }
     if (cudaDeviceSynchronize() != cudaSuccess) return 1;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Surveys whole programs, and compares what the survey says with what they do. Needs a GPU.
 
-`job` times the survey of a plain CUDA program, and then runs that with the sizes that it found.
+`job` times the survey of a plain CUDA program, and rebuilds that with the printed registrations.
 `memory` surveys it with ten times the launches. `cupy` and `torch` survey scripts that use those.
 """
 
@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,16 @@ from pathlib import Path
 from typing import Any
 
 EVENTS = 300
+
+PASTED_PROJECT = """
+cmake_minimum_required(VERSION 3.24)
+project(pasted LANGUAGES CXX CUDA)
+find_package(launchfit REQUIRED COMPONENTS service)
+add_executable(job job.cu)
+set_target_properties(job PROPERTIES CUDA_ARCHITECTURES native CUDA_STANDARD 17)
+target_compile_definitions(job PRIVATE REGISTRATIONS="registrations.inc")
+target_link_libraries(job PRIVATE launchfit::service)
+"""
 
 CUPY_SCRIPT = """
 import cupy
@@ -53,22 +64,41 @@ def survey(folder: Path, *program: str | Path) -> tuple[list[dict[str, Any]], fl
         return json.loads(Path(file.name).read_text())["kernels"], seconds, usage.ru_maxrss / 1e3
 
 
-def job_times(folder: Path, *sizes: int) -> list[float]:
-    words = [str(word) for word in (folder / "launchfit_survey_job", EVENTS, *sizes)]
-    return [float(line) for line in subprocess.check_output(words).split()]
+def job_times(program: Path) -> list[float]:
+    return [float(line) for line in subprocess.check_output([program, str(EVENTS)]).split()]
+
+
+def pasted_job_times(folder: Path, registrations: dict[int, str]) -> list[float]:
+    """Pastes each registration and the look-up that it advises, and links the installed service."""
+    with tempfile.TemporaryDirectory() as name:
+        project = Path(name)
+        shutil.copy(Path(__file__).with_name("job.cu"), project)
+        (project / "CMakeLists.txt").write_text(PASTED_PROJECT)
+        with (project / "registrations.inc").open("w") as pasted:
+            for number, text in registrations.items():
+                lookup = re.findall(r"handle\.lookup\(.*?\)", text)[0]
+                pasted.write(
+                    f"{{\n{text}lookups[{number}] = [=](int x) {{ return {lookup}; }};}}\n"
+                )
+        for words in (
+            ["--install", str(folder.parent), "--prefix", "prefix"],
+            ["-B", "build", "-DCMAKE_BUILD_TYPE=Release", f"-DCMAKE_PREFIX_PATH={name}/prefix"],
+            ["--build", "build"],
+        ):
+            subprocess.run(["cmake", *words], cwd=project, check=True, stdout=subprocess.DEVNULL)
+        return job_times(project / "build/job")
 
 
 def survey_job(folder: Path) -> float:
     started = time.monotonic()
-    own = job_times(folder)
+    own = job_times(folder / "launchfit_survey_job")
     own_seconds = time.monotonic() - started
     kernels, seconds, megabytes = survey(folder, folder / "launchfit_survey_job", str(EVENTS))
     free = sum(kernel["verdict"] in ("grid_stride", "thread_per_item") for kernel in kernels)
     print(f"job: {own_seconds:.1f} s alone, {seconds:.1f} s surveyed; {free} of {len(own)} free")
 
     gaining = {int(re.findall(r"<(\d+)>", k["name"])[0]): k for k in kernels if k["gain"] > 1.1}
-    sizes = [(number, k["best"]["grid"][0], k["best"]["block"][0]) for number, k in gaining.items()]
-    changed = job_times(folder, *(word for size in sizes for word in size))
+    changed = pasted_job_times(folder, {number: k["registration"] for number, k in gaining.items()})
     for number, kernel in sorted(gaining.items()):
         gain = own[number] / changed[number]
         ratio = (gain - 1) / (kernel["gain"] - 1)
