@@ -74,7 +74,8 @@ struct CudaDriver {
   decltype(&cuEventRecord) record_event = library.need("cuEventRecord");
   decltype(&cuEventQuery) query_event = library.need("cuEventQuery");
   decltype(&cuEventElapsedTime) elapsed_time = library.need("cuEventElapsedTime");
-  /// Null with drivers older than 12.3.
+  // These two are null with drivers older than 12.3.
+  decltype(&cuFuncGetName) function_name = library.find("cuFuncGetName");
   decltype(&cuKernelGetName) kernel_name = library.find("cuKernelGetName");
   /// Null with drivers older than 12.5.
   CUresult (*record_context_event)(CUcontext, CUevent) = library.find("cuCtxRecordEvent");

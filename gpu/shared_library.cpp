@@ -4,10 +4,12 @@
 #include <link.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
 #include <launchfit/errors.hpp>
+#include "support/text.hpp"
 
 namespace launchfit::detail::inline gpu {
 
@@ -33,12 +35,18 @@ SharedLibrary::Symbol SharedLibrary::need(const char* name) const {
 }
 
 std::vector<std::filesystem::path> toolkit_folders(std::initializer_list<const char*> folders) {
+  std::vector<std::filesystem::path> roots;
+  for (const char* variable : {"CUDAToolkit_ROOT", "CUDA_HOME", "CUDA_PATH"}) {
+    if (const char* const root = ::secure_getenv(variable); root != nullptr && *root != '\0')
+      roots.emplace_back(root);
+  }
+  roots.emplace_back("/usr/local/cuda");
+  // The Python package lists NVIDIA's wheels there.
+  if (const char* const wheels = ::secure_getenv("LAUNCHFIT_CUDA_WHEELS"))
+    std::ranges::copy(split(wheels, ':'), std::back_inserter(roots));
   std::vector<std::filesystem::path> all;
-  for (const char* root : std::initializer_list<const char*>{
-           ::secure_getenv("CUDAToolkit_ROOT"), ::secure_getenv("CUDA_HOME"),
-           ::secure_getenv("CUDA_PATH"), "/usr/local/cuda"}) {
-    if (root == nullptr || *root == '\0') continue;
-    for (const char* folder : folders) all.push_back(std::filesystem::path{root} / folder);
+  for (const std::filesystem::path& root : roots) {
+    for (const char* folder : folders) all.push_back(root / folder);
   }
   return all;
 }

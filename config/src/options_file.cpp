@@ -44,8 +44,8 @@ Setting setting_of(const YAML::Node& value, std::string place, std::filesystem::
 
 }  // namespace
 
-void apply_options_file(Options& options, const std::filesystem::path& file) {
-  const YAML::Node document = only_document(read_file(file, max_options_mebibytes), file);
+void apply_options_text(Options& options, std::string text, const std::filesystem::path& file) {
+  const YAML::Node document = only_document(std::move(text), file);
   if (!document.IsNull() && !document.IsMap()) {
     throw InputError(line_of(file, document.Mark()) +
                      ": expected lines of the form \"Key: value\"");
@@ -68,7 +68,17 @@ void apply_options_file(Options& options, const std::filesystem::path& file) {
   }
 }
 
+void apply_options_file(Options& options, const std::filesystem::path& file) {
+  apply_options_text(options, read_file(file, max_options_mebibytes), file);
+}
+
 }  // namespace launchfit::detail::inline config
+
+launchfit::Options launchfit::parse_options(std::string yaml) {
+  Options options;
+  detail::apply_options_text(options, std::move(yaml), "options");
+  return options;
+}
 
 launchfit::Options launchfit::load_options(const std::filesystem::path& file) {
   Options options;

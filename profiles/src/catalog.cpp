@@ -59,6 +59,12 @@ auto priority(const ProfileMatch& match) {
                     match.source->position,          match.band};
 }
 
+void report_findings(const Profile& profile, const std::string& name,
+                     const Catalog::Report& finding) {
+  for (const auto& [place, cause] : check_profile(profile))
+    finding(fmt::format("{}: {}: {}", name, place, cause));
+}
+
 }  // namespace
 
 std::string Source::place() const {
@@ -158,11 +164,27 @@ void Catalog::read(const fs::path& input, const Report& unreadable, const Report
   };
   for (const fs::path& file : attempt(profile_files, input)) {
     Profile profile = attempt(read_profile, file);
-    for (const auto& [place, cause] : check_profile(profile)) {
-      finding(fmt::format("{}: {}: {}", file.string(), place, cause));
-    }
+    report_findings(profile, file.string(), finding);
     add(fs::absolute(file), std::move(profile));
   }
+}
+
+void Catalog::read_text(const std::string& name, std::string text, const Report& unreadable,
+                        const Report& finding) {
+  Profile profile;
+  try {
+    profile = parse_profile(std::move(text), name);
+  } catch (const InputError& error) {
+    unreadable(error.what());
+  }
+  report_findings(profile, name, finding);
+  add(name, std::move(profile));
+}
+
+Profile Catalog::entries() const {
+  Profile all;
+  std::ranges::transform(sources_, std::back_inserter(all), &Source::entry);
+  return all;
 }
 
 void Catalog::add(const fs::path& file, Profile profile) {

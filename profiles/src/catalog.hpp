@@ -117,6 +117,13 @@ class Catalog {
   /// left out whole and goes to `unreadable`; what `check_profile` finds goes to `finding`.
   void read(const std::filesystem::path& input, const Report& unreadable, const Report& finding);
 
+  /// The same for a profile's text, which messages call `name`.
+  void read_text(const std::string& name, std::string text, const Report& unreadable,
+                 const Report& finding);
+
+  /// Every entry, in the order of adding.
+  [[nodiscard]] Profile entries() const;
+
   /// What is added later wins over what was added earlier.
   void add(const std::filesystem::path& file, Profile profile);
 

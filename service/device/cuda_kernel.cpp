@@ -64,8 +64,17 @@ CudaKernel::CudaKernel(const CudaDriver& driver, int ordinal, const KernelAddres
       deadline_(demand.deadline),
       device_(driver.devices.at(static_cast<std::size_t>(ordinal))),
       scope_(driver, device_),
-      description_(description),
-      kernel_(find_kernel(driver, device_, address)) {
+      description_(description) {
+  void* const handle = const_cast<void*>(address.pointer);
+  int registers = 0;
+  if (!address.is_driver_handle) {
+    kernel_ = find_kernel(driver, device_, address);
+  } else if (driver.function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
+                                       static_cast<CUfunction>(handle)) == CUDA_SUCCESS) {
+    function_ = static_cast<CUfunction>(handle);
+  } else {
+    kernel_ = static_cast<CUkernel>(handle);
+  }
   read_resources();
   const int cluster = resources_.cluster_blocks();
   const bool is_calculable =
@@ -83,9 +92,15 @@ CudaKernel::CudaKernel(const CudaDriver& driver, int ordinal, const KernelAddres
 }
 
 void CudaKernel::read_resources() {
-  id_ = reinterpret_cast<KernelId>(kernel_);
+  id_ = kernel_ == nullptr ? reinterpret_cast<KernelId>(function_)
+                           : reinterpret_cast<KernelId>(kernel_);
   const char* name = nullptr;
-  if (driver_.kernel_name != nullptr && driver_.kernel_name(&name, kernel_) == CUDA_SUCCESS) {
+  const bool has_name =
+      kernel_ == nullptr
+          ? driver_.function_name != nullptr &&
+                driver_.function_name(&name, function_) == CUDA_SUCCESS
+          : driver_.kernel_name != nullptr && driver_.kernel_name(&name, kernel_) == CUDA_SUCCESS;
+  if (has_name) {
     resources_.symbol = stable_symbol(name);
     id_ = kernel_id(name);
   }
@@ -106,7 +121,8 @@ void CudaKernel::read_resources() {
 
 int CudaKernel::attribute(CUfunction_attribute which) const {
   int value = 0;
-  driver_.check(driver_.kernel_attribute(&value, which, kernel_, device_),
+  driver_.check(kernel_ == nullptr ? driver_.function_attribute(&value, which, function_)
+                                   : driver_.kernel_attribute(&value, which, kernel_, device_),
                 "reading its attributes");
   return value;
 }
@@ -160,7 +176,9 @@ void CudaKernel::allow_shared_bytes(int dynamic_shared_bytes) {
   // setting outlives cudaDeviceReset; the function's overrides one that the host made earlier.
   const int most = description_.shared_bytes_per_block_opt_in - fixed;
   const auto raise = [this, most] {
-    const CUresult result = driver_.set_kernel_attribute(allowance, most, kernel_, device_);
+    const CUresult result = kernel_ == nullptr
+                                ? CUDA_SUCCESS
+                                : driver_.set_kernel_attribute(allowance, most, kernel_, device_);
     return result == CUDA_SUCCESS ? driver_.set_function_attribute(function_, allowance, most)
                                   : result;
   };

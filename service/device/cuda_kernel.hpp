@@ -50,7 +50,7 @@ class CudaKernel final : public ILoadedKernel {
   CUdevice device_;
   DeviceScope scope_;
   const DeviceDescription& description_;
-  CUkernel kernel_;
+  CUkernel kernel_ = nullptr;      ///< Null for what was registered as a `CUfunction`.
   CUfunction function_ = nullptr;  ///< Null until the code is known to be loaded.
   KernelResources resources_;
   OccupancyDetails details_;

@@ -16,10 +16,12 @@ namespace launchfit::detail::inline service {
 /// same multiple have the same occupancy.
 inline constexpr int shared_granule_bytes = 128;
 
-/// A kernel as it was registered: a host pointer, and the runtime that knows it.
+/// A kernel as it was registered: a host pointer and the runtime that knows it, or else a
+/// `CUfunction` or `CUkernel`.
 struct KernelAddress {
   const void* pointer = nullptr;
   CallerRuntime runtime{};
+  bool is_driver_handle = false;
 };
 
 /// What the compiler made of a kernel for one device.

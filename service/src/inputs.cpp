@@ -25,6 +25,8 @@ const Catalog& Inputs::catalog() {
   for (const fs::path& input : options_.kernel_size_input) {
     if (!is_first_run(input)) catalog->read(input, report, report);
   }
+  if (!options_.profile.empty())
+    catalog->read_text("the given profile", options_.profile, report, report);
 
   std::unique_lock lock{table_mutex()};
   if (const Catalog* const first = ready_) return *first;

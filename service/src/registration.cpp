@@ -156,7 +156,7 @@ std::array<std::string, 2> option_names_of(const KernelKey& key) {
 
 Registration registration_of(const KernelBatch& batch, int i, const Options& options) {
   Registration kernel{.key = {batch.tool, batch.offset + i},
-                      .address = {batch.kernels[i], batch.runtime},
+                      .address = {batch.kernels[i], batch.runtime, batch.has_driver_handles},
                       .limits = batch.limits,
                       .block_hint = batch.blocksize_hints[i],
                       .grid_hint = batch.gridsize_hints[i],

@@ -6,6 +6,7 @@
 #include <launchfit/service.hpp>
 #include "config/src/option_sources.hpp"
 #include "profiles/src/merge.hpp"
+#include "profiles/src/profile_format.hpp"
 #include "profiles/src/save.hpp"
 #include "service/device/exit_guard.hpp"
 #include "service/src/declarations.hpp"
@@ -97,6 +98,7 @@ struct Service::Parts {
   const Advisers advisers{planner, learner.get()};
   Registry registry{options, log, advisers};
   VariantStore variants{options, log, inputs, gpus, *platform};
+  std::shared_ptr<const Profile> learned = std::make_shared<Profile>();  ///< Under `table_mutex()`.
 };
 
 Service::Service(Options options) : Service(std::move(options), make_cuda_platform()) {}
@@ -129,6 +131,11 @@ bool Service::finalize() {
   Conclusion conclusion = parts_->learner ? parts_->learner->conclude() : Conclusion{};
   const std::vector<Outcome>& outcomes = conclusion.outcomes;
   if (!outcomes.empty()) log.report("what this run learned:\n" + summary_of(conclusion));
+  const auto learned = std::make_shared<const Profile>(learned_profile(outcomes));
+  if (!outcomes.empty()) {
+    const std::lock_guard lock{table_mutex()};
+    parts_->learned = learned;
+  }
   if (!options.output_sizes || options.frozen) return true;
 
   // Other threads may still be launching, and may not stop until this returns.
@@ -147,7 +154,7 @@ bool Service::finalize() {
   try {
     const std::filesystem::path& file = options.output_file;
     Profile profile = dump_plans(plans, parts_->planner.used_plans(), options);
-    if (!outcomes.empty()) merge_into(profile, learned_profile(outcomes));
+    if (!outcomes.empty()) merge_into(profile, *learned);
     save_or_set_aside(profile, file);
     if (parts_->learner) parts_->learner->save_progress(std::move(conclusion.progress));
     log.info(fmt::format("saved {} kernels' sizes in {}", plans.size(), file.string()));
@@ -160,6 +167,17 @@ bool Service::finalize() {
 }
 
 std::string Service::digest() const { return parts_->digest(parts_->plan_current_gpu()); }
+
+std::string Service::profile() const {
+  std::unique_lock lock{table_mutex()};
+  const std::shared_ptr<const Profile> learned = parts_->learned;
+  lock.unlock();
+  Profile all;
+  for (const Profile& part : {parts_->variants.saved_variants(), parts_->inputs.catalog().entries(),
+                              parts_->variants.tuned_here(), *learned})
+    merge_into(all, part);
+  return format_profile(all);
+}
 
 std::optional<int> Service::usage() const {
   const Gpu& gpu = parts_->gpus.get(current_device);

@@ -51,6 +51,18 @@ std::optional<Variant> VariantStore::serve(const VariantRequest& request) {
   return std::nullopt;
 }
 
+Profile VariantStore::saved_variants() {
+  Profile saved = output()->entries();
+  std::erase_if(saved, [](const Entry& entry) { return entry.variants.empty(); });
+  for (Entry& entry : saved) entry.kernels.clear();
+  return saved;
+}
+
+Profile VariantStore::tuned_here() const {
+  const std::lock_guard lock{table_mutex()};
+  return tuned_here_.entries();
+}
+
 Target VariantStore::target(const CallerRuntime& runtime) {
   const Gpu& gpu = gpus_.get(current_device);
   return {platform_, gpu.ordinal, gpu.description, runtime};

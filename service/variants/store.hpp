@@ -65,6 +65,10 @@ class VariantStore final : public IVariantStore {
 
   std::optional<Variant> serve(const VariantRequest& request);
 
+  /// Those of the output file, as it was last read.
+  [[nodiscard]] Profile saved_variants();
+  [[nodiscard]] Profile tuned_here() const;
+
   [[nodiscard]] const Options& options() const override { return options_; }
   [[nodiscard]] Target target(const CallerRuntime& runtime) override;
   [[nodiscard]] VariantMatches matches(const VariantQuery& query) override;

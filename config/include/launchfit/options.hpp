@@ -57,11 +57,18 @@ struct Options {
   /// The percentage of the job's time that learning may lose. 100 is no limit, and then even
   /// kernels that take next to no time are learned.
   double learn_budget = 3;
+  /// The text of a profile, such as another process's `Service::profile()`. It is read as a last
+  /// file of `kernel_size_input`. Not a YAML key.
+  std::string profile{};
 };
 
 /// The defaults, then `file` if one is given, then the file that `LAUNCHFIT_CONFIG` names, then
 /// the other `LAUNCHFIT_*` variables. The result has `use_environment` off, so what the caller
 /// changes in it stays. Throws InputError.
 Options load_options(const std::filesystem::path& file = {});
+
+/// The defaults, and then the keys of this YAML text. Paths in it are relative to the working
+/// folder. Throws InputError.
+Options parse_options(std::string yaml);
 
 }  // namespace launchfit

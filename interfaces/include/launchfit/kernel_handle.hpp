@@ -66,6 +66,9 @@ class KernelHandle {
     return bound;
   }
 
+  /// Not public API.
+  [[nodiscard]] const detail::KernelLookup* target() const { return kernel_; }
+
  private:
   [[nodiscard]] const detail::KernelLookup& kernel() const {
     if (kernel_ == nullptr) {

@@ -11,6 +11,8 @@
 #include <launchfit/launch_configuration.hpp>
 #include <launchfit/variant.hpp>
 
+struct CUfunc_st;
+
 namespace launchfit {
 
 /// A tool's name, borrowed for one call from a literal, a `std::string` or a view. A null pointer
@@ -41,6 +43,7 @@ struct KernelBatch {
   KernelLimits limits;
   CallerRuntime runtime;
   const LaunchConfiguration* own_sizes = nullptr;
+  bool has_driver_handles = false;  ///< In place of the runtime's pointers.
 };
 
 struct KernelFunction {
@@ -60,7 +63,7 @@ struct VariantRequest {
 /// Stands for all that a plugin's inline code shares with the service. Raise the revision when any
 /// of that changes its meaning, or the virtual functions change, with no change of size.
 constexpr std::uint64_t current_layout() {
-  constexpr std::uint64_t revision = 1;
+  constexpr std::uint64_t revision = 2;
   std::uint64_t layout = revision;
   for (const std::size_t size :
        {sizeof(FastPath), sizeof(KernelLookup), sizeof(KernelHandle), sizeof(Launch),
@@ -152,6 +155,28 @@ class IKernelSizeOptimizer {
     check_layout();
     register_batch(
         {tool_name.view(), index, 1, &pointer, &none, &none, &none, limits, runtime, &own_sizes});
+    return find_kernel(tool_name, index);
+  }
+
+  /// The same as `add_kernel`, for the driver's `CUfunction`, or a `CUkernel` that is cast to one.
+  /// A `CUfunction` belongs to one GPU. Its module must stay loaded while the service is in use.
+  KernelHandle add_function(ToolName tool_name, int index, CUfunc_st* function,
+                            const KernelLimits& limits = {},
+                            const std::optional<LaunchConfiguration>& own_sizes = {}) {
+    const void* const pointer = function;
+    const int none = 0;
+    check_layout();
+    register_batch({tool_name.view(),
+                    index,
+                    1,
+                    &pointer,
+                    &none,
+                    &none,
+                    &none,
+                    limits,
+                    {},
+                    own_sizes ? &*own_sizes : nullptr,
+                    /*has_driver_handles=*/true});
     return find_kernel(tool_name, index);
   }
 

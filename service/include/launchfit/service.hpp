@@ -55,6 +55,11 @@ class Service : public IKernelSizeOptimizer {
   /// Sets it, in place of the `Usage` option's source from now on. `Frozen` ignores it.
   virtual void set_usage(int percent);
 
+  /// The text of one profile with all that this service has read and tuned, and what it had learned
+  /// by the last `finalize`. Ranks that make a `Frozen` service with it as `Options::profile`
+  /// launch alike. Makes no CUDA call.
+  [[nodiscard]] virtual std::string profile() const;
+
   [[nodiscard]] KernelHandle find_kernel(ToolName name, int index = 0) const override;
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   LaunchConfiguration get_launch_configuration(ToolName name, int number = 0,
