@@ -6,7 +6,7 @@
 #include "tuning/evaluate/workers/source_tuning.hpp"
 #include "tuning/jit/compile_inputs.hpp"
 #include "tuning/jit/module_table.hpp"
-#include "tuning/problem/instance.hpp"
+#include "tuning/problem/packing.hpp"
 #include "tuning/space/model.hpp"
 #include "tuning/src/with_service.hpp"
 
@@ -112,6 +112,34 @@ std::vector<CompiledVariant> SourceKernel::sequence_for(const IKernelSizeOptimiz
   }
   store.report(title, title + ", so it runs its default configuration; run launchfit tune", false);
   return std::get<std::vector<CompiledVariant>>(std::move(result));
+}
+
+std::vector<DeclaredArgument> SourceKernel::arguments_of(std::size_t kernel,
+                                                         const Parameters& parameters,
+                                                         const ProblemSize& size) const {
+  const Instance instance{parts_->problem, size};
+  std::vector<DeclaredArgument> all;
+  for (const std::size_t position : parts_->problem->program.calls.at(kernel).arguments) {
+    const Argument& argument = parts_->problem->arguments[position];
+    DeclaredArgument& declared =
+        all.emplace_back(DeclaredArgument{argument.name, argument.is_array() && !argument.texture});
+    const ElementType type = type_of(argument, parameters).element;
+    if (argument.texture) {
+      declared.type = element_type<std::uint64_t>();
+    } else if (!argument.is_custom && argument.members.empty()) {
+      declared.type = type;
+    }
+    if (!declared.is_array) {
+      declared.bytes = passed_bytes(instance, position, parameters, [](std::size_t /*array*/) {
+                         return 0;
+                       }).size();
+    } else if (argument.count) {
+      declared.bytes =
+          static_cast<std::size_t>(argument.count->integer(instance.shared_bindings())) *
+          argument.lanes * type.bytes;
+    }
+  }
+  return all;
 }
 
 TuningResult SourceKernel::tune(const IKernelSizeOptimizer& service, const ProblemSize& size,

@@ -9,6 +9,7 @@
 #include "profiles/src/profile.hpp"
 #include "support/files.hpp"
 #include "tuning/expression/tokens.hpp"
+#include "tuning/problem/script.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -58,7 +59,7 @@ Problem parse_problem(std::string text, const std::filesystem::path& file, Readi
         file.string() +
         ": is a kernel's source; name the problem file, YAML or T1 JSON, that describes it");
   }
-  const bool is_yaml = extension == ".yaml" || extension == ".yml";
+  const bool is_yaml = extension == ".yaml" || extension == ".yml" || extension == script_extension;
   return (is_yaml ? parse_yaml_problem : parse_t1_problem)(std::move(text), file, reading);
 }
 

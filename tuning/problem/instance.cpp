@@ -6,6 +6,7 @@
 
 #include "profiles/src/variants.hpp"
 #include "support/text.hpp"
+#include "tuning/problem/script.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -63,6 +64,7 @@ Space Instance::space(std::span<const Instance> others) const {
   for (const auto& [name, values] : problem_->parameters)
     model->axes.push_back({name, static_cast<std::int32_t>(values->size()), *values});
 
+  if (problem_->script) model->table = problem_->script->configurations;
   add_constraints(*model);
   for (const Instance& other : others) other.add_constraints(*model);
   return Space{std::move(model)};
@@ -114,6 +116,11 @@ LaunchShape Instance::shape(const KernelCall& call, const Parameters& parameters
     return {shape, cluster};
   }
   Extent grid = extent_of(call.grid, values, {});
+  if (problem_->script) {
+    const Script::Sizes& listed = problem_->script->sizes_of(*problem_, parameters);
+    grid = listed.grid;
+    shape.shared_bytes = listed.shared_bytes;
+  }
   if (call.grid_unit == KernelCall::GridUnit::Threads) {
     for (int Extent::*const axis : extent_axes) grid.*axis /= shape.block.*axis;
   }

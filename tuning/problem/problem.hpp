@@ -52,6 +52,7 @@ struct ErrorBounds {
   double absolute = 0;
   double relative = 0;
   std::optional<double> total{};  ///< Bounds the sum of all errors, and then no single one.
+  bool are_summed = false;        ///< It passes within the sum of the first two, as in NumPy.
 };
 
 /// How a kernel reads an array through a texture object.
@@ -141,6 +142,8 @@ inline constexpr std::array measured_names{"time_us", "time_ms", "time_s", "ener
 
 enum class SearchKind { Model, Sampling, Exhaustive };
 
+struct Script;
+
 struct Problem {
   struct Parameter {
     std::string name;
@@ -170,6 +173,7 @@ struct Problem {
   SearchKind search = SearchKind::Model;
   int device = 0;
   std::vector<std::string> notices{};
+  std::shared_ptr<const Script> script{};  ///< Null but for a Python script's problem.
 
   /// What expressions may read: the parameters, and then any size and its axes.
   [[nodiscard]] std::vector<std::string> names() const;

@@ -4,6 +4,7 @@
 #include "tuning/problem/building.hpp"
 #include "tuning/problem/captured_arguments.hpp"
 #include "tuning/problem/objective.hpp"
+#include "tuning/problem/script.hpp"
 #include "tuning/problem/yaml_arguments.hpp"
 
 namespace launchfit::detail::inline tuning {
@@ -200,11 +201,12 @@ StopRules read_yaml_budget(const YamlValue& value) {
 }
 
 Problem parse_yaml_problem(std::string text, const std::filesystem::path& file, Reading reading) {
-  const YamlMapping root{
-      {only_document(std::move(text), file), file, "", {}},
+  std::vector<std::string> keys =
       launch_keys_and({"kernels", "source", "compiler", "name", "index", "options", "parameters",
                        "constraints", "problem_size", "arguments", "reference", "metrics",
-                       "objective", "search", "budget", "capture"})};
+                       "objective", "search", "budget", "capture"});
+  if (file.extension() == script_extension) keys.emplace_back("script");
+  const YamlMapping root{{only_document(std::move(text), file), file, "", {}}, keys};
   Problem problem{file};
   if (const YamlValue* const size = root.find("problem_size")) read_yaml_size(*size, problem);
   const YamlValue& parameters = root.need("parameters");
@@ -219,6 +221,7 @@ Problem parse_yaml_problem(std::string text, const std::filesystem::path& file, 
   if (reading == Reading::SpaceOnly) return problem;
 
   read_yaml_program(root, problem);
+  if (const YamlValue* const script = root.find("script")) read_script(*script, problem);
   if (const YamlValue* const metrics = root.find("metrics")) read_yaml_metrics(*metrics, problem);
   problem.objective = root.text_or("objective", "time");
   problem.search = search_named(root.text_or("search", "model"));

@@ -8,6 +8,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "tuning/formats/array_file.hpp"
+#include "tuning/problem/script.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -15,7 +16,7 @@ namespace {
 
 /// The types that NumPy lacks are saved as floats.
 std::string save_npy(const Inspector& inspector, const Region& values, const ElementType& type,
-                     const ScratchFolder& scratch, const char* name) {
+                     const ScratchFolder& scratch, const std::string& name) {
   const ElementType saved = type.fraction_bits == 0 ? type : element_type<float>();
   const std::filesystem::path file =
       scratch.write(name, npy_header_for(saved, values.bytes / type.bytes));
@@ -33,17 +34,10 @@ std::string save_npy(const Inspector& inspector, const Region& values, const Ele
   return file;
 }
 
-}  // namespace
-
-std::optional<std::string> command_fault(const Inspector& inspector, const GpuArrays::Array& array,
-                                         const std::filesystem::path& folder) {
+/// `subject` says what is judged, for the complaint.
+std::optional<std::string> verdict_of(const Words& words, const std::filesystem::path& folder,
+                                      const Located& here, const std::string& subject) {
   constexpr int exited_with_1 = 1 << 8;
-  const Argument& argument = *array.argument;
-  const Located here{argument.name, argument.place};
-  const ScratchFolder scratch;
-  Words words = argument.command;
-  words.push_back(save_npy(inspector, array.data, array.type, scratch, "output.npy"));
-  words.push_back(save_npy(inspector, array.expected, array.type, scratch, "expected.npy"));
   ProgramResult result;
   try {
     result = run_to_end(words, {.folder = folder});
@@ -53,11 +47,37 @@ std::optional<std::string> command_fault(const Inspector& inspector, const GpuAr
   if (result.wait_status == 0) return std::nullopt;
   const std::vector<std::string> lines = split(result.output + "\n" + result.errors, '\n');
   const std::string said = lines.empty() ? "" : ": " + in_quotes(lines.back());
-  if (result.wait_status == exited_with_1)
-    return fmt::format("{} refuses {}{}", argument.command.front(), in_quotes(argument.name), said);
+  if (result.wait_status == exited_with_1) return subject + said;
   here.refuse(
       fmt::format("its command {}{}; it must exit with 0 for a right output, and 1 for a wrong one",
                   failure_in(result.wait_status), said));
+}
+
+}  // namespace
+
+std::optional<std::string> command_fault(const Inspector& inspector, const GpuArrays::Array& array,
+                                         const std::filesystem::path& folder) {
+  const Argument& argument = *array.argument;
+  const ScratchFolder scratch;
+  Words words = argument.command;
+  words.push_back(save_npy(inspector, array.data, array.type, scratch, "output.npy"));
+  words.push_back(save_npy(inspector, array.expected, array.type, scratch, "expected.npy"));
+  return verdict_of(
+      words, folder, {argument.name, argument.place},
+      fmt::format("{} refuses {}", argument.command.front(), in_quotes(argument.name)));
+}
+
+std::optional<std::string> script_fault(const GpuArrays& arrays) {
+  const Problem& problem = arrays.problem();
+  const ScratchFolder scratch;
+  Words words = problem.script->verify;
+  for (const std::size_t position : problem.script->outputs) {
+    const GpuArrays::Array& array = arrays.all()[position];
+    words.push_back(save_npy(arrays.inspector(), array.data, array.type, scratch,
+                             fmt::format("{}.npy", position)));
+  }
+  return verdict_of(words, problem.file.parent_path(), {"verify", "verify"},
+                    "verify refuses its outputs");
 }
 
 }  // namespace launchfit::detail::inline tuning

@@ -10,4 +10,7 @@ namespace launchfit::detail::inline tuning {
 std::optional<std::string> command_fault(const Inspector& inspector, const GpuArrays::Array& array,
                                          const std::filesystem::path& folder);
 
+/// The same for the command that judges all the outputs of a script's problem.
+std::optional<std::string> script_fault(const GpuArrays& arrays);
+
 }  // namespace launchfit::detail::inline tuning

@@ -59,7 +59,7 @@ inspection::Tally Inspector::compare(const Region& output, CUdeviceptr expected,
       elements_at(pointer_to(output.start), type),
       pointer_to(expected),
       output.bytes / type.bytes,
-      {bounds.total ? inspection::largest : bounds.absolute, bounds.relative},
+      {bounds.total ? inspection::largest : bounds.absolute, bounds.relative, bounds.are_summed},
       pointer_to<inspection::Coarse>(allowances),
       allowance_factor};
   inspection::Tally tally;

@@ -9,6 +9,7 @@
 #include "tuning/check/on_gpu/command_check.hpp"
 #include "tuning/check/on_gpu/sensitivity.hpp"
 #include "tuning/problem/packing.hpp"
+#include "tuning/problem/script.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -97,7 +98,7 @@ void OutputChecker::note_weak_check(const Array& array, std::vector<std::string>
         fmt::format("{}: {} of the {} expected values are unwritten, NaN or infinite; check the "
                     "kernel, the sizes and the inputs",
                     argument.place, count_in(array) - change.finite, count_in(array)));
-  } else if (change.misses == 0) {
+  } else if (change.misses == 0 && (argument.reference || !arrays_.problem().script)) {
     notices.push_back(
         argument.place +
         ": is expected to keep its first values, so a kernel that skips it would pass");
@@ -171,6 +172,22 @@ OutputChecker::Finding OutputChecker::compare_by_command(Array& array) {
   const inspection::Tally tally =
       inspector.compare(array.data, array.expected.start, array.type, {});
   return {{.error = relative_error(tally)}};
+}
+
+std::optional<std::string> OutputChecker::fault_by_script() {
+  const Script* const script = arrays_.problem().script.get();
+  if (script == nullptr || script->verify.empty()) return std::nullopt;
+  std::vector<Region> outputs;
+  outputs.reserve(script->outputs.size());
+  for (const std::size_t position : script->outputs)
+    outputs.push_back(arrays_.all()[position].data);
+  std::vector<inspection::Count> sums = arrays_.inspector().checksums(outputs);
+  if (passed_by_script_.contains(sums)) return std::nullopt;
+  on_command_(true);
+  std::optional<std::string> fault = script_fault(arrays_);
+  on_command_(false);
+  if (!fault) passed_by_script_.insert(std::move(sums));
+  return fault;
 }
 
 void OutputChecker::set_types(const Parameters& parameters) {
@@ -250,6 +267,7 @@ OutputVerdict OutputChecker::judge(const Run& run, bool is_default,
   run();
   if (!std::exchange(has_run_, true) && is_default && arrays_.allow_written_inputs(notices)) run();
   arrays_.check_for_stray_writes();
+  if (auto fault = fault_by_script()) return {.fault = std::move(fault), .misses_reference = true};
   OutputVerdict all;
   // References come first, so that a kernel that fails one sets no other output's values.
   for (const bool has_reference : {true, false}) {
@@ -274,7 +292,7 @@ std::optional<std::string> OutputChecker::fault_after(const Run& run) {
   for (const bool has_reference : {true, false}) {
     if (auto fault = compare_allowing(has_reference, run).fault) return fault;
   }
-  return std::nullopt;
+  return fault_by_script();
 }
 
 OutputChecks OutputChecker::checks() const {

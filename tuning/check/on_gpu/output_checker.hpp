@@ -60,6 +60,7 @@ class OutputChecker {
   [[nodiscard]] Finding compare_sums(const Array& array);
 
   [[nodiscard]] Finding compare_by_command(Array& array);
+  [[nodiscard]] std::optional<std::string> fault_by_script();
   [[nodiscard]] ErrorBounds default_bounds(const ElementType& type) const;
 
   GpuArrays& arrays_;
@@ -67,6 +68,7 @@ class OutputChecker {
   ErrorBounds coarsest_{};
   /// Checksums of the outputs that a command has passed, so that it is not asked again.
   std::set<std::pair<const Array*, inspection::Count>> passed_;
+  std::set<std::vector<inspection::Count>> passed_by_script_;
   Run trusted_;
   std::set<const Array*> settled_;
   std::set<const Array*> telling_nothing_;

@@ -7,6 +7,7 @@
 #include "tuning/formats/digest.hpp"
 #include "tuning/problem/fills.hpp"
 #include "tuning/problem/packing.hpp"
+#include "tuning/problem/script.hpp"
 
 namespace launchfit::detail::inline tuning {
 
@@ -50,6 +51,8 @@ std::string describe_additions(const Argument& argument, const Instance& instanc
 std::string describe_arguments(const Instance& instance, const Parameters& example,
                                bool checks_outputs) {
   std::string text = fmt::format("{} {}\n", size_text(instance.size()), checks_outputs);
+  if (const auto& script = instance.problem().script)
+    text += fmt::format("verifies {}\n", fmt::join(script->outputs, " "));
   const bool has_stored_reference =
       std::ranges::any_of(instance.problem().arguments, [](const Argument& argument) {
         return argument.reference && argument.reference->kind == Fill::Kind::File;
@@ -68,7 +71,8 @@ std::string describe_arguments(const Instance& instance, const Parameters& examp
                     static_cast<int>(argument.access), argument.is_checked);
     for (const std::optional<Fill>& fill : {std::optional{argument.fill}, argument.reference}) {
       if (!fill) continue;
-      text += describe_fill(*fill);
+      // Scripts draw new random inputs in each run, and must still go on from their journal.
+      if (is_scalar || !instance.problem().script) text += describe_fill(*fill);
       if (fill->kind == Fill::Kind::Kernel) continue;
       // Most mistakes show in the first element, and so with no GPU.
       std::vector<std::byte> first(argument.type.bytes);

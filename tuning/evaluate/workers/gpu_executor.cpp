@@ -59,8 +59,10 @@ GpuExecutor::GpuExecutor(const Setup& setup, std::function<void(Step)> announce)
 }
 
 bool GpuExecutor::runs_commands() const {
-  return std::ranges::any_of(instances_.front().problem().arguments,
-                             [](const Argument& argument) { return !argument.command.empty(); });
+  const Problem& problem = instances_.front().problem();
+  return problem.script || std::ranges::any_of(problem.arguments, [](const Argument& argument) {
+           return !argument.command.empty();
+         });
 }
 
 std::string GpuExecutor::label_of(const SizedProblem& problem) const {

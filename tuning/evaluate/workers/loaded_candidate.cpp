@@ -51,8 +51,14 @@ FittedLaunch LoadedCandidate::bind(const Instance& instance, const Program& prog
   for (const GpuArrays::Array* array : taken_) {
     if (!array->argument->is_variable()) continue;
     try {
-      if (const auto variable = module_.variable(array->argument->name, array->data.bytes))
+      const CUtexObject texture = array->texture ? array->texture->object() : 0;
+      const auto variable = module_.variable(array->argument->name,
+                                             array->texture ? sizeof(texture) : array->data.bytes);
+      if (variable && array->texture) {
+        queue_.copy(variable->start, gpu::address_of(&texture), sizeof(texture));
+      } else if (variable) {
         bindings_.push_back({array, *variable});
+      }
     } catch (const ArgumentError& error) {
       return {.fault = error.what()};
     }

@@ -13,6 +13,7 @@
 #include "tuning/jit/signature.hpp"
 #include "tuning/jit/variables.hpp"
 #include "tuning/problem/packing.hpp"
+#include "tuning/problem/script.hpp"
 
 namespace launchfit::detail::inline tuning {
 namespace {
@@ -142,6 +143,7 @@ std::string Workload::space_digest() const {
     text += "\n";
   }
   for (const Expression& constraint : problem().constraints) text += constraint.canonical() + "\n";
+  if (problem().script) text += problem().script->digest;
   return digest_of(text);
 }
 

@@ -24,6 +24,14 @@ struct KernelArgument {
   bool is_real = false;
 };
 
+/// What a problem file says of one of a kernel's parameters.
+struct DeclaredArgument {
+  std::string name;
+  bool is_array = false;              ///< A texture is none: its handle is passed.
+  std::optional<ElementType> type{};  ///< Nothing for a struct or a custom type.
+  std::size_t bytes = 0;  ///< Of the value, or of the array; 0 if the file does not say.
+};
+
 inline namespace tuning {
 struct LoadedSource;
 class ModuleTable;
@@ -65,14 +73,15 @@ class CompiledVariant {
   void set_constant(CUstream_st* stream, const std::string& name, const void* data,
                     std::size_t bytes) const;
 
+  /// Not public API.
+  void launch_checked(Extent grid, CUstream_st* stream, const detail::KernelArgument* arguments,
+                      std::size_t count) const;
+
  private:
   friend class detail::ModuleTable;
 
   CompiledVariant(Variant variant, std::shared_ptr<const detail::LoadedSource> code)
       : variant_(std::move(variant)), code_(std::move(code)) {}
-
-  void launch_checked(Extent grid, CUstream_st* stream, const detail::KernelArgument* arguments,
-                      std::size_t count) const;
 
   Variant variant_;
   std::shared_ptr<const detail::LoadedSource> code_;
@@ -117,6 +126,11 @@ class SourceKernel {
   // NOLINTNEXTLINE(modernize-use-nodiscard): the service keeps the winner.
   TuningResult tune(const IKernelSizeOptimizer& service, const ProblemSize& size = {},
                     const SourceTuningOptions& options = {}) const;
+
+  /// Not public API.
+  [[nodiscard]] std::vector<detail::DeclaredArgument> arguments_of(std::size_t kernel,
+                                                                   const Parameters& parameters,
+                                                                   const ProblemSize& size) const;
 
  private:
   struct Parts;

@@ -58,6 +58,12 @@ class Space {
     return require_typed(std::move(label), names, std::function{std::move(rule)});
   }
 
+  /// The same for a rule that takes the values as a list.
+  Space& require_values(std::string label, const std::vector<std::string>& names,
+                        std::function<bool(const std::vector<Value>&)> rule) {
+    return add_rule(std::move(label), names, names.size(), std::move(rule));
+  }
+
   /// Nothing if there are too many to count in a few seconds.
   [[nodiscard]] std::optional<std::uint64_t> count() const;
 
