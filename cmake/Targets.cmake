@@ -13,7 +13,7 @@ function(launchfit_checks target)
     target_link_options(${target} PUBLIC -fsanitize=${LAUNCHFIT_SANITIZE})
   endif()
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+    "$<$<COMPILE_LANGUAGE:C,CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
 # For Launchfit's own code: C++20, and internal headers by their path from the project's root.

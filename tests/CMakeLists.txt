@@ -178,6 +178,9 @@ if(NOT LAUNCHFIT_SANITIZE STREQUAL "thread")
   target_link_libraries(launchfit_tool_tests PRIVATE launchfit_campaign launchfit_survey)
 endif()
 
+enable_language(C)
+add_subdirectory(bindings)
+
 if(NOT LAUNCHFIT_SANITIZE)
   foreach(program traps declared)
     add_executable(survey_${program} survey/${program}.cu)

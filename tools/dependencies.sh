@@ -36,6 +36,15 @@ need_build_packages() {
     libeigen3-dev zlib1g-dev
 }
 
+python_tools=$PWD/build/python-tools
+
+# need_python_packages REQUIREMENT...: installs them into $python_tools, a virtual environment.
+need_python_packages() {
+  need_packages python3-venv python3-dev
+  [[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
+}
+
 is_recent_nvcc() {
   [[ $("$1" --version 2> /dev/null) =~ release\ ([0-9]+)\.([0-9]+) ]] &&
     ((BASH_REMATCH[1] * 100 + BASH_REMATCH[2] >= 1204))

@@ -98,7 +98,7 @@ class Manual(unittest.TestCase):
             self.assertIn(
                 "256" if whole != text else "264", self.launchfit("profile", "show", "block.json")
             )
-        checked = {"", "sh", "yaml", "json", "cpp", "cmake", "text"}
+        checked = {"", "sh", "yaml", "json", "cpp", "cmake", "python", "text"}
         for page in PAGES:
             self.assertLessEqual(
                 set(re.findall("^```(.*)", page.read_text(), re.MULTILINE)), checked

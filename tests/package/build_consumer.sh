@@ -27,6 +27,32 @@ check_components() {
   grep -q 'tunning is not in' finder/log
 }
 
+check_c_and_fortran() {
+  finds 'REQUIRED c' "$1" -DCMAKE_DISABLE_FIND_PACKAGE_spdlog=ON
+  # The library exports the functions of its header, and nothing else.
+  diff <(nm --dynamic --defined-only --just-symbols prefix/lib*/liblaunchfit.so | sort) \
+    <(sed -nE 's/^(launchfit_status|void|const char\*) (launchfit_\w+)\(.*/\2/p' \
+      prefix/include/launchfit/launchfit.h | sort)
+  echo '#include <launchfit/launchfit.h>
+    int main(void) { return launchfit_this_runtime().get_kernel || !*launchfit_version(); }' > version.c
+  PKG_CONFIG_PATH=$(echo prefix/lib*/pkgconfig) pkg-config --cflags --libs launchfit |
+    xargs cc -std=c99 -pedantic -Wall -Werror -o version version.c
+  LD_LIBRARY_PATH=$(dirname prefix/lib*/liblaunchfit.so) ./version
+  for language in c fortran; do
+    cp -r "$source/examples/$language" "$language"
+    cmake -S "$language" -B "$language/build" -G Ninja --no-warn-unused-cli "$@"
+    cmake --build "$language/build"
+  done
+  if nvidia-smi -L > /dev/null 2>&1; then
+    c/build/example_c
+    local two_ranks=()
+    if grep -q WITH_MPI fortran/build/build.ninja; then two_ranks=(mpiexec -n 2); fi
+    "${two_ranks[@]}" fortran/build/example_fortran
+  else
+    echo "There is no GPU, so the C and Fortran examples are built and not run."
+  fi
+}
+
 if [[ $way == Installed ]]; then
   # Moved after installing, as a package is.
   cmake --install "$build" --prefix "$work/first place"
@@ -39,6 +65,7 @@ if [[ $way == Installed ]]; then
     exit 1
   fi
   check_components "$location"
+  check_c_and_fortran "$location" "$@"
 else
   # A repository of the files as they are now, committed or not.
   # It has no tuning/ and is denied Eigen, which a user of the service alone need not have.

@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 add_executable(launchfit_benchmarks lookup.cpp main.cpp scale.cpp)
 launchfit_internal(launchfit_benchmarks)
 target_link_libraries(launchfit_benchmarks PRIVATE
-  launchfit_demo benchmark::benchmark launchfit_internals)
+  launchfit_demo launchfit::c benchmark::benchmark launchfit_internals)
 
 add_executable(launchfit_learning_benchmark
   learning/bench.cpp learning/client.cpp learning/idle.cpp learning/main.cpp learning/sweep.cpp)

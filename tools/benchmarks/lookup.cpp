@@ -5,6 +5,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include <launchfit/launchfit.h>
 #include "kernels/clustering/kernels.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "support/files.hpp"
@@ -118,6 +119,12 @@ std::vector<Ratio> add_lookup_benchmarks() {
       [=] { return service->get_launch_configuration(long_name, 1, dynamic_bytes); });
   add("handle", by_handle(*service));
   add_unshared("handle/unshared", by_handle);
+  // The C interface's kernel is what a handle points at, so both ask about the same one.
+  add("c", [kernel = reinterpret_cast<const launchfit_kernel*>(handle.target())] {
+    launchfit_launch launch;
+    launchfit_lookup(kernel, opaque(100'000), 1, 1, 0, &launch);
+    return launch.grid[0];
+  });
   add("name_banded", by_name(banded_service()));
   add("handle_banded", by_handle(banded_service()));
   add("handle_other_memory", [=] { return handle.lookup(opaque(100'000), dynamic_bytes); });
@@ -128,6 +135,8 @@ std::vector<Ratio> add_lookup_benchmarks() {
   return {
       {"by name / map find", "name", "map", "ns", "at most 1.0x"},
       {"by handle / map find", "handle", "map", "ns", "at most 0.2x"},
+      {"from C, in ns", "c", "", "ns", "at most 5 over the next"},
+      {"by handle, in ns", "handle", "", "ns", ""},
       {"by name, with live usage bands / map find", "name_banded", "map", "ns", "at most 1.0x"},
       {"by handle, with live usage bands / map find", "handle_banded", "map", "ns", "at most 0.2x"},
       {"by name / map find, 10-character name", "name_short", "map_short", "ns", "at most 1.0x"},

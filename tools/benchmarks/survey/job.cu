@@ -1,6 +1,6 @@
 // A plain CUDA program of 30 kernels on 1 GiB, for timing a survey. It prints each kernel's time.
 // Usage: launchfit_survey_job EVENTS
-// REGISTRATIONS may name a file of the registrations that a survey printed, which sets `lookups`.
+// With REGISTRATIONS defined, registrations.h has those that a survey printed, and sets `lookups`.
 
 #include <cstdio>
 #include <cstdlib>
@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
 #ifdef REGISTRATIONS
   launchfit::Service service;
   std::map<std::size_t, std::function<launchfit::Launch(int threads)>> lookups;
-#include REGISTRATIONS
+#include "registrations.h"
 #endif
   std::vector<float*> arrays(array_count);
   for (float*& array : arrays) {

@@ -25,7 +25,7 @@ project(pasted LANGUAGES CXX CUDA)
 find_package(launchfit REQUIRED COMPONENTS service)
 add_executable(job job.cu)
 set_target_properties(job PROPERTIES CUDA_ARCHITECTURES native CUDA_STANDARD 17)
-target_compile_definitions(job PRIVATE REGISTRATIONS="registrations.inc")
+target_compile_definitions(job PRIVATE REGISTRATIONS)
 target_link_libraries(job PRIVATE launchfit::service)
 """
 
@@ -74,7 +74,7 @@ def pasted_job_times(folder: Path, registrations: dict[int, str]) -> list[float]
         project = Path(name)
         shutil.copy(Path(__file__).with_name("job.cu"), project)
         (project / "CMakeLists.txt").write_text(PASTED_PROJECT)
-        with (project / "registrations.inc").open("w") as pasted:
+        with (project / "registrations.h").open("w") as pasted:
             for number, text in registrations.items():
                 lookup = re.findall(r"handle\.lookup\(.*?\)", text)[0]
                 pasted.write(

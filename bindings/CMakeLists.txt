@@ -1,0 +1,6 @@
+add_subdirectory(c)
+install(FILES fortran/launchfit.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/launchfit)
+set(launchfit_FORTRAN_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/fortran/launchfit.f90 CACHE INTERNAL "")
+if(LAUNCHFIT_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()

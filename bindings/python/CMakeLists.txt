@@ -1,0 +1,28 @@
+if(NOT TARGET launchfit_command OR BUILD_SHARED_LIBS)
+  message(FATAL_ERROR "The Python package needs LAUNCHFIT_BUILD_TOOLS on, and BUILD_SHARED_LIBS off.")
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+launchfit_sources(sources native)
+nanobind_add_module(launchfit_python NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
+launchfit_internal(launchfit_python)
+launchfit_join_sources(launchfit_python)
+set_target_properties(launchfit_python PROPERTIES OUTPUT_NAME _native)
+target_include_directories(launchfit_python SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(launchfit_python PRIVATE launchfit::kernels launchfit_internals CUDA::cudart_static)
+target_link_options(launchfit_python PRIVATE LINKER:--exclude-libs,ALL)
+
+# The component `python` is the whole package, and is installed only by name.
+set(programs launchfit_command launchfit_worker)
+if(TARGET launchfit_capture)
+  list(APPEND programs launchfit_capture)
+endif()
+add_dependencies(launchfit_python ${programs})
+set(component COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS launchfit_python DESTINATION launchfit ${component})
+install(TARGETS ${programs} DESTINATION launchfit/bin ${component})
+install(DIRECTORY launchfit DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/profiles/data/ DESTINATION launchfit/profiles ${component})
