@@ -5,40 +5,40 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/dependencies.sh
 
 # Layouts differ between releases of clang-format. An older clang-tidy cannot parse CUDA 13.
-need_packages clang-format-14 clang-tidy-22 python3-venv
+need_packages clang-format-14 clang-tidy-22 clang-22 clang-tools-22
 need_cuda
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
 
-sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
+sources '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
 
-python_tools=build/python-tools
-if [[ ! -x $python_tools/bin/deno ]]; then
-  python3 -m venv $python_tools
-  $python_tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 deno==2.9.9
-fi
-sources '*.py' | xargs -0 $python_tools/bin/ruff format --check --quiet
-sources '*.py' | xargs -0 $python_tools/bin/ruff check --quiet
-sources '*.py' ':!tests' | xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports \
+need_python_packages ruff==0.17.8 mypy==2.5.0 deno==2.9.9
+sources '*.py' '*.pyi' | xargs -0 "$python_tools"/bin/ruff format --check --quiet
+sources '*.py' '*.pyi' | xargs -0 "$python_tools"/bin/ruff check --quiet
+sources '*.py' '*.pyi' ':!tests' | xargs -0 "$python_tools"/bin/mypy --strict --ignore-missing-imports \
   --disable-error-code import-untyped --cache-dir build/mypy --no-error-summary
 
 # The report's scripts share one scope, so they are linted as one file.
 { echo 'const { document } = globalThis;'; cat report/page/*.js; } |
-  DENO_NO_UPDATE_CHECK=1 $python_tools/bin/deno lint --quiet --no-config \
+  DENO_NO_UPDATE_CHECK=1 "$python_tools"/bin/deno lint --quiet --no-config \
     --rules-include=no-undef,eqeqeq,no-eval -
 
 # Each file is linted alone, with the flags that it has in a build that joins none.
 alone=build/alone
-cmake --preset dev -B $alone --log-level=WARNING -DCMAKE_UNITY_BUILD=OFF
+cmake --preset dev -B $alone --log-level=WARNING -DCMAKE_UNITY_BUILD=OFF \
+  -DLAUNCHFIT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python_tools/bin/python"
 (cd build && cp -r --parents {kernels,profiles,report,survey,tools,tools/benchmarks,tuning}/embedded alone)
 outside_the_build=(--extra-arg=-I"$PWD"/{interfaces,config,kernels,tuning}/include)
-sources '*.cpp' ':!tests' | tidy -p $alone "${outside_the_build[@]}"
-sources 'tests/*.cpp' | tidy -p $alone "${outside_the_build[@]}" --checks=-bugprone-throwing-static-initialization
+sources '*.cpp' ':!tests' | tools/tidy.py $alone "${outside_the_build[@]}"
+sources 'tests/*.cpp' | tools/tidy.py $alone "${outside_the_build[@]}" --checks=-bugprone-throwing-static-initialization
 
 toolkit=$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' build/CMakeCache.txt)/..
-includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include -Ituning/include)
+includes=(-I. -Iinterfaces/include -Iconfig/include -Iservice/include -Ituning/include -Ibindings/c/include)
 for folder in "$toolkit"/{,targets/*/}include{,/cccl}; do includes+=(-isystem "$folder"); done
+# C99 has none of the bounds-checked functions.
+sources '*.c' | tidy --checks=-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling \
+  -- -std=c99 "${includes[@]}" -DPROBLEM_FILE='""' -DEXPECTED_VERSION='""'
 as_cuda=(-x cuda --cuda-host-only --cuda-path="$toolkit" -std=c++17 -Wno-unknown-cuda-version "${includes[@]}")
 # Device code has no std::array, and a kernel's linkage is part of its name in a profile.
 tidy_kernels() {
