@@ -1,0 +1,3 @@
+repo:
+  namespace: launchfit
+  api: v2.0
