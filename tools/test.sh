@@ -18,7 +18,7 @@ for preset in "${@:-dev}"; do
   python=()
   if [[ $preset == dev ]]; then
     need_packages gfortran pkgconf
-    need_python_packages 'nanobind>=3.1,<4' 'numpy>=1.24' 'pytest>=8'
+    need_python_packages 'nanobind>=2.9,<4' 'numpy>=1.24' 'pytest>=8'
     python=(-DLAUNCHFIT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python_tools/bin/python")
   fi
   cmake --preset "$preset" --log-level=WARNING "${python[@]}"

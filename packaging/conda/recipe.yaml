@@ -27,6 +27,10 @@ requirements:
     - ${{ stdlib("c") }}
     - cmake >=3.22
     - ninja
+    # CMake looks for these headers beside nvcc.
+    - cuda-cupti-dev
+    - cuda-nvrtc-dev
+    - cuda-version ${{ cuda_compiler_version }}.*
   host:
     - cli11
     - cuda-cudart-dev
@@ -35,7 +39,7 @@ requirements:
     - cuda-nvrtc-dev
     - cuda-version ${{ cuda_compiler_version }}.*
     - eigen >=3.4,<4
-    - nanobind >=3.1,<4
+    - nanobind >=2.9,<4
     - nlohmann_json >=3.11
     - pip
     - python

@@ -92,6 +92,7 @@ def test_a_tuned_kernel_takes_arrays_that_fit_and_no_others():
     assert page.html.lower().startswith("<!doctype html>")
     assert "<script" in page.html and "<script" not in page._repr_html_()
 
+    assert launchfit.SourceKernel(PROBLEM).variant_for(launchfit.Service()).sizes.grid[0] == 4
     kernel = launchfit.SourceKernel(PROBLEM).variant_for(launchfit.Service(), 300)
     assert (kernel.parameters, kernel.sizes.grid) == ({"mood": 0, "delay": 10}, (2, 1, 1))
     output, source = OnGpu(np.zeros(300, "f")), OnGpu(np.arange(300, dtype="f"))

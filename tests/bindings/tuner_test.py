@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import statistics
 import subprocess
 import sys
 import time
@@ -62,6 +63,7 @@ def test_the_grid_follows_functions_and_expressions():
     tune(**sizes, answer=ANSWER, problem_size=lambda p: 20 * p["t"], grid_div_x=["t", "2"])
     with pytest.raises(launchfit.TuningError, match="250 of 500 elements"):
         tune(**sizes, answer=ANSWER, grid_div_x=lambda p: 2 * p["t"])
+    tune(**sizes, answer=ANSWER, problem_size=5, grid_div_x=lambda p: 0.5)
 
 
 def test_the_tolerance_is_that_of_numpy_allclose():
@@ -117,6 +119,56 @@ def test_a_cache_resumes_with_other_inputs_and_a_corrected_answer():
     assert tune(answer=ANSWER, cache="checked")[1]["best_config"]["delay"] == 10
 
 
+def test_a_cached_winner_must_pass_todays_check():
+    def verify(answer, outputs):
+        return (outputs[0] == answer[0]).all()
+
+    settings = {"restrictions": "(mood > 0) == (delay == 10)", "answer": ANSWER, "cache": "kept"}
+    tune([GOOD, SKIPS_HALF], **settings, verify=lambda answer, outputs: True)
+    with pytest.raises(launchfit.TuningError, match="mood=4.*Delete .*kept.json"):
+        tune([GOOD, SKIPS_HALF], **settings, verify=verify)
+    Path("kept.json").unlink()
+    with pytest.raises(launchfit.TuningError, match="1 of 2 configurations"):
+        tune([GOOD, SKIPS_HALF], **settings, verify=verify)
+
+
+def test_results_that_a_cache_would_lose_are_set_aside():
+    tune(cache="kept")
+    tune(cache="kept")
+    tune(delays=[20], cache="kept")
+    kept = {file.name: len(launchfit.load_results(file)) for file in Path().glob("*.json")}
+    assert kept == {"kept.json": 1, "kept.1.json": 2}
+
+
+@pytest.mark.parametrize(
+    "restrictions",
+    [
+        lambda p: p["delay"] < 20,
+        [lambda each: each["delay"] < 20],
+        [lambda delay, limit=20: delay < limit],
+        [lambda **each: each["delay"] < 20],
+        lambda first, second, third: second < 20,
+    ],
+)
+def test_a_restriction_may_take_the_parameters_in_any_usual_way(restrictions):
+    parameters = {"mood": [GOOD], "delay": [30, 10], "p": [1]}
+    results, _ = tune(tune_params=parameters, restrictions=restrictions)
+    assert [each["delay"] for each in results] == [10]
+
+
+def test_a_result_can_be_run_whatever_its_metrics_and_block_are_called():
+    source = SOURCE.read_text() + "static_assert(u == 1 && block_size_j == 1);"
+    settings = {"block_size_names": ["block_size_x", "u", "block_size_j"]}
+    settings["compiler_options"] = ["--use_fast_math"]
+    metrics = {"count": lambda p: statistics.stdev(p["times"])}
+    _, env = tune(kernel_source=source, metrics=metrics, **settings)
+    arguments = [np.zeros_like(VALUES), VALUES, np.int32(COUNT)]
+    outputs = launchfit.run_kernel(
+        "twice", source, COUNT, arguments, env["best_config"], **settings
+    )
+    assert (outputs[0] == 2 * VALUES).all() and env["compute_capability"] == "90"
+
+
 def test_another_programs_cache_is_left_alone():
     Path("theirs.json").write_text('{"cache": {}}')
     with pytest.warns(UserWarning, match="another program's"):
@@ -144,6 +196,11 @@ def test_run_kernel_returns_the_arguments_in_their_layout():
         ({"objective": "energy"}, ValueError, "a name in metrics"),
         ({"metrics": {"rate": lambda p: p["tyme"]}}, KeyError, "tyme"),
         ({"restrictions": ["delay > 99"]}, ValueError, "no configuration meets"),
+        ({"restrictions": [lambda a, b: True]}, TypeError, "give an expression"),
+        ({"smem_args": {"sz": 1}}, ValueError, "unknown key 'sz'"),
+        ({"delays": [float("inf")]}, ValueError, "inf cannot be"),
+        ({"device": 2}, ValueError, "give device from 0 to 1"),
+        ({"cache": "missing/kept"}, ValueError, "name another cache"),
         ({"problem_size": 0}, ValueError, "correct problem_size"),
         ({"answer": [None]}, ValueError, "1 items for 3 arguments"),
         ({"answer": [VALUES[1:], None, None]}, ValueError, r"answer\[0\] has 499"),

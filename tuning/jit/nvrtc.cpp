@@ -98,6 +98,12 @@ Nvrtc::Nvrtc(const std::filesystem::path& own_folder) : calls_(std::make_shared<
     if (std::error_code unknown; !std::filesystem::exists(headers / "cuda_fp16.h", unknown))
       continue;
     toolkit_headers_ = {headers.lexically_normal(), headers.lexically_normal() / "cccl"};
+    // NVIDIA's wheels for CUDA 12 have a folder for each part of the toolkit.
+    for (const char* const wheel : {"cuda_cccl", "cuda_nvcc"}) {
+      const std::filesystem::path more = headers / "../.." / wheel / "include";
+      if (std::error_code unknown; std::filesystem::exists(more, unknown))
+        toolkit_headers_.push_back(more.lexically_normal());
+    }
     for (const std::filesystem::path& each : toolkit_headers_)
       own_options_.push_back("-I" + each.string());
     break;

@@ -70,7 +70,8 @@ class StreamWork:
 
     The stream is the one given, or else the current one of the first array that has one. Each
     array's library makes that wait for its own work. A library without a current stream cannot be
-    made to wait in turn, so the block then ends only when the work has.
+    made to wait in turn, so the block then ends only when the work has. So it does for arrays whose
+    current streams differ.
     """
 
     def __init__(self, arrays: dict[str, Any], stream: Any) -> None:
@@ -79,7 +80,7 @@ class StreamWork:
             _check_device(name, array, current)
         known = [own for own in map(_current_stream, arrays.values()) if own is not None]
         self.stream = next(iter(known), 0) if stream is None else _stream_number(stream)
-        self._must_wait = len(known) < len(arrays)
+        self._must_wait = len(known) < len(arrays) or (stream is None and len(set(known)) > 1)
         self.arrays = {name: self._take(name, array) for name, array in arrays.items()}
 
     def _take(self, name: str, array: Any) -> GpuArray:

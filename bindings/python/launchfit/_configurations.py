@@ -40,6 +40,8 @@ def _listed(items: Any) -> list[Any]:
 def plain(value: Any) -> bool | int | float | str:
     """A parameter's value as the engine holds it."""
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{value} cannot be a parameter's value; remove it from tune_params")
     return value if isinstance(value, bool | int | float) else str(value)
 
 
@@ -48,7 +50,11 @@ class Geometry:
     problem_size: Any
     grid_divisors: Sequence[Any]
     block_size_names: Sequence[str] | None
-    shared_bytes: Any
+    smem_args: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.smem_args) - {"size"}:
+            raise InputError(f"smem_args has the unknown key {min(unknown)!r}; give only 'size'")
 
     @functools.cached_property
     def default_block(self) -> dict[str, int]:
@@ -74,10 +80,14 @@ class Geometry:
             extents, self.grid_divisors, self.default_block, strict=True
         ):
             factors = _listed(configuration.get(name, 1) if given is None else given)
-            divisor = math.prod(int(value_of(factor, configuration)) for factor in factors)
+            # Only an expression's value is rounded down, as in Kernel Tuner.
+            divisor = math.prod(
+                (int if isinstance(factor, str) else float)(value_of(factor, configuration))
+                for factor in factors
+            )
             items = int(value_of(extent, configuration))
-            sizes.append(-(-items // divisor) if divisor > 0 else 0)
-        sizes.append(int(value_of(self.shared_bytes, configuration)))
+            sizes.append(math.ceil(items / divisor) if divisor > 0 else 0)
+        sizes.append(int(value_of(self.smem_args.get("size", 0), configuration)))
         if min(sizes[:3]) < 1 or sizes[3] < 0 or max(sizes) >= 2**31:
             raise InputError(
                 f"{configuration} gets the grid {sizes[:3]} and {sizes[3]} bytes of shared memory; "
@@ -86,19 +96,33 @@ class Geometry:
         return sizes
 
 
-def _rule_of(restriction: Any, names: set[str]) -> tuple[set[str], Callable[[Configuration], Any]]:
+def _rule_of(
+    restriction: Any, names: list[str], is_alone: bool
+) -> tuple[set[str], Callable[[Configuration], Any]]:
     """The parameters that it may read, and the test."""
+    every = set(names)
     if isinstance(restriction, str):
         words = {getattr(node, "id", "") for node in ast.walk(ast.parse(restriction.strip()))}
-        return words & names, functools.partial(value_of, restriction)
-    if not callable(restriction):
-        raise TypeError(f"restrictions has {restriction!r}; give strings or functions")
-    taken = inspect.signature(restriction).parameters
-    if any(each.kind == each.VAR_KEYWORD for each in taken.values()):
-        return names, lambda values: restriction(**values)
-    if set(taken) <= names:
-        return set(taken), lambda values: restriction(**{name: values[name] for name in taken})
-    return names, functools.partial(value_of, restriction)
+        return words & every, functools.partial(value_of, restriction)
+    if callable(restriction):
+        taken = inspect.signature(restriction).parameters
+        kinds = {each.kind for each in taken.values()}
+        needed = {name for name, each in taken.items() if each.default is each.empty}
+        if inspect.Parameter.VAR_KEYWORD in kinds:
+            return every, lambda values: restriction(**values)
+        if inspect.Parameter.VAR_POSITIONAL in kinds or (
+            len(needed) == len(names) > 1 and needed != every
+        ):
+            return every, lambda values: restriction(*(values[name] for name in names))
+        if len(needed) == 1 and (not needed <= every or (is_alone and len(taken) == 1)):
+            return every, functools.partial(value_of, restriction)
+        if needed <= every:
+            read = every & set(taken)
+            return read, lambda values: restriction(**{name: values[name] for name in read})
+    raise TypeError(
+        f"restrictions has {restriction!r}; give an expression, a function of the parameters' "
+        "dict, or a function whose arguments are parameters"
+    )
 
 
 class Space:
@@ -123,7 +147,9 @@ class Space:
     def table(self, restrictions: Any, geometry: Geometry) -> dict[Point, list[int]]:
         """The grid and the shared bytes of each configuration that is allowed."""
         names = list(self.values)
-        rules = [_rule_of(each, set(names)) for each in _listed(restrictions or [])]
+        rules = [
+            _rule_of(each, names, each is restrictions) for each in _listed(restrictions or [])
+        ]
         rules.append((set(geometry.default_block) & set(names), geometry.fits_a_block))
         # A rule is tested as soon as its parameters have values, which spares most of the product.
         due: list[list[Callable[[Configuration], Any]]] = [[] for _ in range(len(names) + 1)]

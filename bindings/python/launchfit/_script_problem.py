@@ -93,16 +93,14 @@ class ScriptProblem:
         }
         self._textures: list[str] = []
         self._source = self._source_file(kernel_source)
-        options = " ".join(compiler_options or [])
-        self._options = [*self._with_absolute_paths(compiler_options or []), "-I", os.getcwd()]
+        options = self._with_absolute_paths(compiler_options or [])
+        self._options = [*options, "-I", os.getcwd()]
         block = []
         for name, extent in geometry.default_block.items():
             block.append(name if name in space.values else extent)
-            if (
-                name not in space.values
-                and not name.startswith("block_size_")
-                and name not in options
-            ):
+            # The engine defines the usual names.
+            is_defined = name in space.values or re.fullmatch("block_size_[xyz]", name)
+            if not is_defined and not re.search(rf"-D\s*{re.escape(name)}\b", " ".join(options)):
                 self._options.append(f"-D{name}={extent}")
         self._call = {"kernel": kernel_name, "block": block, "grid": 1}
 
@@ -217,5 +215,5 @@ class ScriptProblem:
             },
         }
         file = self.folder / "problem.launchfit-script"
-        file.write_text(json.dumps(problem, ensure_ascii=False), encoding="utf-8")
+        file.write_text(json.dumps(problem, ensure_ascii=False), "utf-8", "surrogateescape")
         return file

@@ -6,7 +6,10 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _native
+from ._errors import ArgumentError
 
 
 def _address_of(function: Any) -> int:
@@ -22,8 +25,14 @@ def _address_of(function: Any) -> int:
     return int(function)
 
 
+def _as_json(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else os.fspath(value)
+
+
 def _three_axes(extents: int | Sequence[int]) -> list[int]:
-    given = list(extents) if isinstance(extents, Sequence) else [extents]
+    given: list[int] = np.ravel(extents).tolist()
+    if len(given) > 3:
+        raise ArgumentError(f"{extents} has over three axes; give x, y and z")
     return given + [0] * (3 - len(given))
 
 
@@ -38,7 +47,7 @@ class Service:
     def __init__(self, *, profile: str = "", **options: Any) -> None:
         keys = {name.title().replace("_", ""): value for name, value in options.items()}
         self._native = _native.Service(
-            json.dumps(keys, default=os.fspath, ensure_ascii=False), profile
+            json.dumps(keys, default=_as_json, ensure_ascii=False), profile
         )
 
     def __enter__(self) -> "Service":

@@ -1,20 +1,25 @@
 """`tune_kernel` and `run_kernel`, which take the arguments of Kernel Tuner's."""
 
-import inspect
+import json
 import math
+import subprocess
 import tempfile
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ._configurations import Geometry, Point, Space
-from ._errors import InputError, MismatchWarning, TuningError
+from ._cache import Cache
+from ._configurations import Geometry, Space
+from ._errors import InputError, TuningError
 from ._files import AnyPath
-from ._results import TIMINGS, WRONG, Cache, Result, add_metrics, results_in, text_of
+from ._programs import COMMAND
+from ._results import TIMINGS, Result, add_metrics, results_in, text_of
 from ._script_problem import ScriptProblem
-from ._tuning_run import Judge, run_tuning
+from ._script_tuning import ScriptTuning, failure_text
+from ._tuning_run import run_tuning
 
 # Kernel Tuner's other strategies, for which the model-based search stands in.
 _MODEL_STRATEGIES = [
@@ -72,46 +77,18 @@ def _is_maximised(objective: str, given: bool | None, metrics: Mapping[str, Any]
     return _HIGHER_IS_BETTER[objective.lower()] if given is None else given
 
 
-def _set_checks(
-    problem: ScriptProblem,
-    answer: Sequence[Any] | None,
-    atol: float,
-    verify: Callable[..., Any] | None,
-) -> Judge:
-    count = len(problem.arguments)
-    if answer is not None and len(answer) != count:
-        raise InputError(
-            f"answer has {len(answer)} items for {count} arguments; give None for each input"
-        )
-    if verify is None:
-        if answer is not None:
-            problem.expect(answer, atol)
-        return lambda _: True
-    problem.judge([i for i in range(count) if answer is None or answer[i] is not None])
-    if not problem.judged:
-        raise InputError("answer marks no array as an output, so verify would get none; mark one")
-    taken = inspect.signature(verify).parameters
-    takes_atol = "atol" in taken or any(each.kind == each.VAR_KEYWORD for each in taken.values())
-    return lambda outputs: bool(verify(answer, outputs, **({"atol": atol} if takes_atol else {})))
+def _try_metrics(configuration: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
+    """A mistake in a metric should show before the tuning, and not when that is over."""
+    times = [2.5, 2.25, 2.75, 2.125, 2.625, 2.375, 2.875]
+    timings = dict.fromkeys([*TIMINGS, "benchmark_time", "time"], times[0])
+    add_metrics(Result(configuration, **timings, times=times, timestamp=""), metrics)
 
 
-def _failure_text(result: Result, space: Space) -> str:
-    return f"{text_of(result, list(space.values))}: {result['__reason__']}"
-
-
-def _best_of(
-    results: Mapping[Point, Result], winner: Point | None, objective: str, is_maximised: bool
-) -> Result:
-    # The winner by time has been raced against the next best.
-    if winner is not None and objective == "time" and not is_maximised:
-        return results[winner]
-    # With no winner, most outputs differ from the first's, and nothing says which are right.
-    trusted = [
-        result
-        for result in results.values()
-        if "time" in result and (winner is None or "__mismatch__" not in result)
-    ]
-    return (max if is_maximised else min)(trusted, key=lambda result: result[objective])
+def _describe_device(ordinal: int) -> dict[str, Any]:
+    words: list[str | Path] = [COMMAND, "device", "--json", "--index", str(ordinal)]
+    properties = json.loads(subprocess.check_output(words, stderr=subprocess.DEVNULL))
+    capability = f"{properties['major']}{properties['minor']}"
+    return {"compute_capability": capability, "device_properties": properties}
 
 
 def tune_kernel(
@@ -159,75 +136,45 @@ def tune_kernel(
     is_maximised = _is_maximised(objective, objective_higher_is_better, metrics)
     space = Space(tune_params)
     divisors = grid_div_x, grid_div_y, grid_div_z
-    geometry = Geometry(problem_size, divisors, block_size_names, (smem_args or {}).get("size", 0))
+    geometry = Geometry(problem_size, divisors, block_size_names, smem_args or {})
     table = space.table(restrictions, geometry)
     flags = _search_flags(strategy, strategy_options or {}, len(table))
-    # A mistake in a metric should show now, and not when the tuning is over.
-    trial = space.configuration_at(next(iter(table))) | dict.fromkeys(TIMINGS, 1.0)
-    add_metrics(trial | {"time": 1.0, "times": [1.0], "benchmark_time": 1.0}, metrics)
+    _try_metrics(space.configuration_at(next(iter(table))), metrics)
 
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name,
+        ThreadPoolExecutor() as pool,
+    ):
+        properties = pool.submit(_describe_device, device)
         folder = Path(name).absolute()
         stored = Cache(cache or folder / "cache")
         problem = ScriptProblem(
             folder, kernel_name, kernel_source, arguments, space, geometry, compiler_options
         )
         problem.add_variables(cmem_args or {}, texmem_args or {})
-        judge = _set_checks(problem, answer, atol, verify)
-        if stored.is_foreign and "model" in flags:
-            flags += ["--history", stored.file]
-        flags += ["--device", str(device), "--journal", stored.journal]
-        t4 = run_tuning(problem, table, flags, judge, quiet)
-        results = results_in(t4, space)
-        wrong = {point: each for point, each in results.items() if each.get("__error__") == WRONG}
-        if wrong:
-            first = _failure_text(next(iter(wrong.values())), space)
-            if answer is not None or verify is not None:
-                stored.forget_wrong_results()
-                raise TuningError(
-                    f"verification failed for {len(wrong)} of {len(results)} configurations, "
-                    f"first for {first}"
-                )
-            warnings.warn(
-                f"{len(wrong)} of {len(results)} configurations give other outputs than the first "
-                f"one, such as {first}. Pass answer or verify to say what is right",
-                MismatchWarning,
-                stacklevel=2,
-            )
-            flags = ["--no-check", "--search", "exhaustive", "--device", str(device)]
-            flags += ["--journal", stored.unchecked_journal]
-            timed = run_tuning(
-                problem, {point: table[point] for point in wrong}, flags, judge, quiet
-            )
-            for point, result in results_in(timed, space).items():
-                results[point] = result | {"__mismatch__": wrong[point]["__reason__"]}
-
-        listed = [results[point] for point in sorted(results)]
-        if not any("time" in result for result in listed):
-            reason = _failure_text(listed[0], space) if listed else "the time limit ended first"
-            raise TuningError(f"no configuration ran; {reason}")
-        for result in listed:
+        tuning = ScriptTuning(problem, table, stored, device, quiet)
+        tuning.check_with(answer, atol, verify)
+        tuning.search(flags)
+        results = list(tuning.results.values())
+        for result in results:
             add_metrics(result, metrics)
-        about = {"device_name": t4["metadata"]["device"], "kernel_name": kernel_name}
-        about |= {"problem_size": problem_size, "objective": objective}
-        if cache:
-            stored.save(listed, space, about)
+        best = tuning.best(objective, is_maximised)
+        env = {"device_name": tuning.device_name, "kernel_name": kernel_name}
+        env |= {"problem_size": problem_size, "objective": objective}
+        stored.save(results, space, env)
 
-    winner = t4["metadata"].get("winner")
-    best = _best_of(
-        results, winner and space.point_of(winner["configuration"]), objective, is_maximised
-    )
     keys = [*space.values, "time", *metrics, "__error__"]
     if verbose and not quiet:
-        print("\n".join(text_of(result, keys) for result in listed))
+        print("\n".join(text_of(result, keys) for result in results))
     if not quiet:
         print(f"The best configuration by {objective}: {text_of(best, keys)}")
     totals = {
-        f"total_{timing}": sum(result[timing] for result in listed)
+        f"total_{timing}": sum(result[timing] for result in results)
         for timing in (*TIMINGS, "benchmark_time")
     }
     totals["total_time"] = 1e3 * (time.perf_counter() - started)
-    return listed, about | totals | {"compiler_options": compiler_options, "best_config": best}
+    chosen = {"compiler_options": compiler_options, "best_config": best}
+    return list(results), env | properties.result() | totals | chosen
 
 
 class _HasRunError(Exception):
@@ -264,16 +211,14 @@ def run_kernel(
     `tune_kernel`'s results.
     """
     _check_call("run_kernel", others, lang)
+    # A result that has been copied no longer knows its parameters.
     measured = {"time", "times", "timestamp", "benchmark_time", "__mismatch__", *TIMINGS}
+    left_out = set(params) - set(params.parameter_names) if isinstance(params, Result) else measured
     space = Space(
-        {
-            name: [value]
-            for name, value in params.items()
-            if name.isidentifier() and name not in measured
-        }
+        {name: [params[name]] for name in params if name.isidentifier() and name not in left_out}
     )
     divisors = grid_div_x, grid_div_y, grid_div_z
-    geometry = Geometry(problem_size, divisors, block_size_names, (smem_args or {}).get("size", 0))
+    geometry = Geometry(problem_size, divisors, block_size_names, smem_args or {})
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
         problem = ScriptProblem(
@@ -289,5 +234,5 @@ def run_kernel(
             return [given if output is None else output for given, output in pairs]
     (result,) = results_in(t4, space).values()
     if "__error__" in result:
-        raise TuningError(f"the kernel did not run; {_failure_text(result, space)}")
+        raise TuningError(f"the kernel did not run; {failure_text(result)}")
     return list(arguments)

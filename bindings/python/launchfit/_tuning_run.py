@@ -23,7 +23,7 @@ from ._script_problem import ScriptProblem
 
 Judge = Callable[[list[Any]], bool]
 
-# For one launch, or one call of `verify`.
+# For one launch.
 _DEADLINE_SECONDS = 60
 
 # A worker runs this with the outputs' files. It names their folder in one pipe, and takes its exit
@@ -36,10 +36,18 @@ _ASKING_COMMAND = [
 ]
 
 
+def in_script_terms(message: str) -> str:
+    """Replaces the remedies that only the command's users have."""
+    message = re.sub(r"; raise --(compile-)?deadline[^;\n]*", "", message)
+    message = re.sub(r'set "compiler: nvcc"', 'use `launchfit tune` with "compiler: nvcc"', message)
+    return message.replace("give --device", "give device")
+
+
 class _Messages:
     """Passes the command's progress and warnings on to `sys.stderr`, and keeps its error."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, problem_file: Path, quiet: bool) -> None:
+        self._place = re.compile(rf"{re.escape(str(problem_file))}(:\d+)*: ")
         self._quiet = quiet
         self._pending = b""
         self.error = ""
@@ -48,7 +56,9 @@ class _Messages:
         # A piece is a line, or one state of the progress bar.
         *pieces, self._pending = re.split(rb"(?<=\n)|(?<=\x1b\[K)", self._pending + data)
         for piece in pieces:
-            text = piece.decode(errors="replace").replace("\r\n", "\n")
+            # The problem file is none of the script's business.
+            text = self._place.sub("", piece.decode(errors="replace").replace("\r\n", "\n"))
+            text = in_script_terms(text)
             if self.error or text.startswith("launchfit: error: "):
                 self.error += text.removeprefix("launchfit: error: ")
             elif not self._quiet or text.startswith("launchfit: warning: "):
@@ -99,7 +109,7 @@ def run_tuning(
         results,
     ]
     words += ["--deadline", str(_DEADLINE_SECONDS), *flags]
-    messages = _Messages(quiet)
+    messages = _Messages(file, quiet)
     with ExitStack() as stack:
 
         def opened_pipe(name: str) -> int:
@@ -134,8 +144,7 @@ def run_tuning(
         status = process.wait()
 
     if not results.exists():
-        # The problem file is none of the script's business.
-        text = re.sub(rf"{re.escape(str(file))}(:\d+)*: ", "", messages.error.strip())
+        text = messages.error.strip()
         raise (InputError if status == 2 else Error)(text or f"the tuner ended with {status}")
     document: dict[str, Any] = json.loads(results.read_text(encoding="utf-8"))
     return document

@@ -170,7 +170,7 @@ void bind_source_kernels(nb::module_& module) {
           WithoutGil{});
   nb::class_<SourceKernel>(module, "SourceKernel")
       .def(nb::init<const std::filesystem::path&>())
-      .def("sequence_for", sequence_of);
+      .def("sequence_for", sequence_of, nb::arg(), nb::arg().none());
 }
 
 }  // namespace

@@ -50,7 +50,9 @@ GpuExecutor::GpuExecutor(const Setup& setup, std::function<void(Step)> announce)
       sampler_({{setup.objective}, instances_.front(), default_}, instances_, ordinal_,
                [this] { announce_({position_}); }) {
   const auto on_command = [this](bool is_running) {
-    announce_({position_, is_running ? Step::Work::Command : Step::Work::Candidate});
+    const auto work =
+        instances_.front().problem().script ? Step::Work::Verify : Step::Work::Command;
+    announce_({position_, is_running ? work : Step::Work::Candidate});
   };
   for (const Instance& instance : instances_)
     problems_.emplace_back(queue_, instance, setup.checks_outputs, on_command);

@@ -57,7 +57,8 @@ std::variant<std::monostate, MeasureResult, CandidateCrash> GpuWorker::take(Mess
   }
   if (const auto* const step = std::get_if<Step>(&message)) {
     running_ = *step;
-    process().set_deadline(deadline_seconds_);
+    process().set_deadline(step->work == Step::Work::Verify ? std::nullopt
+                                                            : std::optional{deadline_seconds_});
     return {};
   }
   state_ = State::Idle;

@@ -19,7 +19,7 @@
 namespace launchfit::detail::inline tuning {
 
 /// Raise it when a message changes, so that a worker of another release is refused.
-inline constexpr const char* worker_protocol = "4";
+inline constexpr const char* worker_protocol = "5";
 
 inline constexpr int rounds_in_the_final = 16;
 /// Where energy counts, a round takes about a second for each configuration and size.
@@ -64,8 +64,9 @@ struct MeasureRequest {
 /// The candidate that is marked as failed if the worker now crashes or hangs. It also restarts the
 /// deadline.
 struct Step {
-  /// A failure of either of the last two is the problem's, and ends the tuning.
-  enum class Work { Candidate, Reference, Command };
+  /// A failure of any but the first is the problem's, and ends the tuning. A script's `verify` has
+  /// no deadline.
+  enum class Work { Candidate, Reference, Command, Verify };
 
   std::size_t candidate = 0;
   Work work = Work::Candidate;

@@ -43,7 +43,7 @@ class Launchfit(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("zlib-api")
     extends("python", when="+python")
     depends_on("python@3.10:", when="+python")
-    depends_on("py-nanobind@3.1:3", type="build", when="+python")
+    depends_on("py-nanobind@2.9:3", type="build", when="+python")
     depends_on("py-numpy@1.24:", type="run", when="+python")
 
     def cmake_args(self) -> list[str]:
