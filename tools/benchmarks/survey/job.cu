@@ -73,7 +73,7 @@ int main(int argc, char** argv) {
   for (int event = 0; event <= events; ++event) {
     cudaEventRecord(marks[0]);
     for (std::size_t i = 0; i < stages.size(); ++i) {
-      Stage now = stages[i];
+      Stage now = stages[i];  // NOLINT(misc-const-correctness): a look-up may change it.
 #ifdef REGISTRATIONS
       if (const auto lookup = lookups.find(i); lookup != lookups.end()) {
         const launchfit::Launch sizes = lookup->second(now.grid * now.block);

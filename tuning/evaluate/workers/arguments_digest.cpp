@@ -46,6 +46,23 @@ std::string describe_additions(const Argument& argument, const Instance& instanc
   return text;
 }
 
+std::string describe_fills(const Argument& argument, const Instance& instance,
+                           const Parameters& example) {
+  const bool is_scalar = argument.memory == Argument::Memory::Value;
+  std::string text;
+  for (const std::optional<Fill>& fill : {std::optional{argument.fill}, argument.reference}) {
+    if (!fill) continue;
+    // Scripts draw new random inputs in each run, and must still go on from their journal.
+    if (is_scalar || !instance.problem().script) text += describe_fill(*fill);
+    if (fill->kind == Fill::Kind::Kernel) continue;
+    // Most mistakes show in the first element, and so with no GPU.
+    std::vector<std::byte> first(argument.type.bytes);
+    fill_piece(instance.problem(), argument, *fill,
+               is_scalar ? instance.bindings(example) : instance.shared_bindings(), 0, first);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describe_arguments(const Instance& instance, const Parameters& example,
@@ -63,22 +80,12 @@ std::string describe_arguments(const Instance& instance, const Parameters& examp
       text += fmt::format("{} {{{}}}\n", argument.name, fmt::join(argument.members, " "));
       continue;
     }
-    const bool is_scalar = argument.memory == Argument::Memory::Value;
     const std::size_t bytes = bytes_of(argument, instance);
     text +=
         fmt::format("{} {} {} {} {} {} {} ", argument.name, static_cast<int>(argument.type.kind),
                     argument.type.bytes, bytes, static_cast<int>(argument.memory),
                     static_cast<int>(argument.access), argument.is_checked);
-    for (const std::optional<Fill>& fill : {std::optional{argument.fill}, argument.reference}) {
-      if (!fill) continue;
-      // Scripts draw new random inputs in each run, and must still go on from their journal.
-      if (is_scalar || !instance.problem().script) text += describe_fill(*fill);
-      if (fill->kind == Fill::Kind::Kernel) continue;
-      // Most mistakes show in the first element, and so with no GPU.
-      std::vector<std::byte> first(argument.type.bytes);
-      fill_piece(instance.problem(), argument, *fill,
-                 is_scalar ? instance.bindings(example) : instance.shared_bindings(), 0, first);
-    }
+    text += describe_fills(argument, instance, example);
     if (const std::optional<ErrorBounds>& bounds = argument.bounds)
       text += fmt::format("{:.9e} {:.9e} {:.9e}", bounds->absolute, bounds->relative,
                           bounds->total.value_or(-1));

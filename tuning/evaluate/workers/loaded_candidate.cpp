@@ -51,20 +51,25 @@ FittedLaunch LoadedCandidate::bind(const Instance& instance, const Program& prog
   for (const GpuArrays::Array* array : taken_) {
     if (!array->argument->is_variable()) continue;
     try {
-      const CUtexObject texture = array->texture ? array->texture->object() : 0;
-      const auto variable = module_.variable(array->argument->name,
-                                             array->texture ? sizeof(texture) : array->data.bytes);
-      if (variable && array->texture) {
-        queue_.copy(variable->start, gpu::address_of(&texture), sizeof(texture));
-      } else if (variable) {
-        bindings_.push_back({array, *variable});
-      }
+      bind_variable(*array);
     } catch (const ArgumentError& error) {
       return {.fault = error.what()};
     }
   }
   save_variables();
   return first;
+}
+
+/// A texture's variable holds its handle, which never changes.
+void LoadedCandidate::bind_variable(const GpuArrays::Array& array) {
+  const CUtexObject texture = array.texture ? array.texture->object() : 0;
+  const auto variable =
+      module_.variable(array.argument->name, array.texture ? sizeof(texture) : array.data.bytes);
+  if (variable && array.texture) {
+    queue_.copy(variable->start, address_of(&texture), sizeof(texture));
+  } else if (variable) {
+    bindings_.push_back({&array, *variable});
+  }
 }
 
 void LoadedCandidate::save_variables() {

@@ -54,6 +54,7 @@ class LoadedCandidate {
     std::vector<std::vector<std::byte>> arguments{};
   };
 
+  void bind_variable(const GpuArrays::Array& array);
   void save_variables();
   void reset_all() const;
   void collect_outputs() const;
