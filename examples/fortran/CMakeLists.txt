@@ -10,7 +10,7 @@ target_link_libraries(launchers PUBLIC launchfit::c CUDA::cudart_static)
 
 add_executable(example_fortran main.f90 device.f90 ranks.F90 ${launchfit_FORTRAN_SOURCE})
 target_link_libraries(example_fortran PRIVATE launchers)
-if(MPI_Fortran_FOUND)
+if(MPI_Fortran_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
   target_compile_definitions(example_fortran PRIVATE WITH_MPI)
   target_link_libraries(example_fortran PRIVATE MPI::MPI_Fortran)
 endif()

@@ -1,7 +1,7 @@
 ! What the program needs of MPI. Without MPI it is one rank.
 module ranks
 #ifdef WITH_MPI
-  use mpi
+  use mpi_f08
 #endif
   implicit none
   private
@@ -12,9 +12,8 @@ contains
   subroutine start_ranks(rank)
     integer, intent(out) :: rank
 #ifdef WITH_MPI
-    integer :: error
-    call MPI_Init(error)
-    call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
+    call MPI_Init()
+    call MPI_Comm_rank(MPI_COMM_WORLD, rank)
 #else
     rank = 0
 #endif
@@ -22,8 +21,7 @@ contains
 
   subroutine stop_ranks()
 #ifdef WITH_MPI
-    integer :: error
-    call MPI_Finalize(error)
+    call MPI_Finalize()
 #endif
   end subroutine
 
@@ -31,13 +29,13 @@ contains
   subroutine broadcast(text)
     character(:), allocatable, intent(inout) :: text
 #ifdef WITH_MPI
-    integer :: length(1), error
+    integer :: length(1)
     character, allocatable :: letters(:)
     length = len(text)
-    call MPI_Bcast(length, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, error)
+    call MPI_Bcast(length, 1, MPI_INTEGER, 0, MPI_COMM_WORLD)
     allocate (letters(length(1)))
     if (len(text) == length(1)) letters = transfer(text, letters, length(1))
-    call MPI_Bcast(letters, length(1), MPI_CHARACTER, 0, MPI_COMM_WORLD, error)
+    call MPI_Bcast(letters, length(1), MPI_CHARACTER, 0, MPI_COMM_WORLD)
     text = transfer(letters, repeat(" ", length(1)))
 #endif
   end subroutine
