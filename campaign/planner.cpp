@@ -5,6 +5,7 @@
 #include "campaign/local_runner.hpp"
 #include "campaign/rehearsal.hpp"
 #include "campaign/target_profile.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/formats/digest.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline campaign {

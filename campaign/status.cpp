@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "campaign/slurm.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline campaign {

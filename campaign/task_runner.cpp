@@ -8,6 +8,7 @@
 #include "campaign/rehearsal.hpp"
 #include "campaign/target_profile.hpp"
 #include "support/interrupt.hpp"
+#include "support/join.hpp"
 
 namespace launchfit::detail::inline campaign {
 namespace {

@@ -9,6 +9,7 @@
 
 #include <launchfit/errors.hpp>
 #include "gpu/fork_state.hpp"
+#include "support/join.hpp"
 
 namespace launchfit::detail::inline gpu {
 namespace {

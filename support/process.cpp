@@ -15,6 +15,7 @@
 
 #include <launchfit/errors.hpp>
 #include "support/files.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline support {

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include "support/join.hpp"
 
 namespace launchfit::detail::inline support {
 

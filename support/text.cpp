@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <numeric>
 #include <utility>
+#include "support/join.hpp"
 
 namespace launchfit::detail::inline support {
 namespace {

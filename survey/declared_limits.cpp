@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "service/src/launch_rules.hpp"
+#include "support/join.hpp"
 
 namespace launchfit::detail::inline survey {
 namespace {

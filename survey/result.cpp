@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "support/join.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
 #include "tuning/formats/json_output.hpp"

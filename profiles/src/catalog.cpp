@@ -11,6 +11,7 @@
 #include "profiles/src/check.hpp"
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline profiles {

@@ -6,6 +6,7 @@
 
 #include "profiles/src/profile_format.hpp"
 #include "profiles/src/variants.hpp"
+#include "support/join.hpp"
 
 namespace launchfit::detail::inline profiles {
 namespace {

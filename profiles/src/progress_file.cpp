@@ -9,6 +9,7 @@
 #include "profiles/src/save.hpp"
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline profiles {

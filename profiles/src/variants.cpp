@@ -7,6 +7,7 @@
 #include <map>
 
 #include "profiles/src/profile_format.hpp"
+#include "support/join.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
 

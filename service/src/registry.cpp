@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/shared_library.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline service {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline service {

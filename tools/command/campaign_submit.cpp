@@ -6,6 +6,7 @@
 #include "campaign/status.hpp"
 #include "campaign/task_runner.hpp"
 #include "support/interrupt.hpp"
+#include "support/join.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/output.hpp"
 #include "tools/command/progress.hpp"

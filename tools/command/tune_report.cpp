@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "profiles/src/variants.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tools/command/output.hpp"
 #include "tuning/engine/summary.hpp"

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include <launchfit/errors.hpp>
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline tuning {

@@ -11,6 +11,7 @@
 
 #include "profiles/src/json_input.hpp"
 #include "support/file_lock.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/formats/digest.hpp"
 #include "tuning/formats/json_output.hpp"

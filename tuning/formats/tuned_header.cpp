@@ -6,6 +6,7 @@
 #include <set>
 
 #include "profiles/src/variants.hpp"
+#include "support/join.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
 #include "tuning/formats/digest.hpp"

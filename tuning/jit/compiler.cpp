@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <launchfit/errors.hpp>
+#include "support/join.hpp"
 #include "tuning/formats/digest.hpp"
 #include "tuning/jit/nvcc.hpp"
 #include "tuning/jit/nvrtc.hpp"

@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/jit/signature.hpp"
 #include "tuning/jit/variables.hpp"

@@ -5,6 +5,7 @@
 #include <launchfit/errors.hpp>
 #include "gpu/shared_library.hpp"
 #include "support/files.hpp"
+#include "support/join.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "tuning/jit/compiler_output.hpp"

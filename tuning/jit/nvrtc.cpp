@@ -8,6 +8,7 @@
 
 #include <launchfit/errors.hpp>
 #include "gpu/nvrtc_library.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/jit/compiler_output.hpp"
 #include "tuning/jit/host_headers.hpp"

@@ -7,6 +7,7 @@
 
 #include <launchfit/errors.hpp>
 #include "service/device/platform.hpp"
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/expression/tokens.hpp"
 #include "tuning/jit/source_text.hpp"

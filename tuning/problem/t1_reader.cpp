@@ -4,6 +4,7 @@
 #include <map>
 
 #include "profiles/src/json_input.hpp"
+#include "support/join.hpp"
 #include "tuning/problem/building.hpp"
 #include "tuning/problem/t1_arguments.hpp"
 

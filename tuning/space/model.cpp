@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "support/join.hpp"
 #include "support/text.hpp"
 
 namespace launchfit::detail::inline tuning {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <future>
 
+#include "support/join.hpp"
 #include "support/text.hpp"
 #include "tuning/check/on_gpu/texture_layout.hpp"
 #include "tuning/problem/fills.hpp"

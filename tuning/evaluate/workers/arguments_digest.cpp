@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "profiles/src/variants.hpp"
+#include "support/join.hpp"
 #include "tuning/check/on_gpu/texture_layout.hpp"
 #include "tuning/formats/digest.hpp"
 #include "tuning/problem/fills.hpp"
