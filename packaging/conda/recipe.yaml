@@ -11,8 +11,10 @@ source:
 build:
   skip: not linux
   script:
-    # The package's build folder also gives the libraries, the headers and the command.
     - export CMAKE_GENERATOR=Ninja CUDAHOSTCXX=$CXX
+    # conda-forge names older GPUs than the demo supports.
+    - unset CUDAARCHS
+    # The package's build folder also gives the libraries, the headers and the command.
     - >-
       $PYTHON -m pip wheel . --no-deps --no-build-isolation --wheel-dir dist -Cbuild-dir=build-conda
       -Cbuild.targets=all -Ccmake.define.CMAKE_INSTALL_LIBDIR=lib
