@@ -41,6 +41,7 @@ requirements:
     - cuda-nvrtc-dev
     - cuda-version ${{ cuda_compiler_version }}.*
     - eigen >=3.4,<4
+    - fmt
     - nanobind >=2.9,<4
     - nlohmann_json >=3.11
     - pip
