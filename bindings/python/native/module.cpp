@@ -57,10 +57,10 @@ void bind_module(nb::module_& module) {
 
 ProblemSize problem_size_of(nb::handle size) {
   if (size.is_none()) return {};
-  if (std::int64_t items = 0; !nb::isinstance<nb::tuple>(size) && nb::try_cast(size, items))
+  if (std::int64_t items = 0; PyIndex_Check(size.ptr()) != 0 && nb::try_cast(size, items))
     return items;
   std::vector<std::int64_t> axes;
-  if (!nb::try_cast(size, axes) || axes.empty() || axes.size() > 3)
+  if (nb::isinstance<nb::str>(size) || !nb::try_cast(size, axes) || axes.empty() || axes.size() > 3)
     throw nb::type_error("a size is None, an integer, or a sequence of up to three integers");
   axes.resize(3, 1);
   return {axes[0], axes[1], axes[2]};
