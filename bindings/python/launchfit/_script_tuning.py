@@ -9,9 +9,10 @@ from typing import Any
 from ._cache import Cache
 from ._configurations import Point
 from ._errors import InputError, MismatchWarning, TuningError
+from ._files import load_profile
 from ._results import WRONG, Result, results_in, text_of
 from ._script_problem import ScriptProblem
-from ._tuning_run import Judge, run_tuning
+from ._tuning_run import PROFILE, Judge, run_tuning
 
 
 def failure_text(result: Result) -> str:
@@ -56,7 +57,7 @@ class ScriptTuning:
         self._has_reference = False
         self._winner: Point | None = None
         self.results: dict[Point, Result] = {}
-        self.device_name = ""
+        self.gpu: dict[str, str] = {}
 
     def check_with(
         self, answer: Sequence[Any] | None, atol: float, verify: Callable[..., Any] | None
@@ -67,7 +68,12 @@ class ScriptTuning:
     def _run(self, points: Sequence[Point], journal: Path, *flags: str | Path) -> dict[str, Any]:
         table = {point: self._table[point] for point in points}
         words = [*flags, "--device", str(self._device), "--journal", journal]
-        return run_tuning(self._problem, table, words, self._judge, self._quiet)
+        t4 = run_tuning(self._problem, table, words, self._judge, self._quiet)
+        self.gpu["device_name"] = t4["metadata"]["device"]
+        if (profile := self._problem.folder / PROFILE).exists():
+            capability = load_profile(profile)[0]["compute_capability"]
+            self.gpu["compute_capability"] = capability.replace(".", "")
+        return t4
 
     def search(self, flags: list[str | Path]) -> None:
         """Fills `results`, in the order of the space. At least one of them has a time."""
@@ -75,7 +81,6 @@ class ScriptTuning:
             flags = [*flags, "--history", self._cache.file]
         t4 = self._run(list(self._table), self._cache.journal, *flags)
         self.results = dict(sorted(results_in(t4, self._problem.space).items()))
-        self.device_name = t4["metadata"]["device"]
         if winner := t4["metadata"].get("winner"):
             self._winner = self._problem.space.point_of(winner["configuration"])
         if wrong := [

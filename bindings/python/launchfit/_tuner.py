@@ -1,13 +1,10 @@
 """`tune_kernel` and `run_kernel`, which take the arguments of Kernel Tuner's."""
 
-import json
 import math
-import subprocess
 import tempfile
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +12,6 @@ from ._cache import Cache
 from ._configurations import Geometry, Space
 from ._errors import InputError, TuningError
 from ._files import AnyPath
-from ._programs import COMMAND
 from ._results import TIMINGS, Result, add_metrics, results_in, text_of
 from ._script_problem import ScriptProblem
 from ._script_tuning import ScriptTuning, failure_text
@@ -84,13 +80,6 @@ def _try_metrics(configuration: Mapping[str, Any], metrics: Mapping[str, Any]) -
     add_metrics(Result(configuration, **timings, times=times, timestamp=""), metrics)
 
 
-def _describe_device(ordinal: int) -> dict[str, Any]:
-    words: list[str | Path] = [COMMAND, "device", "--json", "--index", str(ordinal)]
-    properties = json.loads(subprocess.check_output(words, stderr=subprocess.DEVNULL))
-    capability = f"{properties['major']}{properties['minor']}"
-    return {"compute_capability": capability, "device_properties": properties}
-
-
 def tune_kernel(
     kernel_name: str,
     kernel_source: AnyPath,
@@ -141,11 +130,7 @@ def tune_kernel(
     flags = _search_flags(strategy, strategy_options or {}, len(table))
     _try_metrics(space.configuration_at(next(iter(table))), metrics)
 
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name,
-        ThreadPoolExecutor() as pool,
-    ):
-        properties = pool.submit(_describe_device, device)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
         stored = Cache(cache or folder / "cache")
         problem = ScriptProblem(
@@ -159,7 +144,7 @@ def tune_kernel(
         for result in results:
             add_metrics(result, metrics)
         best = tuning.best(objective, is_maximised)
-        env = {"device_name": tuning.device_name, "kernel_name": kernel_name}
+        env: dict[str, Any] = tuning.gpu | {"kernel_name": kernel_name}
         env |= {"problem_size": problem_size, "objective": objective}
         stored.save(results, space, env)
 
@@ -174,7 +159,7 @@ def tune_kernel(
     }
     totals["total_time"] = 1e3 * (time.perf_counter() - started)
     chosen = {"compiler_options": compiler_options, "best_config": best}
-    return list(results), env | properties.result() | totals | chosen
+    return list(results), env | totals | chosen
 
 
 class _HasRunError(Exception):

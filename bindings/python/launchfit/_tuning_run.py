@@ -23,6 +23,9 @@ from ._script_problem import ScriptProblem
 
 Judge = Callable[[list[Any]], bool]
 
+# Where a run that has a winner leaves it, in the problem's folder.
+PROFILE = "sizes.json"
+
 # For one launch.
 _DEADLINE_SECONDS = 60
 
@@ -97,14 +100,14 @@ def run_tuning(
     folder = problem.folder
     file = problem.write(table, _ASKING_COMMAND)
     results = folder / "results.json"
-    for old in results, folder / "sizes.json":
+    for old in results, folder / PROFILE:
         old.unlink(missing_ok=True)
     words: list[str | Path] = [
         COMMAND,
         "tune",
         file,
         "-o",
-        folder / "sizes.json",
+        folder / PROFILE,
         "--results",
         results,
     ]
