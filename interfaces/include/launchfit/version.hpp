@@ -4,8 +4,8 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum)
 #define LAUNCHFIT_VERSION_MAJOR 0
-#define LAUNCHFIT_VERSION_MINOR 1
+#define LAUNCHFIT_VERSION_MINOR 2
 #define LAUNCHFIT_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 
-#define LAUNCHFIT_VERSION_STRING "0.1.0"
+#define LAUNCHFIT_VERSION_STRING "0.2.0"

@@ -35,7 +35,7 @@ typedef enum launchfit_status {
   LAUNCHFIT_ERROR_OTHER = 10
 } launchfit_status;
 
-/* Of the library that is loaded, such as "0.1.0". */
+/* Of the library that is loaded, such as "0.2.0". */
 const char* launchfit_version(void);
 
 /* Why the calling thread's last failed call failed; "" if none has. Valid until another fails. */

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(spectrum LANGUAGES CXX CUDA)
+find_package(launchfit REQUIRED COMPONENTS service)
+add_executable(after after.cu)
+target_link_libraries(after PRIVATE launchfit::service)

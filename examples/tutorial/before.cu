@@ -1,0 +1,32 @@
+// Adds up the spectrum of many events, and prints the count in its highest bin.
+
+#include <chrono>
+#include <cstdio>
+
+#include "kernels.cuh"
+
+int main() {
+  constexpr int count = 4'000'037;
+  constexpr int events = 10'000;
+  float* energies = nullptr;
+  int* bins = nullptr;
+  int* peak = nullptr;
+  cudaMalloc(&energies, count * sizeof(float));
+  cudaMalloc(&bins, bin_count * sizeof(int));
+  cudaMalloc(&peak, sizeof(int));
+  cudaMemset(bins, 0, bin_count * sizeof(int));
+
+  int highest = 0;
+  const auto start = std::chrono::steady_clock::now();
+  for (int event = 0; event < events; ++event) {
+    calibrate<<<(count + 255) / 256, 256>>>(energies, count, event);
+    histogram<<<(count + 255) / 256, 256>>>(bins, energies, count);
+    find_peak<<<1, peak_threads>>>(peak, bins);
+    if (const cudaError_t error = cudaMemcpy(&highest, peak, sizeof(int), cudaMemcpyDefault)) {
+      std::fprintf(stderr, "%s\n", cudaGetErrorString(error));
+      return 1;
+    }
+  }
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  std::printf("peak %d, in %.2f s\n", highest, time.count());
+}
