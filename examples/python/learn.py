@@ -19,7 +19,7 @@ COUNT, EVENTS = 20_000_000, 10_000
 # A service that learns is best made before CUDA starts.
 with launchfit.Service(learn=True) as service:
     count_bins = cupy.RawKernel(SOURCE, "count_bins")
-    kernel = service.add_kernel("CountBins", 0, count_bins)
+    kernel = service.add_kernel("CountBins", 0, count_bins, own_block=256)
     values = cupy.random.random(COUNT, dtype=cupy.float32)
     bins = cupy.zeros(4096, cupy.int32)
     print("at first:", kernel.best(COUNT))

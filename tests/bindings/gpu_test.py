@@ -30,7 +30,20 @@ def library():
 def test_a_cupy_kernel_learns():
     subprocess.run([sys.executable, EXAMPLES / "python/learn.py"], check=True)
     (entry,) = launchfit.load_profile("sizes.json")
-    assert "learned" in [band.get("origin") for band in entry["kernels"][0]]
+    (band,) = entry["kernel_info"][0]["sized_bands"]
+    assert band["origin"] == "learned"
+    assert band["grid_x"] * band["block_x"] < 20_000_000  # Its own grid has a thread for each item.
+
+
+@pytest.mark.parametrize(
+    "lang, options, flushes",
+    [("CUPY", None, True), ("CUPY", ["--ftz=false"], False), (None, None, False)],
+)
+def test_denormals_are_flushed_as_in_the_scripts_back_end(lang, options, flushes):
+    source = "__global__ void halve(float* x) { if (threadIdx.x == 0) *x *= 0.5f; }"
+    call = "halve", source, 1, [np.full(1, np.finfo("f").tiny)], {"block_size_x": 32}
+    (halved,) = launchfit.run_kernel(*call, lang=lang, compiler_options=options)
+    assert (halved[0] == 0) == flushes
 
 
 def test_the_manuals_blocks_run():

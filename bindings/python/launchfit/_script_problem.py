@@ -78,12 +78,10 @@ class ScriptProblem:
         arguments: Sequence[Any],
         space: Space,
         geometry: Geometry,
-        compiler_options: Sequence[str] | None,
+        compiler_options: Sequence[str],
     ) -> None:
         if not isinstance(arguments, list | tuple):
             raise TypeError("arguments must be a list, in the order of the kernel's parameters")
-        if isinstance(compiler_options, str):
-            raise TypeError("compiler_options must be a list of strings")
         self.folder = folder
         self.space = space
         self.arguments = [on_host(each, f"arguments[{i}]") for i, each in enumerate(arguments)]
@@ -93,7 +91,7 @@ class ScriptProblem:
         }
         self._textures: list[str] = []
         self._source = self._source_file(kernel_source)
-        options = self._with_absolute_paths(compiler_options or [])
+        options = self._with_absolute_paths(compiler_options)
         self._options = [*options, "-I", os.getcwd()]
         block = []
         for name, extent in geometry.default_block.items():

@@ -45,6 +45,17 @@ def _check_call(function: str, others: Mapping[str, Any], lang: str | None) -> N
         raise InputError(f"lang is {lang!r}, and only CUDA kernels can be tuned")
 
 
+def _options_for(lang: str | None, given: Sequence[str] | None) -> list[str]:
+    """CuPy flushes denormals in all that it compiles, which changes both results and times."""
+    if isinstance(given, str):
+        raise TypeError("compiler_options must be a list of strings")
+    options = list(given or [])
+    is_set = any(option.startswith(("-ftz", "--ftz")) for option in options)
+    if (lang or "").upper() == "CUPY" and not is_set:
+        options.append("--ftz=true")
+    return options
+
+
 def _search_flags(strategy: str | None, options: Mapping[str, Any], count: int) -> list[str | Path]:
     if strategy in (None, "brute_force"):
         search, budget = "exhaustive", count
@@ -133,8 +144,9 @@ def tune_kernel(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
         stored = Cache(cache or folder / "cache")
+        options = _options_for(lang, compiler_options)
         problem = ScriptProblem(
-            folder, kernel_name, kernel_source, arguments, space, geometry, compiler_options
+            folder, kernel_name, kernel_source, arguments, space, geometry, options
         )
         problem.add_variables(cmem_args or {}, texmem_args or {})
         tuning = ScriptTuning(problem, table, stored, device, quiet)
@@ -206,8 +218,9 @@ def run_kernel(
     geometry = Geometry(problem_size, divisors, block_size_names, smem_args or {})
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
+        options = _options_for(lang, compiler_options)
         problem = ScriptProblem(
-            folder, kernel_name, kernel_source, arguments, space, geometry, compiler_options
+            folder, kernel_name, kernel_source, arguments, space, geometry, options
         )
         problem.add_variables(cmem_args or {}, texmem_args or {})
         problem.judge(range(len(arguments)))
