@@ -35,9 +35,7 @@ class LimitsChecker {
   }
 
   /// Otherwise few blocks leave work undone, as in a kernel with a block for each row.
-  bool loops(std::size_t launch) {
-    return experiments_.takes_longer(launch, {.grid = SizeRule::Grid::Few}, {});
-  }
+  bool loops(std::size_t launch) { return experiments_.is_slower_with_few_blocks(launch); }
 
   bool passes(SizeRule rule) {
     rule.shared_bytes_per_thread = limits_.shared_bytes_per_thread;

@@ -63,6 +63,15 @@ bool Experiments::takes_longer(std::size_t launch, const SizeRule& slow, const S
          std::max(least_ratio * short_us, short_us + least_gap_us);
 }
 
+bool Experiments::is_slower_with_few_blocks(std::size_t launch) {
+  constexpr SizeRule few{.grid = SizeRule::Grid::Few};
+  // Where each block has a large fixed cost, as in a histogram, a huge own grid is slow too.
+  constexpr SizeRule moderate{.grid = SizeRule::Grid::Blocks, .amount = 256};
+  return takes_longer(launch, few, {}) ||
+         (static_cast<double>(blocks_of(launches()[launch].own)) > moderate.amount &&
+          on_launch(launch, moderate).is_same() && takes_longer(launch, few, moderate));
+}
+
 std::vector<std::vector<double>> Experiments::times_us(std::span<const SizeRule> rules,
                                                        int rounds) {
   std::vector sums(rules.size(), std::vector<double>(static_cast<std::size_t>(rounds)));

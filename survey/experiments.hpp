@@ -25,6 +25,10 @@ class Experiments {
   /// Whether that launch takes clearly longer by `slow` than by `fast`.
   [[nodiscard]] bool takes_longer(std::size_t launch, const SizeRule& slow, const SizeRule& fast);
 
+  /// The sign of a loop over the grid. A kernel that has none can only get faster with fewer
+  /// blocks.
+  bool is_slower_with_few_blocks(std::size_t launch);
+
   /// For each rule and round, the weighted sum over the launches. Empty if any fails.
   [[nodiscard]] std::vector<std::vector<double>> times_us(std::span<const SizeRule> rules,
                                                           int rounds);

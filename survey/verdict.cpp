@@ -36,13 +36,12 @@ bool shows_lost_work(Experiments& experiments, std::size_t launch) {
   return digests.size() == 3;
 }
 
-/// A kernel that has no loop can only get faster with fewer blocks.
 bool shows_looping(Experiments& experiments, std::size_t launch) {
   const ReplayedLaunch& replayed = experiments.launches()[launch];
   const bool has_several_axes = dimensions_of(grid_extent(replayed.own)) > 1;
   return blocks_of(replayed.own) > 1 &&
          replayed.changed_words >= (has_several_axes ? telling_words : 1) &&
-         experiments.takes_longer(launch, few_blocks_rule, {});
+         experiments.is_slower_with_few_blocks(launch);
 }
 
 SizeFinding finding_of(SizeVerdict verdict, std::string reason, const Experiments& experiments,

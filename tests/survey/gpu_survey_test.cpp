@@ -54,7 +54,7 @@ class GpuSurvey : public WithCommand {
                              "changes_nothing_at_first", "sparse_first", "one_flag", "scatter",
                              "on_threads", "in_child"})
       expect_free(name, "thread_per_item");
-    for (const char* name : {"stride_scale", "dot(", "cooperative"})
+    for (const char* name : {"stride_scale", "dot(", "wide_histogram", "cooperative"})
       expect_free(name, "grid_stride");
     expect_free("one_row_first", "block_per_item");
     EXPECT_EQ(kernel("dot(")["needed_rounding"], true);

@@ -37,6 +37,17 @@ __global__ void dot(float* total, const float* x, int n) {
   if (lane() % 32 == 0) atomicAdd(total, sum);
 }
 
+/// With a thread for each item, its blocks' fixed cost makes it as slow as with a few blocks.
+__global__ void wide_histogram(int* bins, const int* values, int n) {
+  __shared__ int own[8192];
+  for (int bin = lane(); bin < 8192; bin += block_threads()) own[bin] = 0;
+  __syncthreads();
+  for (int i = thread_index(); i < n; i += all_threads())
+    atomicAdd(&own[(i + values[i]) & 8191], 1);
+  __syncthreads();
+  for (int bin = lane(); bin < 8192; bin += block_threads()) atomicAdd(&bins[bin], own[bin]);
+}
+
 __device__ void sum_row(float* sums, const float* rows, int width, int height) {
   __shared__ float total;
   const int row = static_cast<int>(blockIdx.x);
@@ -266,6 +277,7 @@ void run_free_kernels() {
   print_checksum("image", image, 1001 * 501);
 
   int* values = integers(items);
+  wide_histogram<<<blocks_for(items), 256>>>(zeros(8192), values, items);
   box_3d<<<dim3(13, 13, 25), dim3(8, 8, 4)>>>(values, 99);
   for (const int count : {3, items}) sparse_first<<<blocks_for(items), 256>>>(values, count);
   one_flag<<<blocks_for(items), 256>>>(values, array_of<int>(items, [](int i) { return i == 3; }),

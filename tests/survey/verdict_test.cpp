@@ -81,6 +81,12 @@ TEST(Verdicts, ALoopNeedsASignThatFewBlocksDoTheWork) {
             SizeVerdict::ThreadPerItem);
 }
 
+TEST(Verdicts, ALoopIsFoundThoughItsOwnGridIsAsSlowAsFewBlocks) {
+  // 16 blocks take 64 steps, and so do the own grid's 32 waves.
+  EXPECT_EQ(Surveyed(strided, {{1000, 8, 8000}}).finding.verdict, SizeVerdict::GridStride);
+  EXPECT_EQ(Surveyed(per_item, {{1000, 8, 100}}).finding.verdict, SizeVerdict::Unknown);
+}
+
 TEST(Verdicts, AStrideThatIsCompiledInKeepsItsBlock) {
   const Surveyed surveyed{[](Thread& thread) {
                             thread.lanes = 256;
