@@ -116,6 +116,9 @@ function(launchfit_embed target name file)
             -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     DEPENDS ${file} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     VERBATIM)
-  target_sources(${target} PRIVATE ${header})
+  # As one of the target's own sources, it would hold up their compiling until every library that
+  # the target links had been built.
+  add_custom_target(launchfit_embed_${name} DEPENDS ${header})
+  add_dependencies(${target} launchfit_embed_${name})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

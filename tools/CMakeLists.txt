@@ -21,15 +21,19 @@ launchfit_embed(launchfit_demo clustering_resources ${report})
 target_link_libraries(launchfit_demo PUBLIC launchfit::service launchfit_clustering launchfit_internals)
 
 launchfit_sources(sources command)
-add_executable(launchfit_command ${sources})
+# The objects are a target of their own, so that compiling them need not wait for the worker.
+add_library(launchfit_command_objects OBJECT ${sources})
+launchfit_internal(launchfit_command_objects)
+launchfit_join_sources(launchfit_command_objects)
+# Nothing here is hot, and the argument parser is slow to optimise.
+target_compile_options(launchfit_command_objects PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(launchfit_command_objects PUBLIC launchfit_demo launchfit_report launchfit_survey CLI11::CLI11)
+
+add_executable(launchfit_command)
 add_dependencies(launchfit_command launchfit_worker)
 if(TARGET launchfit_capture)
   add_dependencies(launchfit_command launchfit_capture)
 endif()
-launchfit_internal(launchfit_command)
-launchfit_join_sources(launchfit_command)
-# Nothing here is hot, and the argument parser is slow to optimise.
-target_compile_options(launchfit_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(launchfit_command PROPERTIES OUTPUT_NAME launchfit)
-target_link_libraries(launchfit_command PRIVATE launchfit_demo launchfit_report launchfit_survey CLI11::CLI11)
+target_link_libraries(launchfit_command PRIVATE launchfit_command_objects)
 launchfit_install(launchfit_command)
