@@ -7,9 +7,13 @@
 
 #include "kernels.cuh"
 
-int main() {
+int main() try {
   launchfit::Service service{launchfit::load_options()};
-  const launchfit::KernelHandle handle = service.add_kernel("histogram", 0, histogram);
+  const launchfit::LaunchConfiguration old_sizes{/*grid*/ 0, 0, 0, /*block*/ 256, 1, 1};
+  launchfit::KernelLimits per_item;
+  per_item.coverage = launchfit::Coverage::ThreadPerItem;
+  const auto calibrating = service.add_kernel("calibrate", 0, calibrate, per_item, old_sizes);
+  const auto counting = service.add_kernel("histogram", 0, histogram, {}, old_sizes);
 
   constexpr int count = 4'000'037;
   constexpr int events = 10'000;
@@ -24,8 +28,9 @@ int main() {
   int highest = 0;
   const auto start = std::chrono::steady_clock::now();
   for (int event = 0; event < events; ++event) {
-    calibrate<<<(count + 255) / 256, 256>>>(energies, count, event);
-    const launchfit::Launch launch = handle.lookup(count);
+    launchfit::Launch launch = calibrating.lookup(count);
+    calibrate<<<launch.grid_x, launch.block_x>>>(energies, count, event);
+    launch = counting.lookup(count);
     histogram<<<launch.grid_x, launch.block_x>>>(bins, energies, count);
     find_peak<<<1, peak_threads>>>(peak, bins);
     if (const cudaError_t error = cudaMemcpy(&highest, peak, sizeof(int), cudaMemcpyDefault)) {
@@ -36,4 +41,7 @@ int main() {
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   std::printf("peak %d, in %.2f s\n", highest, time.count());
   service.finalize();
+} catch (const launchfit::Error& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }
