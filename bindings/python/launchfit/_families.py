@@ -16,7 +16,9 @@ class KernelChoice(NamedTuple):
     """What a call ran with, or what won a tuning."""
 
     parameters: dict[str, bool | int | float | str]
+    """The family's configuration."""
     origin: str
+    """Such as `tuned`, or `borrowed` for a prediction from other shapes."""
 
 
 def _axes_for(shape: Sequence[int], axes: Sequence[int] | None) -> tuple[int, ...]:

@@ -16,6 +16,7 @@ from ._programs import COMMAND
 AnyPath = str | os.PathLike[str]
 
 SHIPPED_PROFILES = Path(__file__).parent / "profiles"
+"""The folder of the profiles that come with Launchfit, for `kernel_size_input`."""
 
 
 def load_profile(file: AnyPath) -> list[dict[str, Any]]:
@@ -40,6 +41,7 @@ class Report:
     """One whole HTML page. A notebook shows it."""
 
     html: str = field(repr=False)
+    """Its text."""
 
     def _repr_html_(self) -> str:
         return (

@@ -95,6 +95,7 @@ class Service:
         )
 
     def find_kernel(self, tool: str, index: int = 0) -> _native.Kernel:
+        """A kernel that has been registered. Raises UnknownKernelError for any other."""
         return self._native.find_kernel(tool, index)
 
     def finalize(self) -> bool:

@@ -65,7 +65,9 @@ class CompiledVariant:
         self._native = native
         self._declared = [_Declared(*each) for each in declared]
         self.parameters = native.parameters()
+        """The configuration that it was compiled with."""
         self.sizes = native.sizes()
+        """The block and grid that it is launched with, and their origin."""
 
     def launch(self, *arguments: Any, stream: Any = None) -> None:
         """Queues the kernel, once its arguments agree with the problem file.

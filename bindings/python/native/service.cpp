@@ -16,16 +16,22 @@ Launch answer_of(const KernelHandle& kernel, nb::handle size, int shared_bytes) 
 
 void bind_kernel(nb::module_& module) {
   nb::class_<Launch>(module, "Launch", "The sizes of one launch, and where they came from.")
-      .def_prop_ro("grid",
-                   [](const Launch& sizes) {
-                     return nb::make_tuple(sizes.grid_x, sizes.grid_y, sizes.grid_z);
-                   })
-      .def_prop_ro("block",
-                   [](const Launch& sizes) {
-                     return nb::make_tuple(sizes.block_x, sizes.block_y, sizes.block_z);
-                   })
-      .def_ro("shared_bytes", &Launch::shared_bytes)
-      .def_prop_ro("origin", [](const Launch& sizes) { return to_string(sizes.origin); })
+      .def_prop_ro(
+          "grid",
+          [](const Launch& sizes) {
+            return nb::make_tuple(sizes.grid_x, sizes.grid_y, sizes.grid_z);
+          },
+          "Blocks along x, y and z.")
+      .def_prop_ro(
+          "block",
+          [](const Launch& sizes) {
+            return nb::make_tuple(sizes.block_x, sizes.block_y, sizes.block_z);
+          },
+          "Threads of a block along x, y and z.")
+      .def_ro("shared_bytes", &Launch::shared_bytes, "The dynamic shared memory to launch with.")
+      .def_prop_ro(
+          "origin", [](const Launch& sizes) { return to_string(sizes.origin); },
+          "Such as `occupancy`, `learned` or `file`.")
       .def("__repr__", [](const Launch& sizes) {
         return "<Launch " + profiles::describe(sizes) + ", " + to_string(sizes.origin) + ">";
       });

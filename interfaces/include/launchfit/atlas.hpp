@@ -13,4 +13,5 @@ class Service;
 }
 #endif
 
+/// ATLAS's name for the service.
 using GPUKernelSizeOptimizerSvc = launchfit::Service;

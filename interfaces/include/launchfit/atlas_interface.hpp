@@ -5,5 +5,7 @@
 
 #include <launchfit/optimizer.hpp>
 
+/// ATLAS's name for the six sizes.
 using CUDAKernelLaunchConfiguration = launchfit::LaunchConfiguration;
+/// ATLAS's name for the interface.
 using IGPUKernelSizeOptimizer = launchfit::IKernelSizeOptimizer;

@@ -8,11 +8,13 @@
 
 namespace launchfit {
 
+/// The first value between `<<<` and `>>>`.
 inline dim3 grid_of(const LaunchConfiguration& sizes) {
   return {static_cast<unsigned>(sizes.grid_x), static_cast<unsigned>(sizes.grid_y),
           static_cast<unsigned>(sizes.grid_z)};
 }
 
+/// The second value between `<<<` and `>>>`.
 inline dim3 block_of(const LaunchConfiguration& sizes) {
   return {static_cast<unsigned>(sizes.block_x), static_cast<unsigned>(sizes.block_y),
           static_cast<unsigned>(sizes.block_z)};

@@ -20,6 +20,7 @@ class SharedBytes {
           "SharedBytes is negative or too large; give the bytes that one block needs");
   }
 
+  /// The number of bytes.
   constexpr operator int() const { return bytes_; }
 
  private:
@@ -30,6 +31,7 @@ class SharedBytes {
 class KernelHandle {
  public:
   KernelHandle() = default;
+  /// Not public API.
   explicit KernelHandle(const detail::KernelLookup& kernel) : kernel_(&kernel) {}
 
   /// A legal launch for `size` with `dynamic_memory` bytes of shared memory per block. While the

@@ -10,9 +10,9 @@ namespace launchfit {
 
 /// What a launch needs besides its kernel, its sizes and its arguments.
 struct LaunchRequest {
-  ProblemSize size{};
-  CUstream_st* stream = nullptr;
-  int dynamic_memory = 0;
+  ProblemSize size{};             ///< The items to work on. A `ThreadPerItem` kernel needs it.
+  CUstream_st* stream = nullptr;  ///< Null for the default stream.
+  int dynamic_memory = 0;         ///< Bytes of dynamic shared memory per block.
 };
 
 #ifdef __CUDACC__

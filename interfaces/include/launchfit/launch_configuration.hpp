@@ -4,19 +4,21 @@ namespace launchfit {
 
 /// Grid and block sizes. All zeros means that the kernel asked for is not registered.
 struct LaunchConfiguration {
-  int grid_x = 0;
-  int grid_y = 0;
-  int grid_z = 0;
-  int block_x = 0;
-  int block_y = 0;
-  int block_z = 0;
+  int grid_x = 0;   ///< Blocks along x.
+  int grid_y = 0;   ///< Blocks along y.
+  int grid_z = 0;   ///< Blocks along z.
+  int block_x = 0;  ///< Threads of a block along x.
+  int block_y = 0;  ///< Threads of a block along y.
+  int block_z = 0;  ///< Threads of a block along z.
 };
 
+/// Whether all six sizes are equal.
 constexpr bool operator==(const LaunchConfiguration& a, const LaunchConfiguration& b) {
   return a.grid_x == b.grid_x && a.grid_y == b.grid_y && a.grid_z == b.grid_z &&
          a.block_x == b.block_x && a.block_y == b.block_y && a.block_z == b.block_z;
 }
 
+/// Whether any of the six sizes differs.
 constexpr bool operator!=(const LaunchConfiguration& a, const LaunchConfiguration& b) {
   return !(a == b);
 }
@@ -51,7 +53,7 @@ constexpr const char* to_string(Origin origin) {
 /// Everything that goes between `<<<` and `>>>` but the stream, and where it came from.
 struct Launch : LaunchConfiguration {
   int shared_bytes = 0;  ///< Dynamic shared memory: the amount asked for plus the per-thread part.
-  Origin origin = Origin::Occupancy;
+  Origin origin = Origin::Occupancy;  ///< Where the sizes came from.
 };
 
 }  // namespace launchfit

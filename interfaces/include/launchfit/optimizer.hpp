@@ -19,10 +19,14 @@ namespace launchfit {
 /// reads as the empty name, which every call refuses.
 class ToolName {
  public:
+  /// From a literal, or another text that ends in a null.
   constexpr ToolName(const char* name) : view_(name == nullptr ? "" : name) {}
+  /// From a view.
   constexpr ToolName(std::string_view name) : view_(name) {}
+  /// From a string.
   ToolName(const std::string& name) : view_(name) {}
 
+  /// The name. It is valid as long as what it was made from.
   [[nodiscard]] constexpr std::string_view view() const { return view_; }
 
  private:
@@ -88,6 +92,7 @@ class ForwardingOptimizer;
 /// to its default.
 class IKernelSizeOptimizer {
  public:
+  /// Values that a registration may give in place of a size.
   enum SpecialSizeHints {
     CooperativeLaunch = -1,  ///< As a grid hint: the whole grid must be resident at once.
   };
@@ -202,11 +207,14 @@ class IKernelSizeOptimizer {
   virtual LaunchConfiguration get_launch_configuration(ToolName name, int number = 0,
                                                        int dynamic_memory = 0) const = 0;
 
+  /// Whether the GPU has cooperative launches, and `OverrideCooperativeGroups` is off.
   [[nodiscard]] virtual bool can_use_cooperative_groups() const = 0;
+  /// Whether kernels on this GPU may launch other kernels.
   [[nodiscard]] virtual bool can_use_dynamic_parallelism() const = 0;
 
   /// The `UseMinimalKernelSizes` option, for tools that have such a mode. Makes no CUDA call.
   [[nodiscard]] virtual bool should_use_minimal_kernel_sizes() const = 0;
+  /// Another name for `should_use_minimal_kernel_sizes`.
   [[nodiscard]] bool use_minimal_kernel_sizes() const { return should_use_minimal_kernel_sizes(); }
 
   /// The parameters that were tuned under that name and index, and their sizes for `size`. For a
@@ -226,8 +234,8 @@ class IKernelSizeOptimizer {
   }
 
  private:
-  friend detail::StoreAccess;
-  friend ForwardingOptimizer;
+  friend struct detail::StoreAccess;
+  friend class ForwardingOptimizer;
 
   /// It must stay the first data member in every release.
   const std::uint64_t layout_ = detail::current_layout();

@@ -22,14 +22,20 @@ namespace launchfit {
 /// A parameter's value: a boolean, an integer, a real number or a string.
 class Value {
  public:
+  /// What it may hold.
   using Held = std::variant<bool, std::int64_t, double, std::string>;
 
+  /// A boolean.
   Value(bool flag) : held_(flag) {}
+  /// An integer of any type, which is held in 64 bits.
   // NOLINTNEXTLINE(modernize-use-constraints): this header is C++17.
   template <typename Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   Value(Integer number) : held_(static_cast<std::int64_t>(number)) {}
+  /// A real number.
   Value(double number) : held_(number) {}
+  /// A string.
   Value(std::string text) : held_(std::move(text)) {}
+  /// A string. A null pointer gives the empty one.
   Value(const char* text) : held_(std::string{text == nullptr ? "" : text}) {}
   /// Without this, a pointer would silently become a boolean.
   // NOLINTNEXTLINE(modernize-use-constraints)
@@ -57,6 +63,7 @@ class Value {
     return std::visit([](const auto& held) { return text_of(held); }, held_);
   }
 
+  /// The value in the type that it was given in, for `std::visit`.
   [[nodiscard]] const Held& held() const { return held_; }
 
   /// Numbers are equal whatever their type.
@@ -65,6 +72,7 @@ class Value {
     const std::optional<std::int64_t> whole = a.try_as<std::int64_t>();
     return whole && whole == b.try_as<std::int64_t>();
   }
+  /// The opposite of `==`.
   friend bool operator!=(const Value& a, const Value& b) { return !(a == b); }
 
  private:
@@ -100,13 +108,16 @@ class Value {
 /// One configuration: a value for each parameter that exists in it.
 class Parameters {
  public:
+  /// A parameter's name and value.
   using Item = std::pair<std::string, Value>;
 
   Parameters() = default;
+  /// As in `{{"block", 256}, {"method", "atomic"}}`.
   Parameters(std::initializer_list<Item> items) {
     for (const Item& item : items) set(item.first, item.second);
   }
 
+  /// Adds the parameter, or replaces its value.
   void set(std::string_view name, Value value) {
     for (Item& item : items_) {
       if (item.first != name) continue;
@@ -144,9 +155,13 @@ class Parameters {
     return all;
   }
 
+  /// The first item. Items are in the order in which they were added.
   [[nodiscard]] auto begin() const { return items_.begin(); }
+  /// Past the last item.
   [[nodiscard]] auto end() const { return items_.end(); }
+  /// The number of parameters.
   [[nodiscard]] std::size_t size() const { return items_.size(); }
+  /// Whether there are none.
   [[nodiscard]] bool empty() const { return items_.empty(); }
 
   /// Order does not count.
@@ -154,6 +169,7 @@ class Parameters {
     // NOLINTNEXTLINE(modernize-use-ranges): this header is C++17.
     return std::is_permutation(a.begin(), a.end(), b.begin(), b.end());
   }
+  /// The opposite of `==`.
   friend bool operator!=(const Parameters& a, const Parameters& b) { return !(a == b); }
 
  private:

@@ -18,10 +18,11 @@ class VariantCache;
 }  // namespace kernels
 }  // namespace detail
 
+/// How each family is tuned.
 struct KernelLibraryOptions {
-  TuningOptions transpose{};
-  TuningOptions helmholtz{};
-  TuningOptions smm{};
+  TuningOptions transpose{};  ///< For transposes.
+  TuningOptions helmholtz{};  ///< For the Helmholtz operator.
+  TuningOptions smm{};        ///< For stacks of small products.
 };
 
 /// Holds the compiled kernels, so it must outlive the work and the graphs that use them. Any thread
@@ -41,42 +42,45 @@ class KernelLibrary {
 /// What a call ran with, which lives as long as the library. `Origin::Borrowed` is a prediction
 /// from other shapes, and `Origin::Trial` the untimed first choice. No work gives no parameters.
 struct KernelChoice {
-  Parameters parameters{};
-  Origin origin = Origin::Trial;
+  Parameters parameters{};        ///< The family's configuration.
+  Origin origin = Origin::Trial;  ///< Where that came from.
 };
 
 /// The output's axes, fastest first. The input's are x, y, z.
 enum class Permutation { YXZ, ZXY, YZX, ZYX };
 
+/// The input of a transpose, and the order of its output.
 struct TransposeShape {
-  ProblemSize size{0};    ///< Leave z at 1 for a matrix.
-  int element_bytes = 4;  ///< 4, 8 or 16. Both arrays must be aligned to that.
-  Permutation permutation = Permutation::YXZ;
+  ProblemSize size{0};                         ///< Leave z at 1 for a matrix.
+  int element_bytes = 4;                       ///< 4, 8 or 16. Both arrays must be aligned to that.
+  Permutation permutation = Permutation::YXZ;  ///< The order of the output's axes.
 };
 
-/// An untuned shape takes the model's first choice.
+/// Copies the input with its axes in another order. An untuned shape takes the model's first
+/// choice.
 const KernelChoice& transpose(const KernelLibrary& library, const TransposeShape& shape,
                               const void* input, void* output, CUstream_st* stream = nullptr);
 
+/// The size of a mesh.
 struct HelmholtzShape {
-  int lx = 0;  ///< Points along an element's edge, from 2 to 12.
-  std::int64_t elements = 0;
+  int lx = 0;                 ///< Points along an element's edge, from 2 to 12.
+  std::int64_t elements = 0;  ///< Each has `lx` cubed points.
 };
 
 /// Point (i, j, k) of element e is at `i + lx * (j + lx * (k + lx * e))`.
 struct HelmholtzFields {
-  double* w = nullptr;
-  const double* u = nullptr;
-  const double* dx = nullptr;  ///< The derivative matrices: lx by lx, column-major.
-  const double* dy = nullptr;
-  const double* dz = nullptr;
-  const double* h1 = nullptr;
+  double* w = nullptr;          ///< The result.
+  const double* u = nullptr;    ///< The field that the operator is applied to.
+  const double* dx = nullptr;   ///< The derivative matrices: lx by lx, column-major.
+  const double* dy = nullptr;   ///< As `dx`, along y.
+  const double* dz = nullptr;   ///< As `dx`, along z.
+  const double* h1 = nullptr;   ///< The diffusion coefficient at each point.
   const double* g11 = nullptr;  ///< The geometric factors, a symmetric matrix G at each point.
-  const double* g22 = nullptr;
-  const double* g33 = nullptr;
-  const double* g12 = nullptr;
-  const double* g13 = nullptr;
-  const double* g23 = nullptr;
+  const double* g22 = nullptr;  ///< G(2, 2).
+  const double* g33 = nullptr;  ///< G(3, 3).
+  const double* g12 = nullptr;  ///< G(1, 2).
+  const double* g13 = nullptr;  ///< G(1, 3).
+  const double* g23 = nullptr;  ///< G(2, 3).
 };
 
 /// `w = D^T h1 G D u` in each element. An untuned shape is tuned first, and saved.
@@ -85,9 +89,9 @@ const KernelChoice& helmholtz(const KernelLibrary& library, const HelmholtzShape
 
 /// A is m by k, B is k by n, and C is m by n. Each is from 1 to 64.
 struct SmmShape {
-  int m = 0;
-  int n = 0;
-  int k = 0;
+  int m = 0;  ///< Rows of A and C.
+  int n = 0;  ///< Columns of B and C.
+  int k = 0;  ///< Columns of A, and rows of B.
 };
 
 /// A and C are column-major. B is stored transposed: B(l, j) is at `l * n + j`.
@@ -95,21 +99,22 @@ struct SmmStack {
   /// For each product, the offsets of its A, B and C, in elements and counted from 1. They are not
   /// checked. It is faster if equal offsets of C are together.
   const std::int32_t* triples = nullptr;
-  int count = 0;
-  const double* a = nullptr;
-  const double* b = nullptr;
-  double* c = nullptr;
+  int count = 0;              ///< The number of products.
+  const double* a = nullptr;  ///< All the A matrices.
+  const double* b = nullptr;  ///< All the B matrices.
+  double* c = nullptr;        ///< All the C matrices.
 };
 
 /// `C += A B` for each product, by atomic additions. An untuned shape is predicted from tuned ones.
 const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, const SmmStack& stack,
                         CUstream_st* stream = nullptr);
 
-// These tune now, on random data of their own, and the service saves and serves the winner.
-
-/// By default among the model's first five.
+/// Tunes now, on random data, by default among the model's first five. The service keeps the
+/// winner.
 TuningResult tune(const KernelLibrary& library, const TransposeShape& shape);
+/// Tunes now, on random data, by default among 48 candidates. The service keeps the winner.
 TuningResult tune(const KernelLibrary& library, const HelmholtzShape& shape);
+/// Tunes now, on random data, by default among 200 candidates. The service keeps the winner.
 TuningResult tune(const KernelLibrary& library, const SmmShape& shape);
 
 }  // namespace launchfit

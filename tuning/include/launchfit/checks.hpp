@@ -16,18 +16,19 @@ namespace launchfit {
 /// An array in GPU memory.
 struct Buffer {
   Buffer() = default;
+  /// The count is in elements.
   template <typename T>
   Buffer(T* first, std::size_t count) : data(first), bytes(count * sizeof(T)) {}
 
-  void* data = nullptr;
-  std::size_t bytes = 0;
+  void* data = nullptr;   ///< Its start.
+  std::size_t bytes = 0;  ///< Its length.
 };
 
 /// With all three at 0 the output must be exact. NaN never passes.
 struct Tolerance {
   /// Each element may be off by `absolute + relative * |expected|`.
   double absolute = 0;
-  double relative = 0;
+  double relative = 0;  ///< See `absolute`.
   /// Bounds `|output - expected| / |expected|` in the Euclidean norm. If it alone is set, single
   /// elements have no bound of their own.
   double norm = 0;

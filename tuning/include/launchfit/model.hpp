@@ -22,6 +22,7 @@ struct DeviceDescription;
 
 namespace launchfit::model {
 
+/// What the model knows of a GPU. It is cheap to copy.
 class Device {
  public:
   /// `V100`, `A100` or `H100`.
@@ -33,11 +34,11 @@ class Device {
   /// The calling thread's GPU. Throws DeviceError.
   static Device current(const IKernelSizeOptimizer& service);
 
-  [[nodiscard]] const std::string& name() const;
-  [[nodiscard]] bool is_recorded() const;        ///< Or else it is taken from a specification.
-  [[nodiscard]] int compute_capability() const;  ///< As 90.
-  [[nodiscard]] int sm_count() const;
-  [[nodiscard]] int l2_bytes() const;
+  [[nodiscard]] const std::string& name() const;  ///< As profiles spell it.
+  [[nodiscard]] bool is_recorded() const;         ///< Or else it is taken from a specification.
+  [[nodiscard]] int compute_capability() const;   ///< As 90.
+  [[nodiscard]] int sm_count() const;             ///< Its multiprocessors.
+  [[nodiscard]] int l2_bytes() const;             ///< The size of its L2 cache.
 
   /// Not public API.
   [[nodiscard]] const detail::DeviceDescription& description() const { return *description_; }
@@ -48,12 +49,14 @@ class Device {
   std::shared_ptr<const detail::DeviceDescription> description_;
 };
 
+/// What one block of a kernel needs.
 struct Block {
-  int threads = 0;
+  int threads = 0;       ///< Over all its axes.
   int registers = 0;     ///< Of each thread.
   int shared_bytes = 0;  ///< Static and dynamic.
 };
 
+/// How many blocks of a kernel an SM holds at once.
 struct Occupancy {
   int blocks_per_sm = 0;  ///< 0 if the device cannot run such a block.
   double fraction = 0;    ///< Of the warps that an SM can hold.
@@ -62,10 +65,11 @@ struct Occupancy {
 /// From NVIDIA's calculator.
 Occupancy occupancy(const Device& device, const Block& block);
 
+/// A wave is as many blocks as the GPU holds at once.
 struct Waves {
-  std::int64_t count = 0;
-  double tail = 0;        ///< How full the last one is, up to 1.
-  double efficiency = 0;  ///< How full they are on average.
+  std::int64_t count = 0;  ///< With the last one, however empty.
+  double tail = 0;         ///< How full the last one is, up to 1.
+  double efficiency = 0;   ///< How full they are on average.
 };
 
 /// How a grid passes through the device. The block must fit.
@@ -89,6 +93,7 @@ struct BankConflicts {
   int passes = 0;  ///< Of all phases together.
 };
 
+/// The conflicts of one access to shared memory.
 BankConflicts bank_conflicts(const WarpAccess& access);
 
 /// The axis along which a tiled kernel writes. The output's order, fastest first, is then (y, x, z)
@@ -98,18 +103,19 @@ enum class Leading { Y, Z };
 /// A kernel that reads an array along x, and writes it along another axis, through a tile in shared
 /// memory. Its threads walk the tile in the input's order, and then in the output's.
 struct TiledProblem {
-  ProblemSize size{1};
-  int element_bytes = 4;  ///< 4, 8 or 16.
-  Leading leading = Leading::Y;
+  ProblemSize size{1};           ///< The input's extents.
+  int element_bytes = 4;         ///< 4, 8 or 16.
+  Leading leading = Leading::Y;  ///< The axis that it writes along.
 };
 
 /// The fewest elements to add to the tile's pitch along the leading axis, for the fewest passes.
 int best_padding(const Extent& tile, int element_bytes, Leading leading = Leading::Y);
 
+/// One candidate for a `TiledProblem`.
 struct Tiling {
-  Extent tile{};
-  int rows = 0;  ///< Of 32 threads.
-  int padding = 0;
+  Extent tile{};         ///< The elements that one block moves.
+  int rows = 0;          ///< Of 32 threads.
+  int padding = 0;       ///< As `best_padding` gives it.
   int shared_bytes = 0;  ///< At most 48 KB.
   double cost = 0;       ///< Against an ideal copy's 1. It is for ranking, and is not a time.
 

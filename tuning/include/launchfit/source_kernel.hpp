@@ -92,8 +92,8 @@ struct SourceTuningOptions {
   std::optional<SearchOptions> search{};  ///< By default the problem file's searcher and budget.
   /// A file that records each result. A later call, or `launchfit tune`, goes on from there.
   std::filesystem::path journal{};
-  std::chrono::duration<double> deadline{10};  ///< For one launch.
-  std::chrono::duration<double> compile_deadline{120};
+  std::chrono::duration<double> deadline{10};           ///< For one launch.
+  std::chrono::duration<double> compile_deadline{120};  ///< For one compile.
   /// The program `launchfit-worker`. By default the one beside this program, or else on `PATH`.
   std::filesystem::path worker{};
   bool flush_l2 = false;  ///< Before every timed launch, as `--cold` does.

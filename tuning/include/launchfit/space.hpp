@@ -22,8 +22,8 @@ struct SpaceModel;
 
 /// Makes a parameter exist only where an earlier one has one of these values.
 struct OnlyIf {
-  std::string parameter{};
-  std::vector<Value> values{};
+  std::string parameter{};      ///< The earlier one's name.
+  std::vector<Value> values{};  ///< Its values under which the new one exists.
 };
 
 /// The configurations to choose from. Each parameter's first value is its default.
@@ -36,10 +36,13 @@ class Space {
 
   /// Not public API.
   explicit Space(std::shared_ptr<const detail::SpaceModel> model) : model_(std::move(model)) {}
+  /// Not public API.
   [[nodiscard]] const detail::SpaceModel& model() const { return *model_; }
 
+  /// Adds a parameter with these values. The first is its default.
   Space& add(std::string name, std::vector<Value> values, const OnlyIf& condition = {});
 
+  /// The same for a vector of numbers or strings.
   template <typename T>
   Space& add(std::string name, const std::vector<T>& values, const OnlyIf& condition = {}) {
     return add(std::move(name), std::vector<Value>(values.begin(), values.end()), condition);
@@ -67,6 +70,7 @@ class Space {
   /// Nothing if there are too many to count in a few seconds.
   [[nodiscard]] std::optional<std::uint64_t> count() const;
 
+  /// Whether that is one of its configurations.
   [[nodiscard]] bool contains(const Parameters& parameters) const;
 
   /// The first `most` configurations, starting with the default one.
