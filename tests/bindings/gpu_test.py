@@ -47,8 +47,8 @@ def test_denormals_are_flushed_as_in_the_scripts_back_end(lang, options, flushes
 
 
 def test_the_manuals_blocks_run():
-    page = (EXAMPLES.parent / "docs/python.md").read_text()
-    blocks = re.findall("^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    pages = "".join(page.read_text() for page in EXAMPLES.parent.glob("docs/**/*.md"))
+    blocks = re.findall("^```python\n(.*?)^```", pages, re.DOTALL | re.MULTILINE)
     assert blocks
     for block in blocks:
         subprocess.run([sys.executable, "-c", block], check=True)

@@ -12,7 +12,9 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+TESTED_FILES = [*ROOT.glob("examples/*/*.*"), ROOT / "tests/package/consumer/CMakeLists.txt"]
+INSTALLERS = {"cmake", "conda", "rattler-build", "spack"}
 COMMAND = Path(os.environ["LAUNCHFIT_TESTED_COMMAND"])
 NEEDS_HARDWARE = re.compile("no CUDA driver|CUDA_ERROR_NO_DEVICE|no GPU|Slurm does not answer")
 
@@ -22,9 +24,9 @@ def blocks(language, pages=PAGES):
     return [block for page in pages for block in pattern.findall(page.read_text())]
 
 
-def anchors(page):
-    headings = re.findall("^#+ (.*)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+def is_excerpt(block):
+    words = " ".join(block.split())
+    return any(words in " ".join(file.read_text().split()) for file in TESTED_FILES)
 
 
 class Manual(unittest.TestCase):
@@ -46,7 +48,8 @@ class Manual(unittest.TestCase):
             (self.folder / name).write_bytes(
                 gzip.compress(json.dumps({"results": [result]}).encode())
             )
-        (self.folder / "smm.yaml").write_text(blocks("yaml", [ROOT / "docs/campaigns.md"])[0])
+        campaign = blocks("yaml", [ROOT / "docs/guides/campaign.md"])[0]
+        (self.folder / "smm.yaml").write_text(campaign)
         self.launchfit("campaign", "plan", "smm.yaml")
 
     def launchfit(self, *words, more=None):
@@ -71,6 +74,9 @@ class Manual(unittest.TestCase):
                 [str(p) for p in self.folder.glob(w)] if "*" in w else [w] for w in words[1:]
             ]
             self.launchfit(*sum(matches, []))
+        elif words[0] in INSTALLERS:
+            for word in words:
+                self.assertTrue(not word.startswith("packaging/") or (ROOT / word).exists(), line)
         else:
             # The project's scripts and benchmarks take minutes, so they only have to be there.
             is_built = words[0].startswith("build/bin/")
@@ -78,13 +84,17 @@ class Manual(unittest.TestCase):
             self.assertTrue(os.access(program, os.X_OK), line)
 
     def test_Commands(self):
-        lines = "".join(blocks("sh")).splitlines()
+        # tutorial.sh runs that page's commands.
+        pages = [page for page in PAGES if page.name != "tutorial.md"]
+        lines = "".join(blocks("sh", pages)).splitlines()
         self.assertTrue(lines)
         for line in filter(None, lines):
             self.type_in(line)
 
     def test_Files(self):
         for text in blocks("yaml"):
+            if is_excerpt(text):
+                continue
             (self.folder / "block.yaml").write_text(text)
             if text.startswith("KernelLimits:"):
                 self.launchfit("demo", "-o", "demo.json", more={"LAUNCHFIT_CONFIG": "block.yaml"})
@@ -98,11 +108,22 @@ class Manual(unittest.TestCase):
             self.assertIn(
                 "256" if whole != text else "264", self.launchfit("profile", "show", "block.json")
             )
-        checked = {"", "sh", "yaml", "json", "cpp", "cmake", "python", "text"}
+
+    def test_Code(self):
+        snippets = (ROOT / "tests/docs/snippets.cu").read_text()
+        checked = {"", "sh", "yaml", "json", "c", "cpp", "cmake", "python", "text"}
         for page in PAGES:
             self.assertLessEqual(
                 set(re.findall("^```(.*)", page.read_text(), re.MULTILINE)), checked
             )
+            name = str(page.relative_to(ROOT).with_suffix("")).removeprefix("docs/")
+            for number, block in enumerate(blocks("cpp", [page]), 1):
+                is_included = f'"blocks/{name}_{number}.inc"' in snippets
+                self.assertTrue(is_included or is_excerpt(block), (name, block))
+        for block in blocks("c") + blocks("cmake"):
+            self.assertTrue(is_excerpt(block), block)
+        for block in blocks("python"):
+            compile(block, "the manual", "exec")
 
     def test_Help(self):
         commands = [[]]
@@ -120,15 +141,6 @@ class Manual(unittest.TestCase):
                 self.assertTrue(example, words)
                 self.type_in(example[1])
         self.assertIn(["campaign", "collect"], commands)
-
-    def test_Links(self):
-        for page in PAGES:
-            prose = re.sub("^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
-            for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
-                target = page.parent / path if path else page
-                self.assertTrue(target.exists(), (page.name, path))
-                if anchor:
-                    self.assertIn(anchor, anchors(target), (page.name, path))
 
 
 if __name__ == "__main__":

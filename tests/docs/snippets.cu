@@ -24,7 +24,7 @@ __global__ void twice(float* values, std::size_t count, int unroll);
 __global__ void grow(int* event) { ++*event; }
 
 void embedding(IGPUKernelSizeOptimizer& optimizer, int cells, int* event, cudaStream_t stream){
-#include "blocks/embedding_1.inc"
+#include "blocks/guides/atlas_1.inc"
 }
 
 __global__ void blur(float* image) {
@@ -33,13 +33,21 @@ __global__ void blur(float* image) {
 
 void in_two_dimensions(const KernelHandle& tiles, float* image, int width, int height,
                        std::size_t tile_bytes, cudaStream_t stream) {
-#include "blocks/embedding_2.inc"
+#include "blocks/embedding_1.inc"
 }
 
 void launching(IKernelSizeOptimizer& optimizer, float* values, int count, cudaStream_t stream) {
+#include "blocks/embedding_2.inc"
 #include "blocks/embedding_3.inc"
-#include "blocks/embedding_4.inc"
   use(handle);
+}
+
+__global__ void shift(float* values);
+
+void registering(float* values, int count, cudaStream_t stream) {
+#include "blocks/guides/service_1.inc"
+#include "blocks/guides/service_2.inc"
+  use(shifting);
 }
 
 void learning(const KernelHandle& handle, float* values, int count, cudaStream_t stream) {
@@ -48,17 +56,17 @@ void learning(const KernelHandle& handle, float* values, int count, cudaStream_t
 
 void tuning(const Service& service, float* values, std::size_t count,
             const std::vector<float>& expected) {
-#include "blocks/tuning_1.inc"
+#include "blocks/guides/tune_cpp_1.inc"
   use(best);
 }
 
 void spaces(Space& space) {
-#include "blocks/tuning_2.inc"
+#include "blocks/tuning_1.inc"
 }
 
 void compiling(const Service& service, const std::string& source_text, const Variant& variant,
                float* values, int count, cudaStream_t stream) {
-#include "blocks/tuning_3.inc"
+#include "blocks/tuning_2.inc"
 }
 
 void kernel_files(const Service& service, const std::vector<float>& weights, float* output,
@@ -81,5 +89,5 @@ void families(const Service& service, int nx, int ny, int nz, const double* inpu
               int lx, int elements, const HelmholtzFields& fields, int m, int n, int k,
               const int* triples, int count, const double* a, const double* b, double* c,
               cudaStream_t stream) {
-#include "blocks/kernels_1.inc"
+#include "blocks/guides/kernels_1.inc"
 }

@@ -66,6 +66,7 @@ if [[ $way == Installed ]]; then
   fi
   check_components "$location"
   check_c_and_fortran "$location" "$@"
+  "$source/tests/docs/tutorial.sh" "$source" "$work/prefix"
 else
   # A repository of the files as they are now, committed or not.
   # It has no tuning/ and is denied Eigen, which a user of the service alone need not have.
@@ -76,13 +77,12 @@ else
   git -C repository add .
   git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
     commit --quiet --message Snapshot
-  git -C repository branch snapshot
   location=-DLAUNCHFIT_URL=file://$work/repository
+  set -- "$@" -DLAUNCHFIT_COMMIT="$(git -C repository rev-parse HEAD)"
 fi
 
 cp -r "$source/tests/package/consumer" .
 cp -r "$source"/examples/{families.cpp,host_code} consumer
-sed -n '/^```cmake/,/^```$/{/^```/!p}' "$source/docs/embedding.md" > consumer/from_the_manual.cmake
 cmake -S consumer -B build -G Ninja "$location" "$@"
 cmake --build build
 ninja -C build -t commands host > commands.txt
