@@ -10,6 +10,11 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 ROOT = Path(__file__).parents[1]
+PUBLIC_SECTIONS = (
+    "briefdescription detaileddescription innernamespace innerclass define enum typedef func var "
+    "public-type public-func public-static-func public-attrib public-static-attrib friend "
+    "protected-func"
+)
 
 project = "Launchfit"
 release = launchfit.__version__
@@ -26,6 +31,7 @@ breathe_domain_by_extension = {"h": "c"}
 breathe_show_include = False
 # Each header's section opens the namespace again.
 suppress_warnings = ["duplicate_declaration.cpp"]
+default_role = "code"
 autodoc_member_order = "bysource"
 maximum_signature_line_length = 100
 
@@ -45,6 +51,7 @@ def list_headers(_: Sphinx, page: str, source: list[str]) -> None:
         return
     for name in sorted(header.name for header in ROOT.glob("*/include/launchfit/*.hpp")):
         source[0] += f"\n{name}\n{'-' * len(name)}\n\n.. doxygenfile:: {name}\n"
+        source[0] += f"   :sections: {PUBLIC_SECTIONS}\n"
 
 
 def require_docstring(*event: Any) -> None:

@@ -15,7 +15,22 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 TESTED_FILES = [*ROOT.glob("examples/*/*.*"), ROOT / "tests/package/consumer/CMakeLists.txt"]
 INSTALLERS = {"cmake", "conda", "rattler-build", "spack"}
+PRESETS = re.findall('"name": "(.*?)"', (ROOT / "CMakePresets.json").read_text())
+# What the manual's problem files take as given.
+SOURCES = {
+    "scale.cu": "__global__ void scale(float*, const float*, int) {}",
+    "saxpy.cu": "__global__ void saxpy(float*, const float*, int) {}",
+    "masks.cu": """struct View { float* data; int* mask; int count; };
+                   __global__ void count_masked(int*, View, int*) {}""",
+}
+CAPTURE = {
+    **dict(launchfit_capture=1, symbol="saxpy", code="", gpu="", shared_bytes=0),
+    **dict(grid=[1, 1, 1], block=[1, 1, 1], cooperative=False, had_textures=False),
+    "parameters": [[8, *[0] * 7], [12, *[0] * 7], [1, 0, 0, 0]],
+    "regions": [dict(variable="", address=8, bytes=8, before=["zeros"], after=["zeros"])],
+}
 COMMAND = Path(os.environ["LAUNCHFIT_TESTED_COMMAND"])
+MAY_SAY_NO = ("profile diff", "campaign collect", "survey")
 NEEDS_HARDWARE = re.compile("no CUDA driver|CUDA_ERROR_NO_DEVICE|no GPU|Slurm does not answer")
 
 
@@ -53,30 +68,33 @@ class Manual(unittest.TestCase):
         self.launchfit("campaign", "plan", "smm.yaml")
 
     def launchfit(self, *words, more=None):
-        """It must work, or fail only for want of hardware or because the answer is no."""
+        """It must work, or fail only for want of hardware or because the answer here is no."""
         variables = self.variables | (more or {})
         outcome = subprocess.run(
             [COMMAND, *words], cwd=self.folder, env=variables, capture_output=True, text=True
         )
-        is_excused = "error" not in outcome.stderr or NEEDS_HARDWARE.search(outcome.stderr)
+        is_excused = " ".join(words).startswith(MAY_SAY_NO) or NEEDS_HARDWARE.search(outcome.stderr)
         self.assertIn(outcome.returncode, (0, 1) if is_excused else (0,), (words, outcome.stderr))
         return outcome.stdout
 
     def type_in(self, line):
         words = shlex.split(line.split(" > ")[0], comments=True)
         if "=" in words[0] or words[0] == "export":
-            assignment = next(word for word in words if "=" in word)
-            name, value = assignment.split("=", 1)
-            self.assertRegex(name, "^LAUNCHFIT_")
-            self.launchfit("demo", "-o", "demo.json", more={name: value})
+            assigned = dict(word.split("=", 1) for word in words if "=" in word)
+            for name in assigned:
+                self.assertTrue(f"{name}\0".encode() in COMMAND.read_bytes(), name)
+            self.launchfit("demo", "-o", "demo.json", more=assigned)
         elif Path(words[0]).name == "launchfit":
             matches = [
                 [str(p) for p in self.folder.glob(w)] if "*" in w else [w] for w in words[1:]
             ]
             self.launchfit(*sum(matches, []))
         elif words[0] in INSTALLERS:
+            # These take many minutes or need a network, so only what they name is checked.
             for word in words:
                 self.assertTrue(not word.startswith("packaging/") or (ROOT / word).exists(), line)
+            if "--preset" in words:
+                self.assertIn(words[words.index("--preset") + 1], PRESETS)
         else:
             # The project's scripts and benchmarks take minutes, so they only have to be there.
             is_built = words[0].startswith("build/bin/")
@@ -92,6 +110,12 @@ class Manual(unittest.TestCase):
             self.type_in(line)
 
     def test_Files(self):
+        for name, text in SOURCES.items():
+            (self.folder / name).write_text(text)
+        (self.folder / "kept/pieces").mkdir(parents=True)
+        (self.folder / "kept/pieces/zeros").write_bytes(bytes(8))
+        (self.folder / "kept/saxpy-1.json").write_text(json.dumps(CAPTURE))
+        compiling = ["tune", "--compile-only", "--arch", "sm_90"]
         for text in blocks("yaml"):
             if is_excerpt(text):
                 continue
@@ -99,7 +123,7 @@ class Manual(unittest.TestCase):
             if text.startswith("KernelLimits:"):
                 self.launchfit("demo", "-o", "demo.json", more={"LAUNCHFIT_CONFIG": "block.yaml"})
                 continue
-            command = ["space"] if "kernel:" in text else ["campaign", "plan"]
+            command = compiling if "kernel:" in text else ["campaign", "plan"]
             self.assertTrue(self.launchfit(*command, "block.yaml"))
         entry = '{"device": "G", "name": "T", "kernels": [], "tuned_variants": [VARIANT]}'
         for text in blocks("json"):
