@@ -42,6 +42,11 @@ TEST_F(Sources, ParametersDoNotReachTheToolkitsHeaders) {
       "");
 }
 
+TEST_F(Sources, ADeclarationWithAParametersNameIsExplained) {
+  EXPECT_THAT(complaints("template <int T> struct Tile {};", ""), says("parameter is a macro"));
+  EXPECT_THAT(complaints("", "int size = 1;"), says("parameter is a macro"));
+}
+
 TEST_F(Sources, StandardHeadersAndNvccsImplicitNamesWorkUnderNvrtc) {
   EXPECT_EQ(complaints("#include <algorithm>\n#include <array>\n#include <cfloat>\n#include "
                        "<cmath>\n#include <cstddef>\n#include <cstdint>\n#include "

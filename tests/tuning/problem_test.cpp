@@ -120,7 +120,8 @@ TEST(Problems, YamlMistakesNameTheLine) {
               says("my.yaml:8: grid", "problem_size"));
   EXPECT_THAT(yaml_fault("block: 128", "block: 1\nconstraints:\n- !mood or delay"),
               says("my.yaml:9", "write not"));
-  EXPECT_THAT(yaml_fault(", fill: i + 1", ""), says("my.yaml:10: input", "\"fill\" is missing"));
+  EXPECT_THAT(yaml_fault(", fill: i + 1", ""),
+              says("my.yaml:10: input", "\"fill\" is missing", "access: write"));
   EXPECT_THAT(yaml_fault("i + 1", "max(i, 1)"), says("my.yaml:10", "quotes"));
   EXPECT_THAT(yaml_fault("size: count, fill", "size: delay, fill"),
               says("my.yaml:10: size", "max()"));

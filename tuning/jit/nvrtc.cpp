@@ -168,6 +168,8 @@ std::string Nvrtc::advice_on(const std::string& errors) const {
            "nvcc\"";
   if (mentions(errors, {"is undefined", "more than one instance", "specializ"}))
     return ". If nvcc takes this file, set \"compiler: nvcc\"";
+  if (mentions(errors, {R"(expected a "," or ">")", "expected an identifier"}))
+    return ". A tuned parameter is a macro, so nothing in the source may be declared with its name";
   return "";
 }
 

@@ -97,10 +97,13 @@ void read_yaml_array(const YamlMapping& fields, const Problem& problem, Argument
     argument.count.emplace(size->text(), problem.names());
   const bool is_input = argument.access == Access::Read ||
                         (argument.access == Access::ReadWrite && argument.is_checked);
-  if (fields.find("fill") != nullptr || (is_input && !has_capture)) {
-    argument.fill = read_yaml_fill(fields.need("fill"), problem);
+  if (const YamlValue* const fill = fields.find("fill")) {
+    argument.fill = read_yaml_fill(*fill, problem);
   } else if (has_capture) {
     argument.fill = {.kind = Fill::Kind::Captured, .place = argument.place};
+  } else if (is_input) {
+    throw InputError(argument.place +
+                     R"(: "fill" is missing or empty; add it, or "access: write" for an output)");
   }
 
   for (const char* const key : {"reference", "tolerance", "compare"}) {
