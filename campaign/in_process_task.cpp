@@ -20,7 +20,7 @@ TaskResult run_in_process(const TuningProblem& problem, TuningOptions options,
                                                  {.index = problem.index,
                                                   .size = problem.size,
                                                   .origin = Origin::Tuned,
-                                                  .fingerprint = fingerprint_of(problem)});
+                                                  .fingerprint = stored_fingerprint_of(problem)});
   return result_of(*tuning.engine, context.target.device.key(), problem.name, tuning.winner);
 }
 

@@ -1,6 +1,7 @@
 // Starting from a ranking, and choosing with no timing.
 
 #include "tests/tuning/simulated_backend.hpp"
+#include "tuning/src/task.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -72,6 +73,18 @@ TEST_F(Predicting, NeighboursOutvoteAnOddWinnerButNotItsOwnSize) {
   EXPECT_THAT(log, IsEmpty());
   EXPECT_EQ(gist(predicted_for(105)), std::pair(256, Origin::Trial));
   EXPECT_THAT(log, ElementsAre(says("stale", "tune it again")));
+}
+
+TEST_F(Predicting, AWiderSpaceKeepsItsResultsUnderTheirFingerprint) {
+  let_win(512, 100);
+  const std::string stored = detail::fingerprint_of(problem);
+  problem.space = Space{}.add("block", {256, 32, 64, 128, 512});
+  EXPECT_EQ(gist(predicted_for(100)), std::pair(256, Origin::Trial));
+  problem.fingerprint = stored;
+  EXPECT_EQ(gist(predicted_for(100)), std::pair(512, Origin::Tuned));
+  let_win(32, 1000);
+  problem.space = Space{}.add("block", {256, 32, 64, 96, 128, 512});
+  EXPECT_EQ(gist(predicted_for(1000)), std::pair(32, Origin::Tuned));
 }
 
 TEST_F(Predicting, AnInterruptedSearchIsBetterThanNone) {

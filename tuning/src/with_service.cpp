@@ -301,7 +301,7 @@ class VariantResolver {
   const Task& task_;
   IVariantStore& store_;
   const Target target_;
-  const std::string fingerprint_ = fingerprint_of(task_.problem);
+  const std::string fingerprint_ = stored_fingerprint_of(task_.problem);
   Cell band_{};
 };
 

@@ -34,6 +34,9 @@ struct TuningProblem {
   /// Is shown each group of candidates before `launch` gets them, so that it can compile them
   /// together. An exception ends the tuning.
   std::function<void(const std::vector<Parameters>&)> prepare{};
+  /// Set it to the `fingerprint` of your stored results to keep them when you widen the space. It
+  /// then alone decides which are stale, in place of the space, the tolerances and `version`.
+  std::string fingerprint{};
 };
 
 /// How a candidate's rounds become one time.
