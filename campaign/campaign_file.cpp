@@ -169,8 +169,10 @@ void read_work(const YamlMapping& root, CampaignFile& campaign) {
   Work& work = campaign.work;
   root.allow_one_of("family", "problem");
   if (const YamlValue* const family = root.find("family")) {
-    work.family = meaning_of<std::string>(
-        family->text(), {{"smm", "smm"}, {"helmholtz", "helmholtz"}, {"transpose", "transpose"}});
+    work.family = meaning_of<std::string>(family->text(), {{"smm", "smm"},
+                                                           {"helmholtz", "helmholtz"},
+                                                           {"helmholtz_fp32", "helmholtz_fp32"},
+                                                           {"transpose", "transpose"}});
     root.allow_one_of("family", "check");
   } else if (const YamlValue* const problem = root.find("problem")) {
     work.problem = path_from(campaign.file, one_line(*problem).text);

@@ -52,30 +52,31 @@ BundledFamily smm_family() {
       "GFLOP/s"};
 }
 
-HelmholtzShape helmholtz_shape(const VariantCache& cache, const Shape& shape) {
-  return stand_in_for(cache.device(), {static_cast<int>(shape[0]), shape[1]});
-}
-
+template <typename Real>
 BundledFamily helmholtz_family() {
-  return {
-      {{"lx", 2, 12}, {"elements", 1, INT32_MAX, INT32_MAX, false}},
-      [](const VariantCache& cache, const Shape& shape) {
-        return helmholtz_job(cache, helmholtz_shape(cache, shape), {});
-      },
-      [](const VariantCache& cache, const Shape& shape, const UseJob& use) {
-        const HelmholtzSample sample{helmholtz_shape(cache, shape)};
-        use(helmholtz_job(cache, sample.shape, sample.on_gpu, [&] { return sample.expected(); }),
-            sample.memory.stream());
-      },
-      [](const TunedVariant& winner) {
-        return static_cast<double>(bytes_of(HelmholtzShape{winner.index, winner.size.x}));
-      },
-      "GB/s"};
+  static constexpr auto mesh = [](const VariantCache& cache, const Shape& shape) {
+    return stand_in_for(cache.device(), {static_cast<int>(shape[0]), shape[1]}, sizeof(Real));
+  };
+  return {{{"lx", 2, most_lx}, {"elements", 1, INT32_MAX, INT32_MAX, false}},
+          [](const VariantCache& cache, const Shape& shape) {
+            return helmholtz_job<Real>(cache, mesh(cache, shape), {});
+          },
+          [](const VariantCache& cache, const Shape& shape, const UseJob& use) {
+            const HelmholtzSample<Real> sample{mesh(cache, shape)};
+            use(helmholtz_job<Real>(cache, sample.shape, sample.on_gpu,
+                                    [&] { return sample.expected(); }),
+                sample.memory.stream());
+          },
+          [](const TunedVariant& winner) {
+            return static_cast<double>(bytes_of({winner.index, winner.size.x}, sizeof(Real)));
+          },
+          "GB/s"};
 }
 
 TransposeShape transpose_shape(const Shape& shape) {
-  const TransposeShape whole{
-      {shape[0], shape[1], shape[2]}, 4 << shape[3], static_cast<Permutation>(shape[4])};
+  const TransposeShape whole{{shape[0], shape[1], shape[2]},
+                             transposed_bytes.at(static_cast<std::size_t>(shape[3])),
+                             static_cast<Permutation>(shape[4])};
   check_shape(whole, 1);
   return whole;
 }
@@ -84,7 +85,7 @@ BundledFamily transpose_family() {
   return {{{"x"},
            {"y"},
            {.name = "z", .usual = 1},
-           {"element_bytes", 0, 2, 0, false, {"4", "8", "16"}},
+           {"element_bytes", 0, 3, 0, false, {"4", "8", "16", "2"}},
            {"permutation", 0, 3, 0, false, {"YXZ", "ZXY", "YZX", "ZYX"}}},
           [](const VariantCache& cache, const Shape& shape) {
             return transpose_job(cache, transpose_shape(shape), nullptr, nullptr);
@@ -96,14 +97,15 @@ BundledFamily transpose_family() {
                 sample.memory.stream());
           },
           [](const TunedVariant& winner) {
-            return 2 * items_in(winner.size) * (4 << winner.index % 3);
+            return 2 * items_in(winner.size) * element_bytes_at(winner.index);
           },
           "GB/s"};
 }
 
 BundledFamily family_named(const std::string& name) {
   if (name == "smm") return smm_family();
-  if (name == "helmholtz") return helmholtz_family();
+  if (name == "helmholtz") return helmholtz_family<double>();
+  if (name == "helmholtz_fp32") return helmholtz_family<float>();
   if (name == "transpose") return transpose_family();
   throw InputError("the plan is for the family " + name + ", which needs a newer Launchfit");
 }
@@ -149,7 +151,7 @@ class FamilyTarget final : public ITuningTarget {
   }
 
   [[nodiscard]] std::string build(const Shape& shape, std::string_view /*stored*/) const override {
-    return fingerprint_of(planning_.problem_of(family_.bare_job(planning_, shape), nullptr));
+    return stored_fingerprint_of(planning_.problem_of(family_.bare_job(planning_, shape), nullptr));
   }
 
   [[nodiscard]] Rate rate(const TunedVariant& winner) const override {

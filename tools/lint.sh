@@ -47,13 +47,13 @@ tidy_kernels() {
 mkdir -p build/exported
 tunable=(examples/convolution/convolution.cu tests/data/{moody,mutants,stateful}.cu)
 build/bin/launchfit export tests/package/consumer/tuned.json -o build/exported/tuned.hpp
-sources '*.cu' "${tunable[@]/#/:!}" ':!kernels/*/kernel.cu' ':!tests/docs' | tidy_kernels '' -isystem build/exported
+sources '*.cu' "${tunable[@]/#/:!}" ':!kernels/*/*kernel.cu' ':!tests/docs' | tidy_kernels '' -isystem build/exported
 # The manual's blocks are written to be short, and as their users would write them.
 sources 'tests/docs/*.cu' | xargs -0 -I {} clang-tidy-22 --quiet --header-filter='^$' \
   --checks=-misc-use-internal-linkage,-misc-unused-parameters,-readability-duplicate-include {} \
   -- "${as_cuda[@]}" -Ikernels/include -Ibuild/tests/docs
 # Offsets within a tile are 32-bit on purpose, and writes through a template's members go unseen.
-sources 'kernels/*/kernel.cu' |
+sources 'kernels/*/*kernel.cu' |
   tidy_kernels ,-bugprone-implicit-widening-of-multiplication-result,-readability-non-const-parameter
 # These need their parameters, which are macros, and one value of each makes expressions look idle.
 printf '#define %s %s\n' block_x 32 block_y 8 tile_x 2 tile_y 3 staged 1 padding 1 unrolled_rows 1 \

@@ -42,6 +42,18 @@ launchfit_status launchfit_helmholtz(const launchfit_service* service, int lx, i
   });
 }
 
+launchfit_status launchfit_helmholtz_fp32(const launchfit_service* service, int lx,
+                                          int64_t elements, float* w, const float* u,
+                                          const float* dx, const float* dy, const float* dz,
+                                          const float* h1, const float* g11, const float* g22,
+                                          const float* g33, const float* g12, const float* g13,
+                                          const float* g23, CUstream_st* stream) {
+  return status_of([&] {
+    helmholtz_fp32(library_of(service), {lx, elements},
+                   {w, u, dx, dy, dz, h1, g11, g22, g33, g12, g13, g23}, stream);
+  });
+}
+
 launchfit_status launchfit_smm(const launchfit_service* service, int m, int n, int k,
                                const int32_t* triples, int count, const double* a, const double* b,
                                double* c, CUstream_st* stream) {
@@ -58,6 +70,11 @@ launchfit_status launchfit_tune_transpose(launchfit_service* service, int64_t x,
 
 launchfit_status launchfit_tune_helmholtz(launchfit_service* service, int lx, int64_t elements) {
   return tune_family(service, HelmholtzShape{lx, elements});
+}
+
+launchfit_status launchfit_tune_helmholtz_fp32(launchfit_service* service, int lx,
+                                               int64_t elements) {
+  return status_of([&] { std::ignore = tune_fp32(library_of(service), {lx, elements}).best(); });
 }
 
 launchfit_status launchfit_tune_smm(launchfit_service* service, int m, int n, int k) {

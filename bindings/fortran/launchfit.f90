@@ -91,7 +91,8 @@ module launchfit
     launchfit_source_destroy, launchfit_source_tune, launchfit_source_compile, &
     launchfit_compiled_destroy, launchfit_compiled_variant, launchfit_compiled_launch, &
     launchfit_compiled_set_constant, launchfit_transpose, launchfit_helmholtz, launchfit_smm, &
-    launchfit_tune_transpose, launchfit_tune_helmholtz, launchfit_tune_smm
+    launchfit_tune_transpose, launchfit_tune_helmholtz, launchfit_tune_smm, &
+    launchfit_helmholtz_fp32, launchfit_tune_helmholtz_fp32
 
   interface
     integer(c_size_t) function strlen(text) bind(c)
@@ -397,6 +398,14 @@ module launchfit
       integer(c_int64_t), value :: elements
     end function
 
+    integer(c_int) function c_helmholtz_fp32(service, lx, elements, w, u, dx, dy, dz, h1, g11, &
+      g22, g33, g12, g13, g23, stream) bind(c, name="launchfit_helmholtz_fp32")
+      import
+      type(c_ptr), value :: service, w, u, dx, dy, dz, h1, g11, g22, g33, g12, g13, g23, stream
+      integer(c_int), value :: lx
+      integer(c_int64_t), value :: elements
+    end function
+
     integer(c_int) function c_smm(service, m, n, k, triples, count, a, b, c, stream) &
       bind(c, name="launchfit_smm")
       import
@@ -414,6 +423,14 @@ module launchfit
 
     integer(c_int) function c_tune_helmholtz(service, lx, elements) &
       bind(c, name="launchfit_tune_helmholtz")
+      import
+      type(c_ptr), value :: service
+      integer(c_int), value :: lx
+      integer(c_int64_t), value :: elements
+    end function
+
+    integer(c_int) function c_tune_helmholtz_fp32(service, lx, elements) &
+      bind(c, name="launchfit_tune_helmholtz_fp32")
       import
       type(c_ptr), value :: service
       integer(c_int), value :: lx
@@ -894,6 +911,17 @@ contains
       dz, h1, g11, g22, g33, g12, g13, g23, or_null(stream)), stat)
   end subroutine
 
+  subroutine launchfit_helmholtz_fp32(service, lx, elements, w, u, dx, dy, dz, h1, g11, g22, g33, &
+    g12, g13, g23, stream, stat)
+    type(launchfit_service), intent(in) :: service
+    integer, intent(in) :: lx, elements
+    type(c_ptr), intent(in) :: w, u, dx, dy, dz, h1, g11, g22, g33, g12, g13, g23
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    call check(c_helmholtz_fp32(service%handle, int(lx, c_int), int(elements, c_int64_t), w, u, &
+      dx, dy, dz, h1, g11, g22, g33, g12, g13, g23, or_null(stream)), stat)
+  end subroutine
+
   subroutine launchfit_smm(service, m, n, k, triples, count, a, b, c, stream, stat)
     type(launchfit_service), intent(in) :: service
     integer, intent(in) :: m, n, k, count
@@ -920,6 +948,14 @@ contains
     integer, intent(in) :: lx, elements
     integer, intent(out), optional :: stat
     call check(c_tune_helmholtz(service%handle, int(lx, c_int), int(elements, c_int64_t)), stat)
+  end subroutine
+
+  subroutine launchfit_tune_helmholtz_fp32(service, lx, elements, stat)
+    type(launchfit_service), intent(in) :: service
+    integer, intent(in) :: lx, elements
+    integer, intent(out), optional :: stat
+    call check(c_tune_helmholtz_fp32(service%handle, int(lx, c_int), int(elements, c_int64_t)), &
+      stat)
   end subroutine
 
   subroutine launchfit_tune_smm(service, m, n, k, stat)

@@ -28,6 +28,7 @@ struct FamilySpace {
   std::vector<Parameters> ranking{};    ///< The untimed first choice, and where a search starts.
   std::vector<Parameters> shortlist{};  ///< What a prediction may choose besides the ranking.
   std::function<Instantiation(const Parameters&)> instantiate{};
+  std::string fingerprint{};  ///< For a space that has grown since its results were first stored.
 };
 
 /// As `name<1,2>`.
@@ -44,6 +45,11 @@ std::string template_name(const char* name, const First& first, const Rest&... r
 template <typename Integer>
 constexpr Integer divide_up(Integer whole, Integer size) {
   return whole / size + (whole % size == 0 ? 0 : 1);
+}
+
+template <typename Integer>
+constexpr Integer round_up(Integer whole, Integer size) {
+  return divide_up(whole, size) * size;
 }
 
 /// The launch bound that leaves registers for that many warps on an SM.

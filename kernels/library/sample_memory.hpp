@@ -58,10 +58,12 @@ class SampleMemory {
 };
 
 /// From -1 to 1.
-inline std::vector<double> random_reals(std::size_t count, std::mt19937_64& random) {
-  std::vector<double> values(count);
-  std::ranges::generate(
-      values, [&] { return static_cast<double>(static_cast<std::int64_t>(random())) * 0x1p-63; });
+template <typename Real = double>
+std::vector<Real> random_reals(std::size_t count, std::mt19937_64& random) {
+  std::vector<Real> values(count);
+  std::ranges::generate(values, [&] {
+    return static_cast<Real>(static_cast<std::int64_t>(random())) * Real{0x1p-63};
+  });
   return values;
 }
 

@@ -106,7 +106,8 @@ TuningProblem VariantCache::problem_of(const FamilyJob& job, CUstream_st* stream
           .index = family.index,
           .version = kernels_version,
           .stream = stream,
-          .prepare = compile};
+          .prepare = compile,
+          .fingerprint = family.fingerprint};
 }
 
 Variant VariantCache::serve_or_predict(const FamilyJob& job) const {

@@ -10,7 +10,8 @@
 
 namespace launchfit::detail::inline kernels {
 
-/// Raise it when a change to a kernel outdates the results that users have stored.
+/// Raise it when a change to a kernel outdates the results that users have stored. A family
+/// that has a `fingerprint` needs a new one too.
 inline constexpr const char* kernels_version = "1";
 
 /// A family's space, and the arrays to run it on.
@@ -30,7 +31,7 @@ struct ReadyKernel {
   KernelChoice choice;
 };
 
-enum class Family { Transpose, Helmholtz, Smm };
+enum class Family { Transpose, Helmholtz, HelmholtzFp32, Smm };
 
 /// Throws ArgumentError if it is null or not aligned.
 void require_array(const char* what, const void* array, int element_bytes);

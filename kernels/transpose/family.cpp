@@ -21,9 +21,9 @@ void launch_tiles(const CompiledVariant& code, const TransposeShape& shape, cons
 void detail::check_shape(const TransposeShape& shape, std::int64_t least) {
   // More than a GPU holds, and too little for the tiles to outnumber a grid's blocks.
   constexpr std::int64_t most_bytes = std::int64_t{1} << 40;
-  if (shape.element_bytes != 4 && shape.element_bytes != 8 && shape.element_bytes != 16) {
+  if (std::ranges::count(transposed_bytes, shape.element_bytes) == 0) {
     throw ArgumentError("transpose: element_bytes is " + std::to_string(shape.element_bytes) +
-                        "; it must be 4, 8 or 16");
+                        "; it must be 2, 4, 8 or 16");
   }
   require_within("transpose: the permutation", static_cast<int>(shape.permutation), 0, 3);
   std::int64_t room = most_bytes / shape.element_bytes;
@@ -37,13 +37,13 @@ void detail::check_shape(const TransposeShape& shape, std::int64_t least) {
 
 FamilyJob detail::transpose_job(const VariantCache& cache, const TransposeShape& shape,
                                 const void* input, void* output,
-                                std::function<std::vector<std::uint32_t>()> expected) {
+                                std::function<std::vector<std::uint16_t>()> expected) {
   FamilyJob job{transpose_space(cache.device(), shape), cache.options().transpose};
   // The model knows more about a shape than its neighbours do.
   job.options.borrow_within = 1;
   stop_by_default(job.options, 5);
-  job.checks = {Check::cpu(static_cast<std::uint32_t*>(output),
-                           static_cast<std::size_t>(bytes_of(shape) / 4), std::move(expected))};
+  job.checks = {Check::cpu(static_cast<std::uint16_t*>(output),
+                           static_cast<std::size_t>(bytes_of(shape) / 2), std::move(expected))};
   job.launch = [=](const CompiledVariant& code, CUstream_st* stream) {
     launch_tiles(code, shape, input, output, stream);
   };

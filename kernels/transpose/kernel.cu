@@ -5,6 +5,11 @@ struct alignas(Bytes) Element {
   unsigned words[Bytes / 4];
 };
 
+template <>
+struct Element<2> {
+  unsigned short word;
+};
+
 struct Place {
   unsigned x;
   unsigned y;

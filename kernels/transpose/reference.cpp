@@ -2,8 +2,8 @@
 
 namespace launchfit::detail::inline kernels {
 
-std::vector<std::uint32_t> transpose_reference(const TransposeShape& shape,
-                                               std::span<const std::uint32_t> input) {
+std::vector<std::uint16_t> transpose_reference(const TransposeShape& shape,
+                                               std::span<const std::uint16_t> input) {
   const auto [nx, ny, nz] = shape.size;
   // How far a step along x, y and z moves in the output.
   ProblemSize step;
@@ -13,8 +13,8 @@ std::vector<std::uint32_t> transpose_reference(const TransposeShape& shape,
     case Permutation::YZX: step = {ny * nz, 1, ny}; break;
     case Permutation::ZYX: step = {nz * ny, nz, 1}; break;
   }
-  const int words = shape.element_bytes / 4;
-  std::vector<std::uint32_t> output(input.size());
+  const int words = shape.element_bytes / 2;
+  std::vector<std::uint16_t> output(input.size());
   // Narrow strips keep the lines that are being written in the cache.
   constexpr std::int64_t strip = 8;
   for (std::int64_t left = 0; left < nx; left += strip) {

@@ -3,11 +3,11 @@
 namespace launchfit::detail::inline kernels {
 
 TransposeSample::TransposeSample(const TransposeShape& of, std::uint64_t seed) : shape(of) {
-  const auto count = static_cast<std::size_t>(bytes_of(shape) / 4);
-  output = memory.allocate<std::uint32_t>(count);
+  const auto count = static_cast<std::size_t>(bytes_of(shape) / 2);
+  output = memory.allocate<std::uint16_t>(count);
   words.resize(count);
   std::ranges::generate(words, [random = std::mt19937_64{seed}]() mutable {
-    return static_cast<std::uint32_t>(random());
+    return static_cast<std::uint16_t>(random());
   });
   input = memory.upload(words);
 }

@@ -2,6 +2,14 @@
 #include "kernels/transpose/transpose.hpp"
 
 namespace launchfit::detail::inline kernels {
+namespace {
+
+int index_of(const TransposeShape& shape) {
+  const int permutation = static_cast<int>(shape.permutation);
+  return shape.element_bytes == 2 ? 12 + permutation : 3 * permutation + shape.element_bytes / 8;
+}
+
+}  // namespace
 
 model::TiledProblem folded_problem(const TransposeShape& shape) {
   const auto [x, y, z] = shape.size;
@@ -23,7 +31,7 @@ FamilySpace transpose_space(const model::Device& device, const TransposeShape& s
   const model::TiledProblem problem = folded_problem(shape);
   const std::vector<model::Tiling> tilings = model::rank_tilings(device, problem);
   FamilySpace family{.name = "launchfit.transpose",
-                     .index = 3 * static_cast<int>(shape.permutation) + shape.element_bytes / 8,
+                     .index = index_of(shape),
                      .size = shape.size,
                      .source = embedded::transpose_source,
                      .space = model::space_of(tilings)};

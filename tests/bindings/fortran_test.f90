@@ -69,6 +69,7 @@ program fortran_test
   if (word == "gpu") then
     call tunes_with_a_callback()
     call runs_the_families()
+    call runs_helmholtz_in_single_precision()
   else
     call serves_sizes()
     call launches_from_source()
@@ -180,6 +181,23 @@ contains
     call launchfit_smm(service, 2, 3, 4, triples, 1, a, b, c)
     call expect(cudaDeviceSynchronize() == 0, "the product ran")
     call expect(all(abs(reshape(c_values, [2, 3]) - matmul(left, right)) < 1d-12), "the product")
+  end subroutine
+
+  ! With ones throughout, each slope is 2, each flux is 6, and six fluxes meet in a point.
+  subroutine runs_helmholtz_in_single_precision()
+    type(c_ptr) :: w, ones
+    real(c_double), pointer :: unused(:)
+    real(c_float), pointer :: values(:)
+    call share(w, unused)
+    call share(ones, unused)
+    call c_f_pointer(ones, values, [8])
+    values = 1
+    call launchfit_tune_helmholtz_fp32(service, 2, 1)
+    call launchfit_helmholtz_fp32(service, 2, 1, w, ones, ones, ones, ones, ones, ones, ones, &
+      ones, ones, ones, ones)
+    call expect(cudaDeviceSynchronize() == 0, "the operator ran")
+    call c_f_pointer(w, values, [8])
+    call expect(all(abs(values - 36) < 1e-4), "the operator")
   end subroutine
 
 end program

@@ -71,10 +71,11 @@ def test_a_function_gets_much_shared_memory_and_a_cooperative_grid():
     assert out[0] == 7
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
 @pytest.mark.parametrize("axes", [(1, 0), (0, 2, 1), (1, 2, 0), (2, 0, 1), (2, 1, 0)])
-def test_a_transpose_is_numpys(library, axes):
-    source = cupy.asarray(RANDOM.random((30, 45, 70)[: len(axes)], "f"))
-    output = cupy.empty(source.transpose(axes).shape, "f")
+def test_a_transpose_is_numpys(library, axes, dtype):
+    source = cupy.asarray(RANDOM.random((30, 45, 70)[: len(axes)]), dtype)
+    output = cupy.empty(source.transpose(axes).shape, dtype)
     library.transpose(source, output, axes)
     assert (output == source.transpose(axes)).all()
 
@@ -131,6 +132,9 @@ def test_helmholtz_and_smm_agree_with_numpy(library):
     w = cupy.zeros(u.shape)
     assert library.helmholtz(w, *map(cupy.asarray, (u, dx, dy, dz, h1, *g))).origin == "tuned"
     assert np.allclose(w.get(), expected)
+    w, *inputs = (cupy.asarray(each, "f") for each in (u, u, dx, dy, dz, h1, *g))
+    library.helmholtz(w, *inputs)
+    assert np.allclose(w.get(), expected, rtol=1e-5)
 
     a, b, c = RANDOM.random((4, 2)), RANDOM.random((4, 3)), cupy.zeros((3, 2))
     library.smm(2, 3, 4, cupy.ones((2, 3), "int32"), cupy.asarray(a), cupy.asarray(b), c)

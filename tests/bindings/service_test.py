@@ -130,6 +130,8 @@ def test_the_families_refuse_wrong_shapes_and_types():
     fields, matrices = [zeros(5, 4, 4, 4) for _ in range(8)], [zeros(4, 4)] * 3
     with pytest.raises(ValueError, match="g23 has the shape"):
         library.helmholtz(*fields[:2], *matrices, *fields[2:], zeros(4, 4, 4, 4))
+    with pytest.raises(TypeError, match="w holds float64; it must hold float32"):
+        library.helmholtz(fields[0], zeros(5, 4, 4, 4, dtype="f"), *matrices, *fields[1:])
     with pytest.raises(TypeError, match="triples holds int64"):
         library.smm(2, 2, 2, zeros(1, 3, dtype="int64"), zeros(4), zeros(4), zeros(4))
     with pytest.raises(ValueError, match="b has 3 elements"):

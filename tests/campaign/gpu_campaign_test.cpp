@@ -35,7 +35,8 @@ TEST_F(GpuCampaign, TunesSmmForSizes5And8AndAProgramIsServedTheProfile) {
 
 TEST_F(GpuCampaign, TheOtherFamiliesSplitResumeAndAreThenSkipped) {
   for (const std::string subject :
-       {"family: helmholtz\nsizes: {lx: 6, elements: 512}\ncandidates_per_task: 100\n",
+       {"family: helmholtz\nsizes: {lx: 6, elements: 512}\ncandidates_per_task: 1000\n",
+        "family: helmholtz_fp32\nsizes: {lx: 13, elements: 50}\n",
         "family: transpose\nsizes: 300x200\n"}) {
     plan(subject + "budget: 3");
     run_here();

@@ -17,6 +17,9 @@ TEST_F(CampaignPlan, SizesCombineAlongEveryAxis) {
   EXPECT_THAT(names("family: transpose\nsizes: [64x32, {x: 8, y: 9, z: 10, element_bytes: 16, "
                     "permutation: zxy}]"),
               ElementsAre("8x9x10_element_bytes=16_permutation=ZXY", "64x32x1"));
+  EXPECT_THAT(names("family: helmholtz_fp32\nsizes: 16"), ElementsAre("16"));
+  EXPECT_THAT(names("family: transpose\nsizes: {x: 8, y: 9, element_bytes: 2}"),
+              ElementsAre("8x9x1_element_bytes=2"));
   EXPECT_THAT(names("problem: p.yaml"), ElementsAre("1001"));
   edit("problem_size: {count: 1001}", "grid: 8");
   edit("size: count, access", "size: 1001, access");
@@ -86,7 +89,7 @@ TEST_F(CampaignPlan, AMistakeNamesItsPlaceAndRemedyAndWritesNothing) {
            {"sizes: 5", "c.yaml: names nothing to tune"},
            {"family: smm", "no value for m"},
            {"family: smm\nproblem: p.yaml", "c.yaml:2: problem: does not go with"},
-           {"family: gemm", "use smm, helmholtz or transpose"},
+           {"family: gemm", "use smm, helmholtz, helmholtz_fp32 or transpose"},
            {"family: smm\nsize: 5", "c.yaml:2: size: unknown key; did you mean sizes?"},
            {"family: smm\nsizes: [5, 65]",
             "c.yaml:2: sizes: m is 65; it must be a whole number from 1 to 64"},

@@ -53,7 +53,7 @@ class GpuFamilies : public WithOptions {
     EXPECT_THAT(output, testing::Pointwise(testing::DoubleNear(1e-10), expected));
   }
 
-  KernelChoice apply(const detail::HelmholtzSample& sample) {
+  KernelChoice apply(const detail::HelmholtzSample<>& sample) {
     const KernelChoice choice =
         helmholtz(library(), sample.shape, sample.on_gpu, sample.memory.stream());
     const std::vector<double> expected = sample.expected();
@@ -78,14 +78,31 @@ class GpuFamilies : public WithOptions {
 TEST_F(GpuFamilies, TransposesAreRightForAnyExtents) {
   std::mt19937 random{1};
   const std::array extents{1, 2, 3, 7, 16, 33, 65, 130, 301};
-  for (int round = 0; round < 60; ++round) {
+  for (int round = 0; round < 64; ++round) {
     const auto extent = [&] { return extents[random() % extents.size()]; };
     const ProblemSize size{extent(), extent(), extents[random() % 7]};
-    const TransposeShape shape{size, 4 << round % 3, static_cast<Permutation>(round % 4)};
+    const TransposeShape shape{size, 2 << round / 4 % 4, static_cast<Permutation>(round % 4)};
     SCOPED_TRACE(round);
     const detail::TransposeSample sample{shape};
     transpose(library(), shape, sample.input, sample.output, sample.memory.stream());
     ASSERT_TRUE(sample.memory.download(sample.output, sample.words.size()) == sample.expected());
+  }
+}
+
+TEST_F(GpuFamilies, RunsThatEndInsideSectorsAreRightInEveryTileAndAtAnyAddress) {
+  tuning.transpose.search.stop.trials = 100;
+  restart();
+  for (const TransposeShape& shape : {TransposeShape{{37, 517, 2}, 2, Permutation::YXZ},
+                                      TransposeShape{{3, 5, 515}, 4, Permutation::ZYX},
+                                      TransposeShape{{70, 259}, 8, Permutation::YXZ},
+                                      TransposeShape{{33, 2, 131}, 16, Permutation::ZYX}}) {
+    detail::TransposeSample sample{shape};
+    const auto spare = static_cast<std::size_t>(shape.element_bytes / 2);
+    auto* const output = sample.memory.allocate<std::uint16_t>(sample.words.size() + spare) + spare;
+    const detail::FamilyJob job = transpose_job(library().shelf(), shape, sample.input, output,
+                                                [&] { return sample.expected(); });
+    expect_all_right(
+        library().shelf().tune(detail::Family::Transpose, job, sample.memory.stream()));
   }
 }
 
@@ -107,10 +124,27 @@ TEST_F(GpuFamilies, ATransposeTakesTheModelsChoiceUntilItIsTuned) {
 }
 
 TEST_F(GpuFamilies, HelmholtzIsRightAtEveryOrder) {
-  for (int lx = 2; lx <= 12; ++lx) {
+  for (int lx = 2; lx <= detail::most_lx; ++lx) {
     SCOPED_TRACE(lx);
     expect_all_right(tune(library(), HelmholtzShape{lx, lx < 6 ? 67 : 11}));
   }
+}
+
+TEST_F(GpuFamilies, HelmholtzIsRightInSinglePrecisionAndKeepsItsOwnResults) {
+  for (const int lx : {2, 5, 8, 11, 16}) {
+    SCOPED_TRACE(lx);
+    expect_all_right(tune_fp32(library(), {lx, 13}));
+  }
+  const auto before = tunings();
+  const detail::HelmholtzSample<float> sample{{5, 13}, 1};
+  EXPECT_EQ(helmholtz_fp32(library(), sample.shape, sample.on_gpu, sample.memory.stream()).origin,
+            Origin::Tuned);
+  const std::vector<float> expected = sample.expected();
+  EXPECT_THAT(sample.memory.download(sample.on_gpu.w, expected.size()),
+              testing::Pointwise(testing::FloatNear(1e-4F), expected));
+  EXPECT_EQ(tunings(), before);
+  apply(detail::HelmholtzSample{sample.shape});
+  EXPECT_EQ(tunings(), before + 1);
 }
 
 TEST_F(GpuFamilies, HelmholtzIsTunedOnFirstUseAndKeptForTheNextRun) {

@@ -1,6 +1,7 @@
 // What the kernel families decide and compute without a GPU.
 
 #include <numeric>
+#include <set>
 
 #include "kernels/helmholtz/helmholtz.hpp"
 #include "kernels/smm/smm.hpp"
@@ -20,9 +21,9 @@ class Families : public WithService {
 
 TEST_F(Families, TheTransposeReferenceOrdersItsAxesAsNamed) {
   // Each word spells its place: 100 z + 10 y + x.
-  const std::vector<std::uint32_t> input{0, 1, 10, 11, 20, 21, 100, 101, 110, 111, 120, 121};
+  const std::vector<std::uint16_t> input{0, 1, 10, 11, 20, 21, 100, 101, 110, 111, 120, 121};
   const auto moved = [&](Permutation permutation) {
-    return detail::transpose_reference({{2, 3, 2}, 4, permutation}, input);
+    return detail::transpose_reference({{2, 3, 2}, 2, permutation}, input);
   };
   EXPECT_THAT(moved(Permutation::YXZ),
               ElementsAre(0, 10, 20, 1, 11, 21, 100, 110, 120, 101, 111, 121));
@@ -32,7 +33,7 @@ TEST_F(Families, TheTransposeReferenceOrdersItsAxesAsNamed) {
               ElementsAre(0, 10, 20, 100, 110, 120, 1, 11, 21, 101, 111, 121));
   EXPECT_THAT(moved(Permutation::ZYX),
               ElementsAre(0, 100, 10, 110, 20, 120, 1, 101, 11, 111, 21, 121));
-  EXPECT_THAT(detail::transpose_reference({{3, 2}, 8}, input),
+  EXPECT_THAT(detail::transpose_reference({{3, 2}, 4}, input),
               ElementsAre(0, 1, 100, 101, 10, 11, 110, 111, 20, 21, 120, 121));
 }
 
@@ -41,7 +42,7 @@ TEST_F(Families, FoldingAxesChangesNoResult) {
     const TransposeShape shape{{code % 2 == 0 ? 1 : 9, code / 2 % 2 == 0 ? 1 : 3, 1 + code / 4 % 2},
                                4,
                                static_cast<Permutation>(code / 8)};
-    std::vector<std::uint32_t> input(static_cast<std::size_t>(detail::bytes_of(shape) / 4));
+    std::vector<std::uint16_t> input(static_cast<std::size_t>(detail::bytes_of(shape) / 2));
     std::iota(input.begin(), input.end(), 0);
     const auto [size, bytes, leading] = detail::folded_problem(shape);
     const Permutation same = leading == model::Leading::Z ? Permutation::ZYX : Permutation::YXZ;
@@ -84,9 +85,10 @@ TEST_F(Families, EveryShapeHasAFirstChoiceOnEveryDevice) {
   };
   for (const char* name : {"V100", "A100", "H100"}) {
     const model::Device device = model::Device::bundled(name);
-    for (int lx = 2; lx <= 12; ++lx) {
-      const detail::FamilySpace family = detail::helmholtz_space(device, {lx, 1000});
-      for (const Parameters& each : family.ranking) EXPECT_TRUE(family.space.contains(each)) << lx;
+    for (int lx = 2; lx <= detail::most_lx; ++lx) {
+      for (const int bytes : {8, 4})
+        EXPECT_TRUE(has_first_choice(detail::helmholtz_space(device, {lx, 1000}, bytes)))
+            << name << lx;
     }
     for (int code = 0; code < 8 * 8 * 2; ++code) {
       const SmmShape shape{8 + code % 8 * 8, 8 + code / 8 % 8 * 8, code < 64 ? 1 : 64};
@@ -112,9 +114,15 @@ TEST_F(Families, EachAlgorithmCompilesForEachGeneration) {
     for (const Parameters& each : stacks.ranking) {
       if (stacks.space.contains(each)) compile(stacks, each, architecture);
     }
-    const detail::FamilySpace mesh = detail::helmholtz_space(device, {5, 1});
-    for (const Parameters& each : {mesh.ranking.front(), mesh.ranking.back()})
-      compile(mesh, each, architecture);
+    for (const int bytes : {8, 4}) {
+      const detail::FamilySpace mesh = detail::helmholtz_space(device, {5, 1}, bytes);
+      std::set<std::string> formulations;
+      for (const Parameters& each : mesh.ranking) {
+        if (mesh.space.contains(each) &&
+            formulations.insert(each.get<std::string>("formulation")).second)
+          compile(mesh, each, architecture);
+      }
+    }
     const detail::FamilySpace array =
         detail::transpose_space(device, {{3, 1 << 20, 1 << 12}, 16, Permutation::ZYX});
     compile(array, array.ranking.front(), architecture);
@@ -127,13 +135,13 @@ TEST_F(Families, MistakesAreRefusedBeforeTheGpuIsTouched) {
   const auto moving = [&](const TransposeShape& shape, const void* input, void* output) {
     return fault([&] { return transpose(library, shape, input, output); });
   };
-  EXPECT_THAT(moving({{2, 2}, 2}, first, second), says("element_bytes is 2"));
+  EXPECT_THAT(moving({{2, 2}, 3}, first, second), says("element_bytes is 3"));
   EXPECT_THAT(moving({{2, -2}}, first, second), says("size.y is -2"));
   EXPECT_THAT(moving({{1LL << 30, 1LL << 30, 1LL << 30}}, first, second), says("size.y"));
   EXPECT_THAT(moving({{2, 2}}, nullptr, second), says("input is null"));
   EXPECT_THAT(moving({{2, 2}, 16}, first, second + 1), says("output is not aligned", "16"));
   EXPECT_THAT(moving({{3, 3}, 8}, second, first), says("overlaps"));
-  EXPECT_THAT(fault([&] { return helmholtz(library, {13, 1}, {}); }), says("lx is 13", "2 to 12"));
+  EXPECT_THAT(fault([&] { return helmholtz(library, {17, 1}, {}); }), says("lx is 17", "2 to 16"));
   EXPECT_THAT(fault([&] {
                 return helmholtz(library, {2, 1}, {first, second});
               }),
@@ -168,6 +176,22 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
   for (const int side : {4, 5, 8, 13, 16, 23, 32})
     EXPECT_EQ(origin_of(smm_job(cache, {side, side, side}, {.c = first})), Origin::Tuned);
   EXPECT_EQ(origin_of(smm_job(cache, {3, 64, 9}, {.c = first})), Origin::Borrowed);
+}
+
+TEST_F(Families, HelmholtzResultsAndPinsFromItsSmallerSpaceStillServe) {
+  options.kernel_size_input = {data_file("profile_v1_helmholtz.json")};
+  options.strict = true;
+  const auto served = [&](const Parameters& pins) {
+    const KernelLibrary library{service(), {.helmholtz = {.pins = pins}}};
+    return library.shelf().serve_or_predict(
+        helmholtz_job(library.shelf(), {12, 1'000'000}, {first}));
+  };
+  EXPECT_EQ(served({}).launch.origin, Origin::Tuned);
+  const Parameters stepped = served({}).parameters;
+  EXPECT_EQ(stepped.text(), "formulation=kstep,elements=1,ahead=2,held=0,warps_per_sm=16");
+  EXPECT_EQ(served(stepped).launch.origin, Origin::Pinned);
+  EXPECT_EQ(served({{"formulation", "1d"}, {"elements", 1}, {"chunk", 512}}).launch.origin,
+            Origin::Pinned);
 }
 
 // On an H100, tiles of 3 by 2 run these shapes at 0.53 to 0.66 of the best rate.

@@ -154,11 +154,19 @@ TEST_F(Model, TheFirstTilingSuitsTheExtents) {
   EXPECT_GT(first({8192, 8191}).y, first({8192, 8192}).y);
 }
 
+TEST_F(Model, TwoByteElementsShareAWord) {
+  EXPECT_EQ(sectors(strided(2, 1)), 2);
+  EXPECT_EQ(bank_conflicts(strided(2, 1)).passes, 1);
+  EXPECT_EQ(bank_conflicts(strided(2, 2)).passes, 1);
+  EXPECT_EQ(bank_conflicts(strided(2, 64)).passes, 32);
+  EXPECT_EQ(model::best_padding({64, 64}, 2), 2);
+}
+
 TEST_F(Model, RefusesWhatCannotBeRight) {
   const auto fault = [](const auto& call) { return thrown<ArgumentError>(call); };
   EXPECT_THAT(fault([&] { return occupancy(h100, {}); }), says("threads", "1 or more"));
   EXPECT_THAT(fault([&] { return waves(h100, {2048}, 1); }), says("cannot run", "2048"));
-  EXPECT_THAT(fault([&] { return sectors(strided(2, 1)); }), says("4, 8 or 16"));
+  EXPECT_THAT(fault([&] { return sectors(strided(3, 1)); }), says("2, 4, 8 or 16"));
   EXPECT_THAT(fault([&] { return bank_conflicts(strided(4, -1)); }), says("index"));
   EXPECT_THAT(fault([&] {
                 return model::sectors({4, std::vector<std::int64_t>(33)});

@@ -11,6 +11,7 @@
 namespace launchfit::model {
 
 inline constexpr int warp_lanes = 32;
+inline constexpr int word_bytes = 4;  ///< Of a register, and of a bank of shared memory.
 inline constexpr int sector_bytes = 32;
 inline constexpr int phase_bytes = 128;
 
@@ -20,8 +21,8 @@ inline void require_at_least(const char* what, std::int64_t value, std::int64_t 
 }
 
 inline void require_element_bytes(int bytes) {
-  if (bytes != 4 && bytes != 8 && bytes != 16)
-    throw ArgumentError(fmt::format("element_bytes must be 4, 8 or 16, and not {}", bytes));
+  if (bytes != 2 && bytes != 4 && bytes != 8 && bytes != 16)
+    throw ArgumentError(fmt::format("element_bytes must be 2, 4, 8 or 16, and not {}", bytes));
 }
 
 /// How many pieces of that size cover a whole of 1 or more.

@@ -39,9 +39,13 @@ int sectors(const WarpAccess& access) {
 
 BankConflicts bank_conflicts(const WarpAccess& access) {
   check_access(access);
-  const auto lanes_per_phase = static_cast<std::size_t>(phase_bytes / access.element_bytes);
+  // Elements that share a word are served together.
+  const int bytes = std::max(access.element_bytes, word_bytes);
+  std::vector<std::int64_t> units = access.elements;
+  for (std::int64_t& unit : units) unit /= bytes / access.element_bytes;
+  const auto lanes_per_phase = static_cast<std::size_t>(phase_bytes / bytes);
   BankConflicts conflicts;
-  for (std::span rest{access.elements}; !rest.empty();) {
+  for (std::span rest{units}; !rest.empty();) {
     const std::span phase = rest.first(std::min(rest.size(), lanes_per_phase));
     const int passes = passes_of_phase(phase, lanes_per_phase);
     conflicts = {std::max(conflicts.degree, passes), conflicts.passes + passes};

@@ -28,6 +28,9 @@ Sides in_output_order(const Sides& sides, Leading leading) {
   return leading == Leading::Z ? Sides{z, y, x} : Sides{y, x, z};
 }
 
+/// What an element takes of a thread's registers, and of a pass through shared memory.
+int held_bytes(int element_bytes) { return std::max(element_bytes, word_bytes); }
+
 /// A tile in shared memory.
 struct PaddedTile {
   Sides sides;
@@ -60,7 +63,7 @@ struct PaddedTile {
     };
     return ratio(passes_along(sides, pitches()) + passes_along(in_output_order(sides, leading),
                                                                in_output_order(pitches(), leading)),
-                 2 * pieces(items * element_bytes, phase_bytes));
+                 2 * pieces(items * held_bytes(element_bytes), phase_bytes));
   }
 };
 
@@ -91,7 +94,8 @@ double cost_of(const Device& device, const TiledProblem& problem, const Tiling& 
   const int bytes = problem.element_bytes;
   const int threads = warp_lanes * tiling.rows;
   const auto steps = static_cast<int>(pieces(items_of(tile), threads));
-  const Block block{threads, std::max(32, 8 + steps * (bytes / 4 + 1)), tiling.shared_bytes};
+  const Block block{threads, std::max(32, 8 + steps * (held_bytes(bytes) / word_bytes + 1)),
+                    tiling.shared_bytes};
   const int blocks_per_sm = occupancy(device, block).blocks_per_sm;
   if (blocks_per_sm == 0) return HUGE_VAL;
   const std::int64_t blocks =
@@ -142,7 +146,7 @@ std::vector<Sides> tiles_for(const TiledProblem& problem) {
     for (const std::int64_t lead : sides_for(height, 16, longest_beside(width))) {
       const int deepest = is_narrow(x, width) || is_narrow(lead, height) ? 4096 : 1;
       for (const std::int64_t layers : sides_for(depth, 1, deepest)) {
-        if (x * lead * layers * problem.element_bytes > most_tile_bytes) continue;
+        if (x * lead * layers * held_bytes(problem.element_bytes) > most_tile_bytes) continue;
         tiles.push_back(z_leads ? Sides{x, layers, lead} : Sides{x, lead, layers});
         largest = std::max(largest, x * lead * layers);
       }
@@ -207,7 +211,7 @@ std::vector<Tiling> rank_tilings(const Device& device, const TiledProblem& probl
                       static_cast<int>(sides[2])};
     const PaddedTile padded{sides, problem.element_bytes, problem.leading,
                             best_padding(tile, problem.element_bytes, problem.leading)};
-    for (const int rows : rows_for(items_of(sides), problem.element_bytes)) {
+    for (const int rows : rows_for(items_of(sides), held_bytes(problem.element_bytes))) {
       Tiling tiling{tile, rows, padded.padding, static_cast<int>(padded.bytes())};
       tiling.cost = cost_of(device, problem, tiling, padded.relative_passes());
       if (std::isfinite(tiling.cost)) tilings.push_back(tiling);

@@ -83,10 +83,10 @@ class KernelLibrary:
         *,
         stream: Any = None,
     ) -> KernelChoice:
-        """Does `w = D^T h1 G D u` in each element, in float64. An untuned shape is tuned first.
+        """Does `w = D^T h1 G D u` in each element. An untuned shape is tuned first.
 
-        Fields have the shape (elements, lx, lx, lx), with x last. The derivative matrices are
-        column-major, so `dx[l, i]` is D(i, l).
+        The arrays are all float64, or all float32. Fields have the shape (elements, lx, lx, lx),
+        with x last. The derivative matrices are column-major, so `dx[l, i]` is D(i, l).
         """
         arrays = dict(w=w, u=u, dx=dx, dy=dy, dz=dz, h1=h1)
         arrays |= dict(g11=g11, g22=g22, g33=g33, g12=g12, g13=g13, g23=g23)
@@ -94,11 +94,13 @@ class KernelLibrary:
             shape = work.arrays["u"].shape
             if len(shape) != 4 or len(set(shape[1:])) != 1:
                 raise ArgumentError(f"u has the shape {shape}; it must have (elements, lx, lx, lx)")
+            is_fp32 = work.arrays["u"].type == "float32"
             for name, array in work.arrays.items():
-                array.require_type("float64")
+                array.require_type("float32" if is_fp32 else "float64")
                 array.require_shape(shape[2:] if name in ("dx", "dy", "dz") else shape)
             addresses = [array.address for array in work.arrays.values()]
-            return KernelChoice(*self._native.helmholtz(shape[1], shape[0], addresses, work.stream))
+            apply = self._native.helmholtz_fp32 if is_fp32 else self._native.helmholtz
+            return KernelChoice(*apply(shape[1], shape[0], addresses, work.stream))
 
     def smm(
         self, m: int, n: int, k: int, triples: Any, a: Any, b: Any, c: Any, *, stream: Any = None
@@ -134,6 +136,10 @@ class KernelLibrary:
     def tune_helmholtz(self, lx: int, elements: int) -> KernelChoice:
         """Tunes now, on random data of its own. The service saves and serves the winner."""
         return KernelChoice(*self._native.tune_helmholtz(lx, elements))
+
+    def tune_helmholtz_fp32(self, lx: int, elements: int) -> KernelChoice:
+        """The same for float32."""
+        return KernelChoice(*self._native.tune_helmholtz_fp32(lx, elements))
 
     def tune_smm(self, m: int, n: int, k: int) -> KernelChoice:
         """Tunes now, on random data of its own. The service saves and serves the winner."""

@@ -70,11 +70,21 @@ nb::tuple choice_of(const Call& call) {
   return nb::make_tuple(dict_of(choice.parameters), to_string(choice.origin));
 }
 
-template <typename Shape>
-nb::tuple tuned_choice(const KernelLibrary& library, const Shape& shape) {
+template <typename Tune>
+nb::tuple tuned_choice(const Tune& tune_now) {
   return choice_of([&] {
-    const Variant best = tune(library, shape).best().variant;
+    const Variant best = tune_now().best().variant;
     return KernelChoice{best.parameters, best.launch.origin};
+  });
+}
+
+template <typename Real, typename Fields, auto Apply>
+nb::tuple apply_helmholtz(const KernelLibrary& library, int lx, std::int64_t elements,
+                          const std::array<Address, 12>& arrays, Address stream) {
+  const auto fields =
+      std::apply([](auto... each) { return Fields{pointer_at<Real>(each)...}; }, arrays);
+  return choice_of([&] {
+    return Apply(library, {lx, elements}, fields, pointer_at<CUstream_st>(stream));
   });
 }
 
@@ -94,15 +104,8 @@ void bind_families(nb::module_& module) {
                                 pointer_at<CUstream_st>(stream));
              });
            })
-      .def("helmholtz",
-           [](const KernelLibrary& library, int lx, std::int64_t elements,
-              const std::array<Address, 12>& arrays, Address stream) {
-             const auto fields = std::apply(
-                 [](auto... each) { return HelmholtzFields{pointer_at<double>(each)...}; }, arrays);
-             return choice_of([&] {
-               return helmholtz(library, {lx, elements}, fields, pointer_at<CUstream_st>(stream));
-             });
-           })
+      .def("helmholtz", &apply_helmholtz<double, HelmholtzFields, helmholtz>)
+      .def("helmholtz_fp32", &apply_helmholtz<float, HelmholtzFieldsFp32, helmholtz_fp32>)
       .def("smm",
            [](const KernelLibrary& library, int m, int n, int k, Address triples, int count,
               Address a, Address b, Address c, Address stream) {
@@ -114,14 +117,19 @@ void bind_families(nb::module_& module) {
            })
       .def("tune_transpose",
            [](const KernelLibrary& library, nb::handle size, int element_bytes, int permutation) {
-             return tuned_choice(library, transpose_shape(size, element_bytes, permutation));
+             const TransposeShape shape = transpose_shape(size, element_bytes, permutation);
+             return tuned_choice([&] { return tune(library, shape); });
            })
       .def("tune_helmholtz",
            [](const KernelLibrary& library, int lx, std::int64_t elements) {
-             return tuned_choice(library, HelmholtzShape{lx, elements});
+             return tuned_choice([&] { return tune(library, HelmholtzShape{lx, elements}); });
+           })
+      .def("tune_helmholtz_fp32",
+           [](const KernelLibrary& library, int lx, std::int64_t elements) {
+             return tuned_choice([&] { return tune_fp32(library, {lx, elements}); });
            })
       .def("tune_smm", [](const KernelLibrary& library, int m, int n, int k) {
-        return tuned_choice(library, SmmShape{m, n, k});
+        return tuned_choice([&] { return tune(library, SmmShape{m, n, k}); });
       });
 }
 

@@ -52,7 +52,7 @@ enum class Permutation { YXZ, ZXY, YZX, ZYX };
 /// The input of a transpose, and the order of its output.
 struct TransposeShape {
   ProblemSize size{0};                         ///< Leave z at 1 for a matrix.
-  int element_bytes = 4;                       ///< 4, 8 or 16. Both arrays must be aligned to that.
+  int element_bytes = 4;                       ///< 2, 4, 8 or 16. Both arrays are aligned to that.
   Permutation permutation = Permutation::YXZ;  ///< The order of the output's axes.
 };
 
@@ -63,7 +63,7 @@ const KernelChoice& transpose(const KernelLibrary& library, const TransposeShape
 
 /// The size of a mesh.
 struct HelmholtzShape {
-  int lx = 0;                 ///< Points along an element's edge, from 2 to 12.
+  int lx = 0;                 ///< Points along an element's edge, from 2 to 16.
   std::int64_t elements = 0;  ///< Each has `lx` cubed points.
 };
 
@@ -86,6 +86,27 @@ struct HelmholtzFields {
 /// `w = D^T h1 G D u` in each element. An untuned shape is tuned first, and saved.
 const KernelChoice& helmholtz(const KernelLibrary& library, const HelmholtzShape& shape,
                               const HelmholtzFields& fields, CUstream_st* stream = nullptr);
+
+/// `HelmholtzFields` in single precision.
+struct HelmholtzFieldsFp32 {
+  float* w = nullptr;          ///< The result.
+  const float* u = nullptr;    ///< The field that the operator is applied to.
+  const float* dx = nullptr;   ///< The derivative matrices: lx by lx, column-major.
+  const float* dy = nullptr;   ///< As `dx`, along y.
+  const float* dz = nullptr;   ///< As `dx`, along z.
+  const float* h1 = nullptr;   ///< The diffusion coefficient at each point.
+  const float* g11 = nullptr;  ///< The geometric factors, a symmetric matrix G at each point.
+  const float* g22 = nullptr;  ///< G(2, 2).
+  const float* g33 = nullptr;  ///< G(3, 3).
+  const float* g12 = nullptr;  ///< G(1, 2).
+  const float* g13 = nullptr;  ///< G(1, 3).
+  const float* g23 = nullptr;  ///< G(2, 3).
+};
+
+/// `helmholtz` in single precision, which is tuned apart from it.
+const KernelChoice& helmholtz_fp32(const KernelLibrary& library, const HelmholtzShape& shape,
+                                   const HelmholtzFieldsFp32& fields,
+                                   CUstream_st* stream = nullptr);
 
 /// A is m by k, B is k by n, and C is m by n. Each is from 1 to 64.
 struct SmmShape {
@@ -114,6 +135,8 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
 TuningResult tune(const KernelLibrary& library, const TransposeShape& shape);
 /// Tunes now, on random data, by default among 48 candidates. The service keeps the winner.
 TuningResult tune(const KernelLibrary& library, const HelmholtzShape& shape);
+/// The same for `helmholtz_fp32`.
+TuningResult tune_fp32(const KernelLibrary& library, const HelmholtzShape& shape);
 /// Tunes now, on random data, by default among 200 candidates. The service keeps the winner.
 TuningResult tune(const KernelLibrary& library, const SmmShape& shape);
 

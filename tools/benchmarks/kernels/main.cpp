@@ -12,6 +12,7 @@ int main(int argc, char** argv) try {
       {"transpose", measure_transposes},
       {"helmholtz", measure_helmholtz},
       {"smm", measure_smm},
+      {"roofline", measure_rooflines},
       {"predict", measure_predictions},
       {"banks", launch_bank_cases},
       {"tune-transpose", tune_transposes},

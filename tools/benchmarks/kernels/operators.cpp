@@ -4,38 +4,55 @@
 namespace launchfit::benchmarks {
 namespace {
 
-/// Fourteen times an H100's L2.
-HelmholtzShape large_mesh(int lx) { return {lx, 10'000'000 / (lx * lx * lx)}; }
+/// Fourteen times an H100's L2, and four times.
+constexpr std::array mesh_megabytes{720, 200};
+
+template <typename Real>
+HelmholtzShape mesh_of(int lx, int megabytes) {
+  return {lx, megabytes * 1'000'000LL / detail::bytes_of({lx, 1}, sizeof(Real))};
+}
+
+template <typename Real, auto Apply>
+void measure_meshes(const KernelLibrary& library, int megabytes) {
+  for (int lx = 2; lx <= detail::most_lx; ++lx) {
+    detail::HelmholtzSample<Real> sample{mesh_of<Real>(lx, megabytes), 1};
+    cudaStream_t stream = sample.memory.stream();
+    const auto call = [&] { return Apply(library, sample.shape, sample.on_gpu, stream); };
+    const KernelChoice choice = call();
+    const std::string title = fmt::format("FP{}, {} MB, lx {:2}", 8 * sizeof(Real), megabytes, lx);
+    const std::vector<Real> expected = sample.expected();
+    require_close(sample.memory.download(sample.on_gpu.w, expected.size()), expected, title);
+
+    const LargeCopy copy{sample.memory};
+    const std::vector<double> times = time_in_turns({copy.call, call}, stream);
+    const double copy_rate = LargeCopy::bytes_per_us(times[0]);
+    const double rate =
+        static_cast<double>(detail::bytes_of(sample.shape, sizeof(Real))) / times[1];
+    fmt::print("{}: {:4.0f} GB/s, {:.3f} of a copy's {:4.0f}; {}\n", title, rate / 1e3,
+               rate / copy_rate, copy_rate / 1e3, text_of(choice));
+  }
+  fmt::print("\n");
+}
+
+template <typename Real>
+bool lacks(const KernelLibrary& library, const HelmholtzShape& shape) {
+  Real unused = 0;
+  return is_untuned(library, detail::helmholtz_job<Real>(library.shelf(), shape, {.w = &unused}));
+}
 
 }  // namespace
 
 void measure_helmholtz(const KernelLibrary& library) {
-  constexpr std::int64_t copied = std::int64_t{512} << 20;
-  for (int lx = 2; lx <= 12; ++lx) {
-    detail::HelmholtzSample sample{large_mesh(lx), 1};
-    cudaStream_t stream = sample.memory.stream();
-    const auto call = [&] { return helmholtz(library, sample.shape, sample.on_gpu, stream); };
-    const KernelChoice choice = call();
-    const std::vector<double> expected = sample.expected();
-    require_close(sample.memory.download(sample.on_gpu.w, expected.size()), expected,
-                  fmt::format("lx = {}", lx));
-
-    char* const spare = sample.memory.allocate<char>(2 * copied);
-    const std::vector<double> times =
-        time_in_turns({copy_call(spare, spare + copied, copied, stream), call}, stream);
-    const double copy_rate = 2e-3 * copied / times[0];
-    const double rate = 1e-3 * static_cast<double>(detail::bytes_of(sample.shape)) / times[1];
-    fmt::print("lx {:2}: {:4.0f} GB/s, {:.3f} of a copy's {:4.0f}; {}\n", lx, rate,
-               rate / copy_rate, copy_rate, text_of(choice));
-  }
-  fmt::print("Targets: 0.9 at lx 8, and 0.75 from 4 to 12\n\n");
+  for (const int megabytes : mesh_megabytes) measure_meshes<double, helmholtz>(library, megabytes);
+  measure_meshes<float, helmholtz_fp32>(library, mesh_megabytes.front());
 }
 
 void tune_helmholtz(const KernelLibrary& library) {
-  for (int lx = 2; lx <= 12; ++lx) {
-    double unused = 0;
-    if (is_untuned(library, helmholtz_job(library.shelf(), large_mesh(lx), {.w = &unused})))
-      tune(library, large_mesh(lx));
+  for (int lx = 2; lx <= detail::most_lx; ++lx) {
+    const HelmholtzShape doubles = mesh_of<double>(lx, mesh_megabytes.front());
+    if (lacks<double>(library, doubles)) tune(library, doubles);
+    const HelmholtzShape floats = mesh_of<float>(lx, mesh_megabytes.front());
+    if (lacks<float>(library, floats)) tune_fp32(library, floats);
   }
 }
 

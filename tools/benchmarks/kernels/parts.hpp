@@ -2,12 +2,13 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <cmath>
 #include <functional>
 #include <vector>
 
 #include <launchfit/kernels.hpp>
 #include <launchfit/service.hpp>
-#include "kernels/gpu_resources.hpp"
+#include "kernels/library/sample_memory.hpp"
 #include "kernels/library/variant_cache.hpp"
 #include "support/table.hpp"
 
@@ -31,9 +32,31 @@ Call copy_call(void* to, const void* from, std::int64_t bytes, cudaStream_t stre
 
 double geometric_mean(const std::vector<double>& values);
 
-/// Throws Error unless they agree to 1e-13 in the Euclidean norm.
-void require_close(const std::vector<double>& output, const std::vector<double>& expected,
-                   const std::string& title);
+/// A copy far past L2, whose rate stands for the memory's bandwidth.
+struct LargeCopy {
+  static constexpr std::int64_t copied = std::int64_t{512} << 20;
+
+  explicit LargeCopy(detail::SampleMemory& memory);
+
+  /// Read and written.
+  static double bytes_per_us(double time_us) { return 2.0 * copied / time_us; }
+
+  Call call;
+};
+
+/// Throws Error unless they agree in the Euclidean norm: to 1e-13, or to 1e-5 for floats.
+template <typename Real>
+void require_close(const std::vector<Real>& output, const std::vector<Real>& expected,
+                   const std::string& title) {
+  double error = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error += std::pow(output[i] - expected[i], 2);
+    size += std::pow(expected[i], 2);
+  }
+  if (std::isnan(error) || std::sqrt(error / size) > (sizeof(Real) == 8 ? 1e-13 : 1e-5))
+    throw Error(title + " gave a wrong result");
+}
 
 inline std::string text_of(const KernelChoice& choice) {
   return fmt::format("{}: {}", to_string(choice.origin), choice.parameters.text());
@@ -55,6 +78,7 @@ struct FreshLibrary {
 void measure_transposes(const KernelLibrary& library);
 void measure_helmholtz(const KernelLibrary& library);
 void measure_smm(const KernelLibrary& library);
+void measure_rooflines(const KernelLibrary& library);
 void measure_predictions(const KernelLibrary& library);
 
 /// One block for each case of padding, with a line of what the model expects, for a profiler.

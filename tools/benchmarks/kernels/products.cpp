@@ -1,3 +1,5 @@
+#include <set>
+
 #include "kernels/smm/smm.hpp"
 #include "tools/benchmarks/kernels/parts.hpp"
 
@@ -44,6 +46,43 @@ std::vector<double> rates_of(const std::vector<const KernelLibrary*>& libraries,
   return rates;
 }
 
+/// The least that a stack moves: each distinct A and B once, and each C in and out.
+double distinct_bytes(const detail::SmmSample& sample) {
+  const auto [m, n, k] = sample.shape;
+  const std::array items{m * k, k * n, 2 * m * n};
+  std::array<std::set<std::int32_t>, 3> offsets;
+  double bytes = 0;
+  for (std::size_t i = 0; i < sample.triples.size(); ++i)
+    bytes += 4 + (offsets[i % 3].insert(sample.triples[i]).second ? 8 * items[i % 3] : 0);
+  return bytes;
+}
+
+/// Of FP64 tensor cores, which only the data centre GPUs of these two generations have at full
+/// rate.
+std::optional<double> peak_flops_per_us(const model::Device& device) {
+  const int capability = device.compute_capability();
+  if (capability != 80 && capability != 90) return std::nullopt;
+  int kilohertz = 0;
+  cudart::check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0),
+                "asking for the clock");
+  return (capability == 90 ? 256 : 128) * device.sm_count() * 1e-3 * kilohertz;
+}
+
+void compare_with_roofline(const KernelLibrary& library, const SmmShape& shape) {
+  detail::SmmSample sample{shape, {}, 1};
+  const LargeCopy copy{sample.memory};
+  const double memory_us =
+      distinct_bytes(sample) /
+      LargeCopy::bytes_per_us(time_in_turns({copy.call}, sample.memory.stream()).front());
+  const double flops = 2.0 * shape.m * shape.n * shape.k * sample.on_gpu.count;
+  const double tensor_us = flops / peak_flops_per_us(library.shelf().device()).value_or(HUGE_VAL);
+  const double time_us =
+      1e-3 * flops / rates_of({&library}, sample, {.calls = 50, .as_graph = true}).front();
+  fmt::print(
+      "{:8} {:6.1f} us, {:.3f} of its roofline: {:.1f} us for memory, {:.1f} us for tensor cores\n",
+      title_of(shape), time_us, std::max(memory_us, tensor_us) / time_us, memory_us, tensor_us);
+}
+
 void compare_predictions(const KernelLibrary& library, const std::vector<SmmShape>& shapes) {
   std::vector<double> predicted;
   std::vector<double> unaided;
@@ -62,7 +101,7 @@ void compare_predictions(const KernelLibrary& library, const std::vector<SmmShap
                text_of(smm(library, shape, sample.on_gpu, sample.memory.stream())));
   }
   fmt::print(
-      "Of the tuned rate: predicted {:.3f} (target 0.9), and {:.3f} at least; with no profile "
+      "Of the tuned rate: predicted {:.3f}, and {:.3f} at least; with no profile "
       "{:.3f}\n\n",
       geometric_mean(predicted), std::ranges::min(predicted), geometric_mean(unaided));
 }
@@ -83,11 +122,16 @@ void measure_smm(const KernelLibrary& library) {
                text_of(smm(library, sample.shape, sample.on_gpu, sample.memory.stream())));
   }
   fmt::print(
-      "Over DBCSR's recorded H100 rates: {:.2f}x on a stream and {:.2f}x as a graph (target 1.15); "
-      "at "
-      "least {:.2f}x and {:.2f}x (0.95)\n\n",
+      "Over DBCSR's recorded H100 rates: {:.2f}x on a stream and {:.2f}x as a graph; at "
+      "least {:.2f}x and {:.2f}x\n\n",
       geometric_mean(on_stream), geometric_mean(as_graph), std::ranges::min(on_stream),
       std::ranges::min(as_graph));
+}
+
+void measure_rooflines(const KernelLibrary& library) {
+  for (const int side : {4, 5, 8, 13, 16, 23, 32, 48, 64})
+    compare_with_roofline(library, {side, side, side});
+  fmt::print("\n");
 }
 
 void measure_predictions(const KernelLibrary& library) {

@@ -47,15 +47,9 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
-void require_close(const std::vector<double>& output, const std::vector<double>& expected,
-                   const std::string& title) {
-  double error = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    error += (output[i] - expected[i]) * (output[i] - expected[i]);
-    size += expected[i] * expected[i];
-  }
-  if (std::isnan(error) || error > 1e-26 * size) throw Error(title + " gave a wrong result");
+LargeCopy::LargeCopy(detail::SampleMemory& memory) {
+  char* const halves = memory.allocate<char>(2 * copied);
+  call = copy_call(halves, halves + copied, copied, memory.stream());
 }
 
 }  // namespace launchfit::benchmarks

@@ -59,15 +59,14 @@ void measure_shape(const KernelLibrary& library, const TransposeShape& shape, Fi
   }
 }
 
-void summarise(const char* title, const Figures& figures, double target) {
+void summarise(const char* title, const Figures& figures) {
   const auto mean = [](const std::vector<double>& values) {
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
   };
   fmt::print(
-      "{}: {:.3f} of a copy (target {}), and {:.3f} at least. Over the best of all, the model's "
-      "first "
-      "takes {:.3f} (1.07) and its five {:.3f} (1.02); at most {:.3f} and {:.3f}\n\n",
-      title, geometric_mean(figures.of_copy), target, std::ranges::min(figures.of_copy),
+      "{}: {:.3f} of a copy, and {:.3f} at least. Over the best of all, the model's "
+      "first takes {:.3f} and its five {:.3f}; at most {:.3f} and {:.3f}\n\n",
+      title, geometric_mean(figures.of_copy), std::ranges::min(figures.of_copy),
       mean(figures.first_choice), mean(figures.best_of_five),
       std::ranges::max(figures.first_choice), std::ranges::max(figures.best_of_five));
 }
@@ -77,7 +76,7 @@ void summarise(const char* title, const Figures& figures, double target) {
 void measure_transposes(const KernelLibrary& library) {
   Figures even;
   for (const int bytes : {4, 8, 16}) measure_shape(library, {cube, bytes}, even);
-  summarise("512x512x256", even, 0.9);
+  summarise("512x512x256", even);
 
   // The model's weights were fitted to none of these.
   Figures odd;
@@ -93,14 +92,19 @@ void measure_transposes(const KernelLibrary& library) {
                                                                  {{3, 9'000'001}, 8},
                                                                  {{5'000'011, 6}, 4}})
     measure_shape(library, shape, odd);
-  summarise("Odd and narrow", odd, 0.75);
+  summarise("Odd and narrow", odd);
+
+  Figures halves;
+  for (const ProblemSize& size : {cube, ProblemSize{513, 511, 385}, ProblemSize{9001, 8009}})
+    measure_shape(library, {size, 2}, halves);
+  summarise("Elements of 2 bytes", halves);
 }
 
 void tune_transposes(const KernelLibrary& library) {
   for (const int bytes : {4, 8, 16}) {
     for (const Permutation permutation : permutations) {
       const TransposeShape shape{cube, bytes, permutation};
-      std::uint32_t unused = 0;
+      std::uint16_t unused = 0;
       if (is_untuned(library, transpose_job(library.shelf(), shape, &unused, &unused)))
         tune(library, shape);
     }

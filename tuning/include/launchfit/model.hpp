@@ -80,7 +80,7 @@ double l2_share(const Device& device, std::int64_t bytes);
 
 /// One load or store of a warp.
 struct WarpAccess {
-  int element_bytes = 4;                 ///< 4, 8 or 16.
+  int element_bytes = 4;                 ///< 2, 4, 8 or 16.
   std::vector<std::int64_t> elements{};  ///< The index that each lane uses, for up to 32 lanes.
 };
 
@@ -104,7 +104,7 @@ enum class Leading { Y, Z };
 /// memory. Its threads walk the tile in the input's order, and then in the output's.
 struct TiledProblem {
   ProblemSize size{1};           ///< The input's extents.
-  int element_bytes = 4;         ///< 4, 8 or 16.
+  int element_bytes = 4;         ///< 2, 4, 8 or 16.
   Leading leading = Leading::Y;  ///< The axis that it writes along.
 };
 

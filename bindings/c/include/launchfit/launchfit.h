@@ -329,6 +329,14 @@ launchfit_status launchfit_helmholtz(const launchfit_service* service, int lx, i
                                      const double* g13, const double* g23,
                                      struct CUstream_st* stream);
 
+/** The same in single precision. */
+launchfit_status launchfit_helmholtz_fp32(const launchfit_service* service, int lx,
+                                          int64_t elements, float* w, const float* u,
+                                          const float* dx, const float* dy, const float* dz,
+                                          const float* h1, const float* g11, const float* g22,
+                                          const float* g33, const float* g12, const float* g13,
+                                          const float* g23, struct CUstream_st* stream);
+
 /** C += A B for each of `count` triples of offsets. */
 launchfit_status launchfit_smm(const launchfit_service* service, int m, int n, int k,
                                const int32_t* triples, int count, const double* a, const double* b,
@@ -340,6 +348,9 @@ launchfit_status launchfit_tune_transpose(launchfit_service* service, int64_t x,
                                           launchfit_permutation permutation);
 /** The same for the Helmholtz operator. */
 launchfit_status launchfit_tune_helmholtz(launchfit_service* service, int lx, int64_t elements);
+/** The same for the Helmholtz operator in single precision. */
+launchfit_status launchfit_tune_helmholtz_fp32(launchfit_service* service, int lx,
+                                               int64_t elements);
 /** The same for stacks of small products. */
 launchfit_status launchfit_tune_smm(launchfit_service* service, int m, int n, int k);
 
