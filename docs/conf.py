@@ -12,8 +12,7 @@ from sphinx.util import logging
 ROOT = Path(__file__).parents[1]
 PUBLIC_SECTIONS = (
     "briefdescription detaileddescription innernamespace innerclass define enum typedef func var "
-    "public-type public-func public-static-func public-attrib public-static-attrib friend "
-    "protected-func"
+    "public-type public-func public-static-func public-attrib public-static-attrib friend"
 )
 
 project = "Launchfit"
