@@ -26,6 +26,8 @@ struct BundledFamily {
   /// What one call does, in operations or bytes.
   double (*amount)(const TunedVariant&);
   const char* unit;
+  /// The digest of its source in the journals of version 0.1, whose results still hold.
+  const char* first_source;
 };
 
 double items_in(const ProblemSize& size) {
@@ -49,7 +51,8 @@ BundledFamily smm_family() {
             sample.memory.stream());
       },
       [](const TunedVariant& winner) { return 2 * items_in(winner.size) * SmmCounts{}.products; },
-      "GFLOP/s"};
+      "GFLOP/s",
+      "e0d1649744e20503d362755d"};
 }
 
 template <typename Real>
@@ -70,7 +73,8 @@ BundledFamily helmholtz_family() {
           [](const TunedVariant& winner) {
             return static_cast<double>(bytes_of({winner.index, winner.size.x}, sizeof(Real)));
           },
-          "GB/s"};
+          "GB/s",
+          "15703047794659ad747a6693"};
 }
 
 TransposeShape transpose_shape(const Shape& shape) {
@@ -99,7 +103,8 @@ BundledFamily transpose_family() {
           [](const TunedVariant& winner) {
             return 2 * items_in(winner.size) * element_bytes_at(winner.index);
           },
-          "GB/s"};
+          "GB/s",
+          "86af059bad1e5ab2e6279af7"};
 }
 
 BundledFamily family_named(const std::string& name) {
@@ -172,14 +177,19 @@ class FamilyTarget final : public ITuningTarget {
           TuningOptions options = options_of(job);
           SearchOptions search = search_for(work_, outline, assignment);
           search.ranking = std::move(options.search.ranking);
+          std::erase_if(search.ranking,
+                        [&](const Parameters& each) { return !outline.space.contains(each); });
           // A ranking is tried before the searcher is asked, and may be the whole space.
           if (!search.history.empty() && search.ranking.size() > most_ranked_when_warm)
             search.ranking.resize(most_ranked_when_warm);
           options.timing.flush_l2 = options.timing.flush_l2 || work_.flushes_l2;
           options.search = std::move(search);
-          const RunFingerprint fingerprint{digest_of(job.family.source), fingerprint_of(problem),
+          const RunFingerprint fingerprint{digest({}),
+                                           stored_fingerprint_of(problem),
                                            assignment.task.size + (work_.flushes_l2 ? " cold" : ""),
-                                           gpu_text(target.device.key()), Nvrtc{}.title()};
+                                           gpu_text(target.device.key()),
+                                           Nvrtc{}.title(),
+                                           family_.first_source};
           CudaBackendFactory backends;
           result =
               run_in_process(problem, options, {work_.deadline_s, work_.compile_deadline_s},

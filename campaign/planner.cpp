@@ -2,6 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <map>
+
 #include "campaign/local_runner.hpp"
 #include "campaign/rehearsal.hpp"
 #include "campaign/target_profile.hpp"
@@ -158,6 +160,29 @@ class Planner {
   std::set<std::filesystem::path> recordings_;
 };
 
+bool splits_anew(const Plan& before, const Plan& now) {
+  std::map<std::string, std::uint64_t> parts;
+  for (const PlannedTask& task : before.tasks) parts[task.size] = task.part.count;
+  return std::ranges::any_of(now.tasks, [&](const PlannedTask& task) {
+    const auto found = parts.find(task.size);
+    return found != parts.end() && found->second != task.part.count;
+  });
+}
+
+/// A family's space can grow from one release to the next, and its parts then cover other
+/// candidates.
+void check_parts(const CampaignFile& campaign, const Plan& plan, const ITuningTarget& target) {
+  for (const PlannedTask& task : plan.tasks) {
+    if (task.part.count == 1 || task.part.index > 0) continue;
+    const std::uint64_t count = target.outline(task.shape).space.count().value_or(0);
+    if (task.candidates == task.part.length_in(count)) continue;
+    throw InputError(
+        fmt::format("{}: the space of {} has changed since it was split into tasks; run `launchfit "
+                    "campaign collect` to keep what is done, and then `launchfit campaign plan`",
+                    campaign.file.string(), task.size));
+  }
+}
+
 }  // namespace
 
 Planning make_plan(const CampaignFile& campaign, const CampaignFolder& folder) {
@@ -194,6 +219,11 @@ Planning make_plan(const CampaignFile& campaign, const CampaignFolder& folder) {
           fmt::format("{}: at the size {}: {}", campaign.file.string(), size, error.what()));
     }
   }
+  if (past.plan && splits_anew(*past.plan, planning.plan)) {
+    planning.notices.emplace_back(
+        "some sizes are now split into other tasks, which start afresh; winners that were "
+        "collected stay in the profile");
+  }
   if (const auto others = planner.other_gpus(); !others.empty() && !campaign.work.is_rehearsal()) {
     planning.notices.push_back(
         fmt::format("{} has some of these sizes for {}; if the campaign is for that GPU, name it "
@@ -208,8 +238,10 @@ void check_plan_is_current(const CampaignFile& campaign, const Plan& plan) {
   const auto shapes = shapes_of(campaign.sizes, target->axes(), campaign.file.string());
   const std::string target_digest = target->digest(plan.target_digest);
   if (request_digest_of(campaign, CampaignFolder{campaign.folder}, target_digest, shapes) ==
-      plan.request_digest)
+      plan.request_digest) {
+    if (!plan.work.family.empty()) check_parts(campaign, plan, *target);
     return;
+  }
   throw InputError(fmt::format(
       "{}: {} since it was planned; run `launchfit campaign plan` again", campaign.file.string(),
       target_digest == plan.target_digest ? "has changed" : "what it tunes has changed"));

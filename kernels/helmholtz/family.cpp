@@ -112,7 +112,8 @@ template <typename Real>
 FamilyJob detail::kernels::helmholtz_job(const VariantCache& cache, const HelmholtzShape& shape,
                                          const FieldsOf<Real>& fields,
                                          std::function<std::vector<Real>()> expected) {
-  FamilyJob job{helmholtz_space(cache.device(), shape, sizeof(Real)), cache.options().helmholtz};
+  FamilyJob job{helmholtz_space(cache.device(), shape, sizeof(Real)),
+                is_fp64<Real> ? cache.options().helmholtz : cache.options().helmholtz_fp32};
   stop_by_default(job.options, 48);
   job.checks = {Check::cpu(fields.w, static_cast<std::size_t>(points_of(shape)),
                            std::move(expected), {.norm = is_fp64<Real> ? 1e-13 : 1e-5})};

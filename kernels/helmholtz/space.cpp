@@ -131,7 +131,7 @@ std::vector<Parameters> likely_by_lines(const SharedLayout& layout, int elements
 }
 
 /// Small blocks hide each other's barriers, so it takes the fewest elements that nearly fill warps.
-std::vector<Parameters> likely_winners(const SharedLayout& layout) {
+std::vector<Parameters> likely_winners(const model::Device& device, const SharedLayout& layout) {
   const int lx = layout.lx;
   const auto fewest = [](const auto& is_enough) {
     const auto found = std::ranges::find_if(element_counts(), is_enough);
@@ -156,7 +156,9 @@ std::vector<Parameters> likely_winners(const SharedLayout& layout) {
     ranking.push_back({{"formulation", "1d"}, {"elements", cubes}, {"chunk", chunk}});
   }
   const std::vector<Parameters> by_lines = likely_by_lines(layout, planes);
-  ranking.insert(lx > 4 ? ranking.begin() : ranking.end(), by_lines.begin(), by_lines.end());
+  // Only there are they known to be faster, and some GPUs have slow FP64 tensor cores.
+  const bool lines_lead = lx > 5 && device.compute_capability() == 90;
+  ranking.insert(lines_lead ? ranking.begin() : ranking.end(), by_lines.begin(), by_lines.end());
   return ranking;
 }
 
@@ -196,7 +198,7 @@ FamilySpace helmholtz_space(const model::Device& device, const HelmholtzShape& s
           .size = stand_in_for(device, shape, real_bytes).elements,
           .source = joined_source(),
           .space = configurations(device, layout),
-          .ranking = likely_winners(layout),
+          .ranking = likely_winners(device, layout),
           .instantiate = [layout](const Parameters& p) { return instantiation_of(layout, p); },
           .fingerprint = real_bytes == 8 ? first_fp64_fingerprint : ""};
 }

@@ -6,6 +6,19 @@ namespace {
 
 using CampaignPlan = WithCampaign;
 
+TEST_F(CampaignPlan, PartsOfAFamilysSmallerSpaceAreNotRunOnTodays) {
+  plan("family: helmholtz\nsizes: 8\ncandidates_per_task: 500");
+  EXPECT_EQ(run({"campaign", "submit", "c.yaml", "--local"}).status, 0);
+  json stored = json::parse(contents(folder / "c.campaign/plan.json"));
+  stored["tasks"].erase(stored["tasks"].begin() + 2, stored["tasks"].end());
+  for (json& task : stored["tasks"]) task.update({{"parts", 2}, {"candidates", 105}});
+  folder.write("c.campaign/plan.json", stored.dump());
+  EXPECT_THAT(run({"campaign", "submit", "c.yaml", "--local"}).err,
+              says("c.yaml", "space of 8 has changed", "collect", "plan"));
+  EXPECT_THAT(run({"campaign", "plan", "c.yaml"}).err, says("split into other tasks"));
+  EXPECT_EQ(run({"campaign", "submit", "c.yaml", "--local"}).status, 0);
+}
+
 TEST_F(CampaignPlan, SizesCombineAlongEveryAxis) {
   const auto names = [&](const std::string& text) { return each(plan(text), "task"); };
   EXPECT_THAT(names("family: smm\nsizes: [8, 5, 5]"),

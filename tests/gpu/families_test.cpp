@@ -21,7 +21,8 @@ class GpuFamilies : public WithOptions {
     if (cudart::means_no_gpu(started)) GTEST_SKIP() << "there is no GPU";
     ASSERT_EQ(started, cudaSuccess);
     options.log_level = LogLevel::Info;
-    for (TuningOptions* each : {&tuning.transpose, &tuning.helmholtz, &tuning.smm}) {
+    for (TuningOptions* each :
+         {&tuning.transpose, &tuning.helmholtz, &tuning.helmholtz_fp32, &tuning.smm}) {
       each->search = {.searcher = random_search, .stop = {.trials = 16}};
       each->timing = {.rounds = 1, .iterations = 1, .warm_ups = 0, .group = 16};
     }

@@ -115,12 +115,15 @@ TEST_F(Families, EachAlgorithmCompilesForEachGeneration) {
       if (stacks.space.contains(each)) compile(stacks, each, architecture);
     }
     for (const int bytes : {8, 4}) {
-      const detail::FamilySpace mesh = detail::helmholtz_space(device, {5, 1}, bytes);
-      std::set<std::string> formulations;
+      const detail::FamilySpace mesh = detail::helmholtz_space(device, {10, 1}, bytes);
+      std::set<std::string> seen;
       for (const Parameters& each : mesh.ranking) {
-        if (mesh.space.contains(each) &&
-            formulations.insert(each.get<std::string>("formulation")).second)
-          compile(mesh, each, architecture);
+        if (!mesh.space.contains(each)) continue;
+        const std::size_t before = seen.size();
+        for (const char* key : {"formulation", "loads", "prefetch"}) {
+          if (const Value* value = each.find(key)) seen.insert(value->text());
+        }
+        if (seen.size() > before) compile(mesh, each, architecture);
       }
     }
     const detail::FamilySpace array =
@@ -176,6 +179,21 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
   for (const int side : {4, 5, 8, 13, 16, 23, 32})
     EXPECT_EQ(origin_of(smm_job(cache, {side, side, side}, {.c = first})), Origin::Tuned);
   EXPECT_EQ(origin_of(smm_job(cache, {3, 64, 9}, {.c = first})), Origin::Borrowed);
+}
+
+TEST_F(Families, HelmholtzStartsOnTensorCoresOnlyWhereThoseAreKnownToPay) {
+  const auto start = [](const char* gpu, int lx, int bytes) {
+    return detail::helmholtz_space(model::Device::bundled(gpu), {lx, 1000}, bytes)
+        .ranking.front()
+        .get<std::string>("formulation");
+  };
+  EXPECT_EQ(start("H100", 12, 8), "dmma");
+  EXPECT_EQ(start("H100", 12, 4), "pencil");
+  EXPECT_EQ(start("H100", 4, 8), "kstep");
+  EXPECT_EQ(start("A100", 12, 8), "kstep");
+
+  const KernelLibrary library{service(), {.helmholtz = {.pins = {{"formulation", "dmma"}}}}};
+  EXPECT_TRUE(detail::helmholtz_job<float>(library.shelf(), {12, 1}, {}).options.pins.empty());
 }
 
 TEST_F(Families, HelmholtzResultsAndPinsFromItsSmallerSpaceStillServe) {

@@ -4,6 +4,7 @@
 
 #include "tests/tuning/simulated_backend.hpp"
 #include "tuning/engine/engine.hpp"
+#include "tuning/src/task.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -138,6 +139,19 @@ TEST_F(Journaling, ResultsOfAnotherVersionSizeOrTimingAreNotUsed) {
     EXPECT_EQ(launched.size(), 20U);
     EXPECT_THAT(log, ::testing::Contains(says("journal", "are not used")));
   }
+}
+
+TEST_F(Journaling, UnderItsFingerprintAChangedSpaceGoesOnWithWhatIsLeftOfIt) {
+  problem.space = Space{}.add("x", {9, 1, 5, 7});
+  costs([this](const Parameters& parameters) {
+    launched.insert(parameters.get("x"));
+    return 1000.0 * parameters.get("x");
+  });
+  ASSERT_EQ(run().best().variant.parameters.text(), "x=1");
+  problem.fingerprint = detail::fingerprint_of(problem);
+  problem.space = Space{}.add("x", {9, 5, 7, 3});
+  EXPECT_EQ(run_again().best().variant.parameters.text(), "x=3");
+  EXPECT_THAT(launched, ElementsAre(3, 5, 9));
 }
 
 TEST_F(Journaling, AnotherFileIsRefusedBeforeAnyLaunchAndLeftAlone) {

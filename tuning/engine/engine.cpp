@@ -35,6 +35,10 @@ void Engine::resume() {
   };
   std::vector<TrialRecord> earlier = journal.take_earlier();
   if (!earlier.empty()) started_ -= earlier.back().elapsed_s;
+  // A problem that sets its own fingerprint may have lost some values.
+  std::erase_if(earlier, [&](const TrialRecord& trial) {
+    return !results_.is_default(trial.parameters) && !options_.space.contains(trial.parameters);
+  });
   bool has_default_failed = false;
   for (const TrialRecord& trial : earlier) {
     if (results_.is_default(trial.parameters))

@@ -26,7 +26,7 @@ RunFingerprint run_fingerprint(const Task& task, const Target& target) {
   const TuningProblem& problem = task.problem;
   const TimingOptions& timing = task.timing;
   return {digest_of(fmt::format("{}\n{}\n{}", problem.name, problem.index, problem.version)),
-          fingerprint_of(problem) + task.space.model().pins,
+          stored_fingerprint_of(problem) + task.space.model().pins,
           fmt::format("{} {} {} {} {}", size_text(problem.size), static_cast<int>(timing.statistic),
                       timing.flush_l2, timing.streams, timing.iterations),
           gpu_text(target.device.key())};

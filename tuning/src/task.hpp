@@ -33,7 +33,7 @@ struct Task {
 /// A hash of what decides which configuration may win: the space, the tolerances and the version.
 std::string fingerprint_of(const TuningProblem& problem);
 
-/// What its winners carry in a profile.
+/// What its winners carry in a profile, and its runs in a journal.
 inline std::string stored_fingerprint_of(const TuningProblem& problem) {
   return problem.fingerprint.empty() ? fingerprint_of(problem) : problem.fingerprint;
 }

@@ -20,9 +20,10 @@ class VariantCache;
 
 /// How each family is tuned.
 struct KernelLibraryOptions {
-  TuningOptions transpose{};  ///< For transposes.
-  TuningOptions helmholtz{};  ///< For the Helmholtz operator.
-  TuningOptions smm{};        ///< For stacks of small products.
+  TuningOptions transpose{};       ///< For transposes.
+  TuningOptions helmholtz{};       ///< For the Helmholtz operator.
+  TuningOptions smm{};             ///< For stacks of small products.
+  TuningOptions helmholtz_fp32{};  ///< For the Helmholtz operator in single precision.
 };
 
 /// Holds the compiled kernels, so it must outlive the work and the graphs that use them. Any thread

@@ -34,8 +34,8 @@ struct TuningProblem {
   /// Is shown each group of candidates before `launch` gets them, so that it can compile them
   /// together. An exception ends the tuning.
   std::function<void(const std::vector<Parameters>&)> prepare{};
-  /// Set it to the `fingerprint` of your stored results to keep them when you widen the space. It
-  /// then alone decides which are stale, in place of the space, the tolerances and `version`.
+  /// Set it to the `fingerprint` of your stored results to keep them, and your journal, when you
+  /// widen the space. It then stands in for the space, the tolerances and `version`.
   std::string fingerprint{};
 };
 
