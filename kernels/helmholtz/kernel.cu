@@ -2,7 +2,7 @@
 // sums up one point's derivatives at a time.
 
 #ifndef __CUDACC_RTC__
-#include "operands.cuh"
+#include "kernels/helmholtz/operands.cuh"
 #endif
 
 /// The derivative matrices as `[column][row]`, and their transposes.

@@ -6,7 +6,7 @@
 // the lines along x and along y are multiplied in place, in two copies in shared memory.
 
 #ifndef __CUDACC_RTC__
-#include "operands.cuh"
+#include "kernels/helmholtz/operands.cuh"
 #endif
 
 /// A derivative matrix, as `[column][row]`. Each column starts at a multiple of 16 bytes.
