@@ -97,6 +97,21 @@ TEST_F(Families, EveryShapeHasAFirstChoiceOnEveryDevice) {
   }
 }
 
+/// The first configuration of the ranking with each formulation, way of loading and prefetch.
+std::vector<Parameters> one_of_each_kind(const detail::FamilySpace& mesh) {
+  std::set<std::string> seen;
+  std::vector<Parameters> chosen;
+  for (const Parameters& each : mesh.ranking) {
+    if (!mesh.space.contains(each)) continue;
+    const std::size_t before = seen.size();
+    for (const char* key : {"formulation", "loads", "prefetch"}) {
+      if (const Value* value = each.find(key)) seen.insert(value->text());
+    }
+    if (seen.size() > before) chosen.push_back(each);
+  }
+  return chosen;
+}
+
 TEST_F(Families, EachAlgorithmCompilesForEachGeneration) {
   const detail::Nvrtc nvrtc;
   const auto compile = [&](const detail::FamilySpace& family, const Parameters& parameters,
@@ -116,15 +131,7 @@ TEST_F(Families, EachAlgorithmCompilesForEachGeneration) {
     }
     for (const int bytes : {8, 4}) {
       const detail::FamilySpace mesh = detail::helmholtz_space(device, {10, 1}, bytes);
-      std::set<std::string> seen;
-      for (const Parameters& each : mesh.ranking) {
-        if (!mesh.space.contains(each)) continue;
-        const std::size_t before = seen.size();
-        for (const char* key : {"formulation", "loads", "prefetch"}) {
-          if (const Value* value = each.find(key)) seen.insert(value->text());
-        }
-        if (seen.size() > before) compile(mesh, each, architecture);
-      }
+      for (const Parameters& each : one_of_each_kind(mesh)) compile(mesh, each, architecture);
     }
     const detail::FamilySpace array =
         detail::transpose_space(device, {{3, 1 << 20, 1 << 12}, 16, Permutation::ZYX});
