@@ -36,6 +36,9 @@ need_build_packages() {
     libeigen3-dev zlib1g-dev
 }
 
+# The value of GLIBC_TUNABLES for compilers and linters: clang is a sixth faster on huge pages.
+huge_pages=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
+
 python_tools=$PWD/build/python-tools
 
 # need_python_packages REQUIREMENT...: installs them into $python_tools, a virtual environment.

@@ -7,6 +7,7 @@ source tools/dependencies.sh
 # Layouts differ between releases of clang-format. An older clang-tidy cannot parse CUDA 13.
 need_packages clang-format-14 clang-tidy-22 clang-22 clang-tools-22
 need_cuda
+export GLIBC_TUNABLES=$huge_pages
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy-22 --quiet {} "$@"; }
@@ -59,4 +60,4 @@ sources 'kernels/*/*kernel.cu' |
 printf '#define %s %s\n' block_x 32 block_y 8 tile_x 2 tile_y 3 staged 1 padding 1 unrolled_rows 1 \
   filter_size 15 mood 0 delay 9 FAULT 0 ORDER 1 THREADS 128 > build/lint_parameters.h
 sources "${tunable[@]}" |
-  tidy_kernels ,-misc-redundant-expression,-modernize-macro-to-enum -include build/lint_parameters.h
+  tidy_kernels ,-misc-redundant-expression -include build/lint_parameters.h

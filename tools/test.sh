@@ -22,6 +22,6 @@ for preset in "${@:-dev}"; do
     python=(-DLAUNCHFIT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python_tools/bin/python")
   fi
   cmake --preset "$preset" --log-level=WARNING "${python[@]}"
-  cmake --build --preset "$preset"
+  GLIBC_TUNABLES=$huge_pages cmake --build --preset "$preset"
   ctest --preset "$preset" --parallel "$(nproc)"
 done
