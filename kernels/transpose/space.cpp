@@ -2,14 +2,6 @@
 #include "kernels/transpose/transpose.hpp"
 
 namespace launchfit::detail::inline kernels {
-namespace {
-
-int index_of(const TransposeShape& shape) {
-  const int permutation = static_cast<int>(shape.permutation);
-  return shape.element_bytes == 2 ? 12 + permutation : 3 * permutation + shape.element_bytes / 8;
-}
-
-}  // namespace
 
 model::TiledProblem folded_problem(const TransposeShape& shape) {
   const auto [x, y, z] = shape.size;

@@ -11,7 +11,13 @@ namespace launchfit::detail::inline kernels {
 /// The sizes of an element. Campaign folders store their places in this list.
 inline constexpr std::array transposed_bytes{4, 8, 16, 2};
 
-/// The size of an element, for results that profiles keep under this index.
+/// The index under which profiles keep the results for this shape.
+inline int index_of(const TransposeShape& shape) {
+  const int permutation = static_cast<int>(shape.permutation);
+  return shape.element_bytes == 2 ? 12 + permutation : 3 * permutation + shape.element_bytes / 8;
+}
+
+/// The size of an element, for a result of `index_of`.
 inline int element_bytes_at(int index) { return index >= 12 ? 2 : 4 << index % 3; }
 
 /// Throws ArgumentError for an extent below `least`, or a shape that no kernel could move.
