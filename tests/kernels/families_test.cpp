@@ -97,6 +97,20 @@ TEST_F(Families, EveryShapeHasAFirstChoiceOnEveryDevice) {
   }
 }
 
+TEST_F(Families, HelmholtzsRankedKstepAnd1dFitEveryDeviceUpToOrder12) {
+  for (const char* name : {"V100", "A100", "H100"}) {
+    for (int lx = 2; lx <= 12; ++lx) {
+      const detail::FamilySpace family =
+          detail::helmholtz_space(model::Device::bundled(name), {lx, 1000}, 8);
+      for (const Parameters& each : family.ranking) {
+        const auto formulation = each.get<std::string>("formulation");
+        if (formulation != "kstep" && formulation != "1d") continue;
+        EXPECT_TRUE(family.space.contains(each)) << name << " " << lx << " " << each.text();
+      }
+    }
+  }
+}
+
 /// The first configuration of the ranking with each formulation, way of loading and prefetch.
 std::vector<Parameters> one_of_each_kind(const detail::FamilySpace& mesh) {
   std::set<std::string> seen;
