@@ -29,6 +29,7 @@ struct FamilySpace {
   std::vector<Parameters> shortlist{};  ///< What a prediction may choose besides the ranking.
   std::function<Instantiation(const Parameters&)> instantiate{};
   std::string fingerprint{};  ///< For a space that has grown since its results were first stored.
+  bool is_dependent = false;  ///< See `CompiledVariant::as_dependent`.
 };
 
 /// As `name<1,2>`.

@@ -14,7 +14,8 @@ constexpr int least_group = 16;
 CompiledVariant load_from(const KernelCode& code, const FamilySpace& family, Variant variant) {
   const Instantiation made = family.instantiate(variant.parameters);
   variant.launch = {{1, 1, 1, made.threads, 1, 1}, made.shared_bytes, variant.launch.origin};
-  return code.load(made.kernel, std::move(variant));
+  const CompiledVariant loaded = code.load(made.kernel, std::move(variant));
+  return family.is_dependent ? loaded.as_dependent() : loaded;
 }
 
 }  // namespace

@@ -12,15 +12,24 @@ struct Product {
   int c;
 };
 
+/// From Hopper on, a kernel is launched before the one ahead of it has ended. Data can therefore
+/// change during its life, and must not be read through the read-only cache.
+__device__ void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /// A team's products, one in each lane.
 class Group {
  public:
   __device__ Group(const int* stack, int count, int grouping, long long number)
       : size_(static_cast<int>(max(0LL, min(1LL * grouping, count - number * grouping)))) {
     const auto lane = static_cast<int>(threadIdx.x % 32);
+    wait_for_earlier_kernels();
     if (lane >= size_) return;
     const int* const triple = stack + 3 * (number * grouping + lane);
-    own_ = {__ldg(triple) - 1, __ldg(triple + 1) - 1, __ldg(triple + 2) - 1};
+    own_ = {triple[0] - 1, triple[1] - 1, triple[2] - 1};
   }
 
   [[nodiscard]] __device__ int size() const { return size_; }
@@ -51,21 +60,20 @@ class Warp {
 
   explicit __device__ Warp(double* c) : c_(c) {}
 
-  /// Zero past the edges. `read` takes an address.
-  template <typename Read>
-  __device__ Step fetch(int step, const double* a, int a_pitch, const double* b, int b_pitch,
-                        Read read) const {
+  /// Zero past the edges.
+  __device__ Step fetch(int step, const double* a, int a_pitch, const double* b,
+                        int b_pitch) const {
     const int l = 4 * step + lane_ % 4;
     const bool is_inside = K % 4 == 0 || l < K;
     Step operands{};
 #pragma unroll
     for (int i = 0; i < TileM; ++i) {
-      if (is_inside && has_row(row(i))) operands.a[i] = read(a + l * a_pitch + row(i));
+      if (is_inside && has_row(row(i))) operands.a[i] = a[l * a_pitch + row(i)];
     }
 #pragma unroll
     for (int j = 0; j < TileN; ++j) {
       const int at = left_ + 8 * j + lane_ / 4;
-      if (is_inside && has_column(at)) operands.b[j] = read(b + l * b_pitch + at);
+      if (is_inside && has_column(at)) operands.b[j] = b[l * b_pitch + at];
     }
     return operands;
   }
@@ -99,7 +107,7 @@ class Warp {
 #pragma unroll 8
     for (int l = 0; l < K; ++l) {
       for_each_sum([&](double& sum, int i, int j) {
-        sum += __ldg(a + l * M + min(i, M - 1)) * __ldg(b + l * N + min(j, N - 1));
+        sum += a[l * M + min(i, M - 1)] * b[l * N + min(j, N - 1)];
       });
     }
   }
@@ -177,8 +185,7 @@ __global__ void __launch_bounds__(Threads, MinBlocks)
       if (Batch == 1) warp.aim_at(products[i].c);
 #pragma unroll
       for (int step = 0; step < Part::steps; ++step) {
-        steps[i][step] = warp.fetch(step, a + products[i].a, M, b + products[i].b, N,
-                                    [](const double* from) { return __ldg(from); });
+        steps[i][step] = warp.fetch(step, a + products[i].a, M, b + products[i].b, N);
       }
     }
 #pragma unroll
@@ -287,8 +294,7 @@ __global__ void __launch_bounds__(Threads, MinBlocks)
 #pragma unroll
     for (int step = 0; step < Part::steps; ++step) {
       warp.multiply_on_tensor_cores(warp.fetch(step, stage.a.copy_of(a + product.a), stage.a.pitch,
-                                               stage.b.copy_of(b + product.b), stage.b.pitch,
-                                               [](const double* from) { return *from; }));
+                                               stage.b.copy_of(b + product.b), stage.b.pitch));
     }
   }
   warp.flush();

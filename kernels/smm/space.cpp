@@ -163,7 +163,8 @@ FamilySpace smm_space(const model::Device& device, const SmmShape& shape) {
           .space = configurations(device, shape),
           .ranking = likely,
           .shortlist = safe_variations(device, shape, likely),
-          .instantiate = [shape](const Parameters& p) { return instantiation_of(shape, p); }};
+          .instantiate = [shape](const Parameters& p) { return instantiation_of(shape, p); },
+          .is_dependent = device.compute_capability() >= 90};
 }
 
 }  // namespace launchfit::detail::inline kernels

@@ -208,6 +208,35 @@ TEST_F(GpuFamilies, StacksAreRightForAnyShapeOrderAndAlignment) {
   }
 }
 
+TEST_F(GpuFamilies, AStackWaitsForAKernelThatLetsTheNextOneStartEarly) {
+  const KernelCode code{*service, R"(
+    __global__ void copy_late(int* to, const int* from, int count) {
+    #if __CUDA_ARCH__ >= 900
+      asm volatile("griddepcontrol.launch_dependents;");
+    #endif
+      for (const long long end = clock64() + 10000000; clock64() < end;) {}
+      for (int i = 0; i < count; ++i) to[i] = from[i];
+    })"};
+  const CompiledVariant copy_late = code.load("copy_late", {.launch = {{1, 1, 1, 1, 1, 1}}});
+  for (const char* algorithm : {"direct", "staged", "plain"}) {
+    SCOPED_TRACE(algorithm);
+    tuning.smm.pins = {{"algorithm", algorithm}};
+    const KernelLibrary pinned{*service, tuning};
+    detail::SmmSample sample{{8, 8, 8}, {101, 9, 5}};
+    cudaStream_t stream = sample.memory.stream();
+    std::int32_t* const late = sample.memory.upload(std::vector(sample.triples.size(), 1));
+    SmmStack stack = sample.on_gpu;
+    stack.triples = late;
+    stack.c = sample.memory.upload(sample.c);
+    smm(pinned, sample.shape, stack, stream);  // It compiles, so that the next call is prompt.
+
+    stack.c = sample.on_gpu.c;
+    copy_late.launch(stream, late, sample.on_gpu.triples, 3 * stack.count);
+    smm(pinned, sample.shape, stack, stream);
+    expect_close(sample.memory.download(stack.c, sample.c.size()), sample.expected());
+  }
+}
+
 TEST_F(GpuFamilies, AnUntunedStackIsPredictedFromItsNeighbours) {
   EXPECT_EQ(multiply({6, 7, 5}, 1).origin, Origin::Trial);
   const TuningResult result = tune(library(), SmmShape{5, 5, 5});

@@ -26,6 +26,9 @@ class LaunchSettings {
     if (const std::optional<Extent>& cluster = launch.cluster)
       add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {count(cluster->x), count(cluster->y),
                                                                count(cluster->z)};
+    if (launch.is_dependent)
+      add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+          .programmaticStreamSerializationAllowed = 1;
   }
   LaunchSettings(const LaunchSettings&) = delete;
   LaunchSettings& operator=(const LaunchSettings&) = delete;
@@ -40,7 +43,7 @@ class LaunchSettings {
     return attribute.value;
   }
 
-  std::array<CUlaunchAttribute, 2> attributes_{};
+  std::array<CUlaunchAttribute, 3> attributes_{};
   CUlaunchConfig config_{};
 };
 

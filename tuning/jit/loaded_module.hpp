@@ -13,6 +13,7 @@ struct KernelLaunch {
   Launch sizes{};
   bool is_cooperative = false;
   std::optional<Extent> cluster{};  ///< Unless the kernel fixes its own.
+  bool is_dependent = false;        ///< A programmatic dependent launch.
 };
 
 struct FittedLaunch {

@@ -79,6 +79,12 @@ void CompiledVariant::launch_checked(Extent grid, CUstream_st* stream,
   code_->module->launch(launch, stream, values.data());
 }
 
+CompiledVariant CompiledVariant::as_dependent() const {
+  LoadedSource dependent = *code_;
+  dependent.launch.is_dependent = true;
+  return {variant_, std::make_shared<const LoadedSource>(std::move(dependent))};
+}
+
 void CompiledVariant::set_constant(CUstream_st* stream, const std::string& name, const void* data,
                                    std::size_t bytes) const {
   const DeviceScope scope{CudaDriver::get(), code_->device};

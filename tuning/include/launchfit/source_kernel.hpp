@@ -77,6 +77,10 @@ class CompiledVariant {
   void launch_checked(Extent grid, CUstream_st* stream, const detail::KernelArgument* arguments,
                       std::size_t count) const;
 
+  /// Not public API. Its launches are programmatic dependent ones, which need compute capability
+  /// 9.0. The kernel must run `griddepcontrol.wait` before it touches global memory.
+  [[nodiscard]] CompiledVariant as_dependent() const;
+
  private:
   friend class detail::ModuleTable;
 
