@@ -8,12 +8,10 @@ namespace {
 
 void launch_tiles(const CompiledVariant& code, const TransposeShape& shape, const void* input,
                   void* output, CUstream_st* stream) {
-  const Parameters& p = code.variant().parameters;
-  const auto [x, y, z] = folded_problem(shape).size;
-  const std::int64_t tiles = divide_up(x, p.get<std::int64_t>("tile_x")) *
-                             divide_up(y, p.get<std::int64_t>("tile_y")) *
-                             divide_up(z, p.get<std::int64_t>("tile_z"));
-  code.launch_grid({static_cast<int>(tiles)}, stream, input, output, x, y, z);
+  const ProblemSize size = folded_problem(shape).size;
+  const auto [across, down, deep] = tile_counts(size, code.variant().parameters);
+  code.launch_grid({static_cast<int>(across * down * deep)}, stream, input, output, size.x, size.y,
+                   size.z);
 }
 
 }  // namespace

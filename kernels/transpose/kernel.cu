@@ -10,91 +10,152 @@ struct Element<2> {
   unsigned short word;
 };
 
-struct Place {
-  unsigned x;
-  unsigned y;
-  unsigned z;
+/// Along three axes.
+template <typename T>
+struct Triple {
+  T x;
+  T y;
+  T z;
 };
 
-/// The output's order is (z, y, x) if `ZLeads`, and otherwise (y, x, z).
-template <bool ZLeads, unsigned X, unsigned Y, unsigned Z, unsigned Padding>
-struct Tile {
+using Place = Triple<unsigned>;
+
+/// From the input's order to the output's, which is (z, y, x) if `ZLeads` and otherwise (y, x, z).
+/// It also leads back.
+template <bool ZLeads, typename T>
+constexpr __device__ Triple<T> turned(Triple<T> of) {
+  return ZLeads ? Triple<T>{of.z, of.y, of.x} : Triple<T>{of.y, of.x, of.z};
+}
+
+/// A box of items, with x fastest.
+template <unsigned X, unsigned Y, unsigned Z>
+struct Box {
   static constexpr unsigned items = X * Y * Z;
-  static constexpr unsigned y_pitch = X + (ZLeads ? 0 : Padding);
-  static constexpr unsigned z_pitch = y_pitch * Y + (ZLeads ? Padding : 0);
 
-  static __device__ Place as_read(unsigned i) { return {i % X, i / X % Y, i / (X * Y) % Z}; }
+  static __device__ Place place(unsigned i) { return {i % X, i / X % Y, i / (X * Y) % Z}; }
 
-  static __device__ Place as_written(unsigned i) {
-    if constexpr (ZLeads) return {i / (Z * Y) % X, i / Z % Y, i % Z};
-    return {i / Y % X, i % Y, i / (Y * X) % Z};
+  /// Calls `visit(step, i)` for this thread's share of them.
+  template <unsigned Threads, typename Visit>
+  static __device__ void for_each(Visit visit) {
+#pragma unroll
+    for (unsigned step = 0; step < (items + Threads - 1) / Threads; ++step) {
+      const unsigned i = threadIdx.x % Threads + step * Threads;
+      if (items % Threads == 0 || i < items) visit(step, i);
+    }
+  }
+};
+
+/// The part of an array that a box at `corner` covers, in the array's own order. The box spans the
+/// first `Whole` axes, which then need no arithmetic of their own.
+template <typename Index, unsigned X, unsigned Y, unsigned Z, int Whole>
+class Window {
+ public:
+  __device__ Window(Triple<Index> size, Triple<Index> corner)
+      : row_(size.x),
+        layer_(size.x * size.y),
+        start_(corner.x + size.x * (corner.y + size.y * corner.z)),
+        room_{static_cast<unsigned>(min(size.x - corner.x, Index{X})),
+              static_cast<unsigned>(min(size.y - corner.y, Index{Y})),
+              static_cast<unsigned>(min(size.z - corner.z, Index{Z}))} {}
+
+  [[nodiscard]] __device__ bool has(Place at) const {
+    return at.x < room_.x && (Y == 1 || at.y < room_.y) && (Z == 1 || at.z < room_.z);
   }
 
-  static __device__ unsigned slot(Place at) { return at.x + y_pitch * at.y + z_pitch * at.z; }
+  [[nodiscard]] __device__ Index offset(Place at) const {
+    return start_ + at.x + row_ * at.y + layer_ * at.z;
+  }
+
+  /// The same two for item `i` of the box.
+  [[nodiscard]] __device__ bool has(unsigned i) const {
+    const Place at = Box<X, Y, Z>::place(i);
+    if (Whole == 0) return has(at);
+    if (Whole == 2) return i < X * Y * room_.z;
+    return Z == 1 ? i < X * room_.y : i % (X * Y) < X * room_.y && at.z < room_.z;
+  }
+
+  [[nodiscard]] __device__ Index offset(unsigned i) const {
+    const Place at = Box<X, Y, Z>::place(i);
+    if (Whole == 0) return offset(at);
+    return start_ + (Whole == 2 || Z == 1 ? i : i % (X * Y) + layer_ * at.z);
+  }
+
+ private:
+  Index row_;
+  Index layer_;
+  Index start_;
+  Place room_;
 };
 
+/// Of this block's tile. Blocks go along axis `First` of the input, then `Second`, then the other.
+template <int First, int Second, typename Index>
+__device__ Triple<Index> corner_in(Triple<Index> size, Place tile) {
+  const Index extents[]{size.x, size.y, size.z};
+  const unsigned sides[]{tile.x, tile.y, tile.z};
+  const auto tiles = [&](int axis) {
+    return static_cast<unsigned>((extents[axis] + sides[axis] - 1) / sides[axis]);
+  };
+  Index counts[3]{};
+  counts[First] = blockIdx.x % tiles(First);
+  counts[Second] = blockIdx.x / tiles(First) % tiles(Second);
+  counts[3 - First - Second] = blockIdx.x / tiles(First) / tiles(Second);
+  return {counts[0] * tile.x, counts[1] * tile.y, counts[2] * tile.z};
+}
+
+/// Two blocks that write parts of one sector are slow. So where `Sector`, in elements, is over 1,
+/// each written run is shifted on to the next sector, and a block loads the elements for that too.
 template <int Bytes, typename Index, bool ZLeads, unsigned X, unsigned Y, unsigned Z,
-          unsigned Padding, unsigned Rows>
+          unsigned Padding, unsigned Rows, unsigned Sector, int WholeIn, int WholeOut, int First,
+          int Second>
 __global__ void __launch_bounds__(32 * Rows)
     transpose(const Element<Bytes>* __restrict__ input, Element<Bytes>* __restrict__ output,
               long long size_x, long long size_y, long long size_z) {
-  using Shape = Tile<ZLeads, X, Y, Z, Padding>;
   constexpr unsigned threads = 32 * Rows;
-  constexpr unsigned steps = (Shape::items + threads - 1) / threads;
-  __shared__ Element<Bytes> tile[Shape::z_pitch * Z];
-  const unsigned thread = threadIdx.x % threads;
-  const auto nx = static_cast<Index>(size_x);
-  const auto ny = static_cast<Index>(size_y);
-  const auto nz = static_cast<Index>(size_z);
+  constexpr Place out = turned<ZLeads>(Place{X, Y, Z});
+  constexpr Place in = turned<ZLeads>(Place{out.x + Sector - 1, out.y, out.z});
+  constexpr unsigned y_pitch = X + (ZLeads ? 0 : Padding);
+  constexpr unsigned z_pitch = y_pitch * in.y + (ZLeads ? Padding : 0);
+  using Loaded = Box<in.x, in.y, in.z>;
+  using Written = Box<out.x, out.y, out.z>;
+  __shared__ Element<Bytes> tile[z_pitch * in.z];
+  const auto slot = [](Place at) { return at.x + y_pitch * at.y + z_pitch * at.z; };
 
-  // Blocks follow the output's order, so that those that share a sector write it at the same time.
-  unsigned block = blockIdx.x;
-  const auto next_corner = [&](Index extent, unsigned side) {
-    const auto tiles = static_cast<unsigned>((extent + side - 1) / side);
-    const Index corner = Index{block % tiles} * side;
-    block /= tiles;
-    return corner;
-  };
-  const Index z_first = ZLeads ? next_corner(nz, Z) : 0;
-  const Index y = next_corner(ny, Y);
-  const Index x = ZLeads ? Index{block} * X : next_corner(nx, X);
-  const Index z = ZLeads ? z_first : Index{block} * Z;
-  const Place room{static_cast<unsigned>(min(nx - x, Index{X})),
-                   static_cast<unsigned>(min(ny - y, Index{Y})),
-                   static_cast<unsigned>(min(nz - z, Index{Z}))};
-  const auto is_in_tile = [](unsigned i) {
-    return Shape::items % threads == 0 || i < Shape::items;
-  };
-  const auto is_in_array = [&](Place at) {
-    return at.x < room.x && (Y == 1 || at.y < room.y) && (Z == 1 || at.z < room.z);
-  };
+  const Triple<Index> size{static_cast<Index>(size_x), static_cast<Index>(size_y),
+                           static_cast<Index>(size_z)};
+  const Triple<Index> corner = turned<ZLeads>(corner_in<First, Second>(size, {X, Y, Z}));
+  const Window<Index, in.x, in.y, in.z, WholeIn> from{size, turned<ZLeads>(corner)};
+  const Window<Index, out.x + Sector - 1, out.y, out.z, WholeOut> to{turned<ZLeads>(size), corner};
 
   // All of a thread's loads are in flight before it waits for the first.
-  const Index read_from = x + nx * (y + ny * z);
-  Element<Bytes> held[steps]{};
-#pragma unroll
-  for (unsigned step = 0; step < steps; ++step) {
-    const unsigned i = thread + step * threads;
-    const Place at = Shape::as_read(i);
-    if (is_in_tile(i) && is_in_array(at))
-      held[step] = input[read_from + at.x + nx * at.y + nx * ny * at.z];
-  }
-#pragma unroll
-  for (unsigned step = 0; step < steps; ++step) {
-    const unsigned i = thread + step * threads;
-    if (is_in_tile(i)) tile[Shape::slot(Shape::as_read(i))] = held[step];
-  }
+  Element<Bytes> held[(Loaded::items + threads - 1) / threads]{};
+  Loaded::template for_each<threads>([&](unsigned step, unsigned i) {
+    if (from.has(i)) held[step] = input[from.offset(i)];
+  });
+  Loaded::template for_each<threads>([&](unsigned step, unsigned i) {
+    tile[Padding == 0 ? i : slot(Loaded::place(i))] = held[step];
+  });
   __syncthreads();
 
-  const auto offset_of = [&](Index at_x, Index at_y, Index at_z) {
-    return ZLeads ? at_z + nz * at_y + nz * ny * at_x : at_y + ny * at_x + ny * nx * at_z;
+  const auto write = [&](auto where, Place at) {
+    if (to.has(where)) output[to.offset(where)] = tile[slot(turned<ZLeads>(at))];
   };
-  const Index write_from = offset_of(x, y, z);
-#pragma unroll
-  for (unsigned step = 0; step < steps; ++step) {
-    const unsigned i = thread + step * threads;
-    const Place at = Shape::as_written(i);
-    if (is_in_tile(i) && is_in_array(at))
-      output[write_from + offset_of(at.x, at.y, at.z)] = tile[Shape::slot(at)];
+  if constexpr (Sector == 1) {
+    Written::template for_each<threads>([&](unsigned, unsigned i) { write(i, Written::place(i)); });
+  } else {
+    const auto first = static_cast<Index>(reinterpret_cast<unsigned long long>(output) / Bytes);
+    const auto shift_of = [&](Place at) {
+      return static_cast<unsigned>((0 - first - to.offset(Place{0, at.y, at.z})) % Sector);
+    };
+    Written::template for_each<threads>([&](unsigned, unsigned i) {
+      Place at = Written::place(i);
+      at.x += shift_of(at);
+      write(at, at);
+    });
+    // The first tile of a line also writes what the shift leaves out.
+    using Heads = Box<Sector, out.y, out.z>;
+    for (unsigned i = threadIdx.x; corner.x == 0 && i < Heads::items; i += threads) {
+      const Place at = Heads::place(i);
+      if (at.x < shift_of(at)) write(at, at);
+    }
   }
 }

@@ -30,6 +30,11 @@ std::vector<std::uint16_t> transpose_reference(const TransposeShape& shape,
 /// The same movement with axes that stay together joined, and those of extent 1 dropped.
 model::TiledProblem folded_problem(const TransposeShape& shape);
 
+/// Along x, y and z.
+using TileCounts = std::array<std::int64_t, 3>;
+
+TileCounts tile_counts(const ProblemSize& size, const Parameters& tiling);
+
 FamilySpace transpose_space(const model::Device& device, const TransposeShape& shape);
 
 /// Random words, and room for the output.

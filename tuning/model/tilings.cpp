@@ -85,7 +85,7 @@ Cuts cuts_of(const Sides& tile, const Sides& array, int element_bytes) {
   return {all, all * (1 - ratio(alignment, sector_bytes))};
 }
 
-/// The weights are rounded from a fit to an H100's times for 59 transposes. Whichever of four
+/// The weights are rounded from a fit to an H100's times for 66 transposes. Whichever of four
 /// limits is nearest dominates: memory, loads in flight, instructions and shared memory.
 double cost_of(const Device& device, const TiledProblem& problem, const Tiling& tiling,
                double relative_passes) {
@@ -93,9 +93,12 @@ double cost_of(const Device& device, const TiledProblem& problem, const Tiling& 
   const Sides tile = sides_of(tiling.tile);
   const int bytes = problem.element_bytes;
   const int threads = warp_lanes * tiling.rows;
-  const auto steps = static_cast<int>(pieces(items_of(tile), threads));
+  const std::int64_t run = in_output_order(tile, problem.leading)[0];
+  const std::int64_t loaded_run =
+      run + detail::run_alignment(problem, tiling.tile, tiling.padding) - 1;
+  const auto steps = static_cast<int>(pieces(items_of(tile) / run * loaded_run, threads));
   const Block block{threads, std::max(32, 8 + steps * (held_bytes(bytes) / word_bytes + 1)),
-                    tiling.shared_bytes};
+                    static_cast<int>(tiling.shared_bytes * loaded_run / run)};
   const int blocks_per_sm = occupancy(device, block).blocks_per_sm;
   if (blocks_per_sm == 0) return HUGE_VAL;
   const std::int64_t blocks =
@@ -106,12 +109,16 @@ double cost_of(const Device& device, const TiledProblem& problem, const Tiling& 
   const Cuts written = cuts_of(in_output_order(tile, problem.leading),
                                in_output_order(array, problem.leading), bytes);
   const double past_l2 = 1 - l2_share(device, 2 * items_of(array) * bytes);
-  const double memory = 1 + 0.05 * read.inside_sectors + 1.8 * written.inside_sectors +
-                        past_l2 * (0.17 * read.all + 0.07 * written.all);
+  // Of shifted runs, only the first in each line starts inside a sector.
+  const double sharing =
+      loaded_run == run ? 3.9
+                        : 1.6 * ratio(1, pieces(in_output_order(array, problem.leading)[0], run));
+  const double memory = 1 + 0.06 * read.inside_sectors + sharing * written.inside_sectors +
+                        past_l2 * (0.32 * read.all + 0.22 * written.all);
   const double latency = 8192 / (blocks_per_sm * useful_items * bytes);
   const bool needs_divisions = !std::has_single_bit(static_cast<std::uint64_t>(items_of(tile)));
   const double instructions =
-      (needs_divisions ? 2.8 : 1.4) * steps * threads / useful_items / bytes;
+      (needs_divisions ? 3.1 : 1.7) * (steps + 1.2) * threads / useful_items / bytes;
   const double shared = 0.35 * relative_passes * static_cast<double>(items_of(tile)) / useful_items;
 
   const Waves grid = waves(device, block, blocks);
@@ -243,3 +250,17 @@ Space space_of(const std::vector<Tiling>& tilings) {
 }
 
 }  // namespace launchfit::model
+
+int launchfit::detail::run_alignment(const model::TiledProblem& problem, const Extent& tile,
+                                     int padding) {
+  const bool z_leads = problem.leading == model::Leading::Z;
+  const std::int64_t line = z_leads ? problem.size.z : problem.size.y;
+  const int run = z_leads ? tile.z : tile.y;
+  const int sector = static_cast<int>(model::sector_bytes) / problem.element_bytes;
+  const std::int64_t shifted_bytes = std::int64_t{tile.x + padding} * (z_leads ? tile.y : tile.z) *
+                                     (run + sector) * problem.element_bytes;
+  // Elements of 2 bytes are bound by instructions, which the shift adds to.
+  const bool shifts = problem.element_bytes > 2 && run < line && line % sector != 0 &&
+                      run >= 4 * sector && shifted_bytes <= model::most_static_shared_bytes;
+  return shifts ? sector : 1;
+}

@@ -130,3 +130,11 @@ std::vector<Tiling> rank_tilings(const Device& device, const TiledProblem& probl
 Space space_of(const std::vector<Tiling>& tilings);
 
 }  // namespace launchfit::model
+
+namespace launchfit::detail {
+
+/// The multiple of elements at which the bundled transpose starts each run that it writes. It is a
+/// sector's where runs would otherwise end inside one and the tile has room for the shift; else 1.
+int run_alignment(const model::TiledProblem& problem, const Extent& tile, int padding);
+
+}  // namespace launchfit::detail
