@@ -25,8 +25,7 @@ struct FamilySpace {
   ProblemSize size{};
   const char* source = nullptr;
   Space space{};
-  std::vector<Parameters> ranking{};    ///< The untimed first choice, and where a search starts.
-  std::vector<Parameters> shortlist{};  ///< What a prediction may choose besides the ranking.
+  std::vector<Parameters> ranking{};  ///< The untimed first choice, and where a search starts.
   std::function<Instantiation(const Parameters&)> instantiate{};
   std::string fingerprint{};  ///< For a space that has grown since its results were first stored.
   bool is_dependent = false;  ///< See `CompiledVariant::as_dependent`.

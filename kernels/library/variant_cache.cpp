@@ -112,9 +112,7 @@ TuningProblem VariantCache::problem_of(const FamilyJob& job, CUstream_st* stream
 }
 
 Variant VariantCache::serve_or_predict(const FamilyJob& job) const {
-  TuningOptions options = options_of(job);
-  std::ranges::copy(job.family.shortlist, std::back_inserter(options.search.ranking));
-  return launchfit::serve_or_predict(service_, problem_of(job, nullptr), options);
+  return launchfit::serve_or_predict(service_, problem_of(job, nullptr), options_of(job));
 }
 
 Variant VariantCache::serve_or_tune(const FamilyJob& job, CUstream_st* stream) const {

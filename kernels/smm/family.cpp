@@ -23,8 +23,8 @@ void launch_stack(const CompiledVariant& code, const SmmStack& stack, CUstream_s
 FamilyJob detail::smm_job(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack,
                           std::size_t c_count, std::function<std::vector<double>()> expected) {
   FamilyJob job{smm_space(cache.device(), shape), cache.options().smm};
-  // A winner from further away is no better a guess than the untimed first choice.
-  job.options.borrow_within = 3;
+  // A neighbour's winner suits its own count of warps, and is no better a guess than the ranking.
+  job.options.borrow_within = 1;
   job.checks = {Check::cpu(stack.c, c_count, std::move(expected), {.norm = 1e-13})};
   job.in_place = {{stack.c, c_count}};
   job.launch = [stack](const CompiledVariant& code, CUstream_st* stream) {

@@ -1,4 +1,4 @@
-// Compiled at run time: stacks of small products C += A * B, by three algorithms.
+// Compiled at run time: stacks of small products C += A * B, by four algorithms.
 //
 // A team of warps takes `grouping` consecutive products, at most 32. Each of its warps sums
 // TileM x TileN fragments of C, which are 8 x 8, in the registers where tensor cores want them.
@@ -64,7 +64,7 @@ class Warp {
   __device__ Step fetch(int step, const double* a, int a_pitch, const double* b,
                         int b_pitch) const {
     const int l = 4 * step + lane_ % 4;
-    const bool is_inside = K % 4 == 0 || l < K;
+    const bool is_inside = l < K;
     Step operands{};
 #pragma unroll
     for (int i = 0; i < TileM; ++i) {
@@ -168,7 +168,35 @@ __global__ void __launch_bounds__(Threads, MinBlocks)
   warp.flush();
 }
 
-/// Tensor cores, fed straight from global memory with `Batch` products' loads in flight.
+/// Adds `Steps` steps of each product, from `first_step` on, with `Batch` products' loads in
+/// flight.
+template <int Batch, int Steps, int M, int N, int K, int TileM, int TileN>
+__device__ void multiply_directly(Warp<M, N, K, TileM, TileN>& warp, const Group& group,
+                                  const double* a, const double* b, int first_step,
+                                  bool backwards) {
+  for (int first = 0; first < group.size(); first += Batch) {
+    Product products[Batch];
+    typename Warp<M, N, K, TileM, TileN>::Step steps[Batch][Steps];
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
+      const int turn = min(first + i, group.size() - 1);
+      products[i] = group[backwards ? group.size() - 1 - turn : turn];
+      if (Batch == 1) warp.aim_at(products[i].c);
+#pragma unroll
+      for (int step = 0; step < Steps; ++step)
+        steps[i][step] = warp.fetch(first_step + step, a + products[i].a, M, b + products[i].b, N);
+    }
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
+      if (first + i >= group.size()) break;
+      if (Batch > 1) warp.aim_at(products[i].c);
+#pragma unroll
+      for (int step = 0; step < Steps; ++step) warp.multiply_on_tensor_cores(steps[i][step]);
+    }
+  }
+}
+
+/// Tensor cores, fed straight from global memory.
 template <int M, int N, int K, int TileM, int TileN, int Threads, int MinBlocks, int Batch>
 __global__ void __launch_bounds__(Threads, MinBlocks)
     smm_direct(const int* stack, int count, int grouping, const double* a, const double* b,
@@ -176,25 +204,24 @@ __global__ void __launch_bounds__(Threads, MinBlocks)
   using Part = Warp<M, N, K, TileM, TileN>;
   Part warp{c};
   const Group group{stack, count, grouping, team_number(Part::team)};
-  for (int first = 0; first < group.size(); first += Batch) {
-    Product products[Batch];
-    typename Part::Step steps[Batch][Part::steps];
-#pragma unroll
-    for (int i = 0; i < Batch; ++i) {
-      products[i] = group[min(first + i, group.size() - 1)];
-      if (Batch == 1) warp.aim_at(products[i].c);
-#pragma unroll
-      for (int step = 0; step < Part::steps; ++step) {
-        steps[i][step] = warp.fetch(step, a + products[i].a, M, b + products[i].b, N);
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < Batch; ++i) {
-      if (first + i >= group.size()) break;
-      if (Batch > 1) warp.aim_at(products[i].c);
-#pragma unroll
-      for (int step = 0; step < Part::steps; ++step) warp.multiply_on_tensor_cores(steps[i][step]);
-    }
+  multiply_directly<Batch, Part::steps>(warp, group, a, b, 0, false);
+  warp.flush();
+}
+
+/// The same, but a team goes through its products once for each slice of `Depth` values of k. All
+/// teams then read only one slice of the operands at a time, which L2 can keep for the next reader.
+template <int M, int N, int K, int TileM, int TileN, int Threads, int MinBlocks, int Batch,
+          int Depth>
+__global__ void __launch_bounds__(Threads, MinBlocks)
+    smm_sliced(const int* stack, int count, int grouping, const double* a, const double* b,
+               double* c) {
+  using Part = Warp<M, N, K, TileM, TileN>;
+  Part warp{c};
+  const Group group{stack, count, grouping, team_number(Part::team)};
+#pragma unroll 1
+  for (int slice = 0; slice * Depth < K; ++slice) {
+    // Every other pass goes backwards, so that it starts on the C that the last one ended on.
+    multiply_directly<Batch, Depth / 4>(warp, group, a, b, slice * Depth / 4, slice % 2 == 1);
   }
   warp.flush();
 }

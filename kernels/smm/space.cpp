@@ -5,6 +5,16 @@ namespace launchfit::detail::inline kernels {
 namespace {
 
 constexpr int most_warps_in_a_block = 16;
+constexpr int registers_per_lane = 65536 / 32;  ///< Of an SM, over all its warps.
+constexpr int slice_depth = 8;
+constexpr std::array groupings{8, 2, 4, 6, 10, 12, 16, 20, 24, 32};
+
+/// That of the space with tensor cores and no `sliced`, whose stored winners are still right.
+constexpr const char* first_tensor_core_fingerprint = "8aae248e0361ae92";
+
+bool has_tensor_cores(const model::Device& device) { return device.compute_capability() >= 80; }
+
+int operands_of(const SmmShape& shape) { return (shape.m + shape.n) * shape.k; }
 
 /// Along one side of C, in tiles of that many fragments of 8.
 int warps_along(int side, int tile) { return divide_up(side, 8 * tile); }
@@ -20,6 +30,11 @@ int teams_of(const Parameters& parameters) {
   return parameters.find("teams") == nullptr ? 1 : parameters.get("teams");
 }
 
+/// That a warp loads of a product at once, each with four values of k.
+int steps_of(const SmmShape& shape, const std::string& algorithm) {
+  return divide_up(algorithm == "sliced" ? slice_depth : shape.k, 4);
+}
+
 /// Of the kernel's `Staged` matrices, for A and B.
 int stage_bytes(const SmmShape& shape) {
   const auto bytes = [&](int rows) {
@@ -28,23 +43,28 @@ int stage_bytes(const SmmShape& shape) {
   return bytes(shape.m) + bytes(shape.n);
 }
 
-/// Whether a thread's sums, and the operands of that many steps, leave it registers to work with.
+/// For a thread's sums, and the operands of that many steps.
+int operand_registers(int tile_m, int tile_n, int steps) {
+  return 4 * tile_m * tile_n + 2 * steps * (tile_m + tile_n);
+}
+
+/// Whether those leave it registers to work with.
 bool fits_registers(int tile_m, int tile_n, int steps, int warps_per_sm) {
-  return 4 * tile_m * tile_n + 2 * steps * (tile_m + tile_n) + 24 <= 65536 / 32 / warps_per_sm;
+  return operand_registers(tile_m, tile_n, steps) + 24 <= registers_per_lane / warps_per_sm;
 }
 
 Space configurations(const model::Device& device, const SmmShape& shape) {
-  const bool has_tensor_cores = device.compute_capability() >= 80;
   Space space;
   space
-      .add("algorithm", has_tensor_cores ? std::vector<Value>{"direct", "staged", "plain"}
-                                         : std::vector<Value>{"plain"})
+      .add("algorithm", has_tensor_cores(device)
+                            ? std::vector<Value>{"direct", "staged", "plain", "sliced"}
+                            : std::vector<Value>{"plain"})
       .add("tile_m", {2, 1, 3, 4})
       .add("tile_n", {2, 1, 3, 4})
       .add("teams", {2, 1, 4, 8},
-           has_tensor_cores ? OnlyIf{"algorithm", {"direct", "plain"}} : OnlyIf{})
+           has_tensor_cores(device) ? OnlyIf{"algorithm", {"direct", "plain", "sliced"}} : OnlyIf{})
       .add("warps_per_sm", {16, 8, 24, 32})
-      .add("grouping", {8, 2, 4, 6, 10, 12, 16, 20, 24, 32});
+      .add("grouping", std::vector(groupings.begin(), groupings.end()));
   space.require("tile_m splits m evenly", {"tile_m"},
                 [shape](int tile) { return tile == even_tile(shape.m, tile); });
   space.require("tile_n splits n evenly", {"tile_n"},
@@ -57,57 +77,95 @@ Space configurations(const model::Device& device, const SmmShape& shape) {
                 });
   space.require("the tile fits in registers", {"tile_m", "tile_n", "warps_per_sm"},
                 [](int m, int n, int warps) { return fits_registers(m, n, 1, warps); });
-  if (!has_tensor_cores) return space;
+  if (!has_tensor_cores(device)) return space;
 
-  space.add("batch", {1, 2, 4, 8}, OnlyIf{"algorithm", {"direct"}})
+  space.add("batch", {1, 2, 4, 8}, OnlyIf{"algorithm", {"direct", "sliced"}})
       .add("stages", {2, 3, 4}, OnlyIf{"algorithm", {"staged"}});
   space.require("a group is whole batches", {"grouping", "batch"},
                 [](int grouping, int batch) { return grouping % batch == 0; });
-  space.require("the batch fits in registers", {"tile_m", "tile_n", "warps_per_sm", "batch"},
-                [shape](int m, int n, int warps, int batch) {
-                  return batch == 1 || fits_registers(m, n, batch * divide_up(shape.k, 4), warps);
-                });
+  space.require(
+      "the batch fits in registers", {"algorithm", "tile_m", "tile_n", "warps_per_sm", "batch"},
+      [shape](const std::string& algorithm, int m, int n, int warps, int batch) {
+        return batch == 1 || fits_registers(m, n, batch * steps_of(shape, algorithm), warps);
+      });
+  space.require("there are several slices", {"algorithm"}, [shape](const std::string& algorithm) {
+    return algorithm != "sliced" || shape.k > slice_depth;
+  });
   space.require("the stages fit in shared memory", {"stages"}, [device, shape](int stages) {
     return model::occupancy(device, {32, 0, stages * stage_bytes(shape)}).blocks_per_sm > 0;
   });
   return space;
 }
 
-/// Small products are bound by latency, and want many loads in flight and no staging. Large ones
-/// are bound by memory, and want whole lines copied ahead. The limits were fitted on an H100.
-std::vector<Parameters> likely_winners(const SmmShape& shape) {
-  const int operands = (shape.m + shape.n) * shape.k;
-  const int sums = shape.m * shape.n;
-  const bool is_large = operands >= 1200;
+/// A stack whose teams are all resident at once has no last wave to leave half empty. So this takes
+/// as many warps as there are registers for, and then the shortest group that allows that.
+Parameters likely_unstaged(const model::Device& device, const SmmShape& shape,
+                           const std::string& algorithm, int batch) {
   // Each warp of a team reads its operands again, so tiles are as large as they can be.
   const int tile_m = even_tile(shape.m, 4);
   const int tile_n = even_tile(shape.n, 4);
-  // Each group ends in atomic additions, so it is longer where C is large.
-  const auto unstaged = [&](const char* algorithm) {
-    return Parameters{{"algorithm", algorithm},
-                      {"tile_m", tile_m},
-                      {"tile_n", tile_n},
-                      {"teams", team_warps(shape, tile_m, tile_n) <= 2 ? 2 : 1},
-                      {"warps_per_sm", is_large || tile_m * tile_n > 4 ? 8 : 16},
-                      {"grouping", sums > 192 ? 16 : 8}};
-  };
-  // Shared memory is cheap to read again, and more warps start more copies.
-  const auto staged = [&](int stages) {
-    return Parameters{{"algorithm", "staged"},
-                      {"tile_m", tile_m},
-                      {"tile_n", even_tile(shape.n, 2)},
-                      {"warps_per_sm", 16},
-                      {"grouping", 10 * sums > 7 * operands ? 16 : 6},
-                      {"stages", stages}};
-  };
+  const bool is_sliced = algorithm == "sliced";
+  const int steps = batch * steps_of(shape, algorithm);
+  const int registers = operand_registers(tile_m, tile_n, steps) + (is_sliced ? 32 : 40);
+  const int warps = std::clamp(registers_per_lane / registers / 8 * 8, 8, is_sliced ? 32 : 24);
+  const int team = team_warps(shape, tile_m, tile_n);
+  const int resident_teams = device.sm_count() * (warps / team);
+  // Each group ends in atomic additions, so it is never short.
+  const int least =
+      std::max(divide_up(SmmCounts{}.products, resident_teams), is_sliced || batch > 1 ? 8 : 10);
+  int grouping = groupings.back();
+  for (const int each : groupings) {
+    if (each >= least && each % batch == 0) grouping = std::min(grouping, each);
+  }
+  return {{"algorithm", algorithm}, {"tile_m", tile_m},
+          {"tile_n", tile_n},       {"teams", team == 1 ? 2 : 1},
+          {"warps_per_sm", warps},  {"grouping", grouping},
+          {"batch", batch}};
+}
+
+Parameters likely_plain(const SmmShape& shape) {
+  const int tile_m = even_tile(shape.m, 4);
+  const int tile_n = even_tile(shape.n, 4);
+  return {{"algorithm", "plain"},
+          {"tile_m", tile_m},
+          {"tile_n", tile_n},
+          {"teams", team_warps(shape, tile_m, tile_n) <= 2 ? 2 : 1},
+          {"warps_per_sm", operands_of(shape) >= 1200 || tile_m * tile_n > 4 ? 8 : 16},
+          {"grouping", shape.m * shape.n > 192 ? 16 : 8}};
+}
+
+Parameters likely_staged(const SmmShape& shape, int stages) {
+  const int tile_m = even_tile(shape.m, 4);
+  // The sums of a tile of 4 by 4 leave too few registers for the copies.
+  const int tile_n = even_tile(shape.n, tile_m == 4 && even_tile(shape.n, 4) == 4 ? 2 : 4);
+  const bool additions_dominate = shape.m * shape.n > operands_of(shape);
+  return {{"algorithm", "staged"},
+          {"tile_m", tile_m},
+          {"tile_n", tile_n},
+          {"warps_per_sm", 16},
+          {"grouping", additions_dominate ? 32 : 6},
+          {"stages", stages}};
+}
+
+/// Small products are bound by latency, and want many loads in flight. Large ones are bound by
+/// memory: slices let L2 serve more of it, unless C is so large that their extra additions cost
+/// more. The limits were fitted on an H100.
+std::vector<Parameters> likely_winners(const model::Device& device, const SmmShape& shape) {
+  const int operands = operands_of(shape);
   std::vector<Parameters> ranking;
   for (const int batch : {4, 2, 1}) {
     if (batch == 1 || batch * operands <= 320)
-      ranking.emplace_back(unstaged("direct")).set("batch", batch);
+      ranking.push_back(likely_unstaged(device, shape, "direct", batch));
   }
-  const bool staging_pays = is_large || (operands >= 800 && team_warps(shape, 1, 1) > 12);
-  ranking.insert(staging_pays ? ranking.begin() : ranking.end(), {staged(3), staged(2)});
-  ranking.push_back(unstaged("plain"));
+  const auto add = [&](bool leads, const std::vector<Parameters>& more) {
+    ranking.insert(leads ? ranking.begin() : ranking.end(), more.begin(), more.end());
+  };
+  add(operands >= 1400,
+      {likely_unstaged(device, shape, "sliced", 1), likely_unstaged(device, shape, "sliced", 2)});
+  add(shape.m * shape.n >= 1200 && operands >= 500,
+      {likely_staged(shape, operands < 3600 ? 3 : 2),
+       likely_staged(shape, operands < 3600 ? 2 : 3)});
+  ranking.push_back(likely_plain(shape));
   return ranking;
 }
 
@@ -119,34 +177,9 @@ Instantiation instantiation_of(const SmmShape& shape, const Parameters& p) {
   };
   const auto algorithm = p.get<std::string>("algorithm");
   if (algorithm == "direct") return {named("smm_direct", p.get("batch")), threads};
+  if (algorithm == "sliced") return {named("smm_sliced", p.get("batch"), slice_depth), threads};
   if (algorithm == "plain") return {named("smm_plain"), threads};
   return {named("smm_staged", p.get("stages")), threads, p.get("stages") * stage_bytes(shape)};
-}
-
-/// Whether the blocks of a typical stack fill their waves, by the registers that they may take.
-bool fills_waves(const model::Device& device, const SmmShape& shape, const Parameters& p) {
-  const int threads = instantiation_of(shape, p).threads;
-  const int registers = std::min(255, 65536 / threads / min_blocks(p.get("warps_per_sm"), threads));
-  const model::Block block{threads, registers / 8 * 8};
-  return occupancy(device, block).blocks_per_sm > 0 &&
-         waves(device, block, divide_up(SmmCounts{}.products, products_per_block(p))).efficiency >
-             0.85;
-}
-
-/// A neighbour's tile and grouping suit its own count of warps, and at another shape can leave a
-/// wave half empty. So predictions keep to variations of the likely winners that do not.
-std::vector<Parameters> safe_variations(const model::Device& device, const SmmShape& shape,
-                                        std::vector<Parameters> likely) {
-  std::vector<Parameters> variations;
-  for (Parameters& each : likely) {
-    for (const int grouping : {6, 8, 10, 12, 16, 20}) {
-      each.set("grouping", grouping);
-      const bool is_staged = each.find("stages") != nullptr;
-      if (is_staged || (grouping >= 8 && fills_waves(device, shape, each)))
-        variations.push_back(each);
-    }
-  }
-  return variations;
 }
 
 }  // namespace
@@ -156,14 +189,13 @@ int products_per_block(const Parameters& parameters) {
 }
 
 FamilySpace smm_space(const model::Device& device, const SmmShape& shape) {
-  const std::vector<Parameters> likely = likely_winners(shape);
   return {.name = "launchfit.smm",
           .size = {shape.m, shape.n, shape.k},
           .source = embedded::smm_source,
           .space = configurations(device, shape),
-          .ranking = likely,
-          .shortlist = safe_variations(device, shape, likely),
+          .ranking = likely_winners(device, shape),
           .instantiate = [shape](const Parameters& p) { return instantiation_of(shape, p); },
+          .fingerprint = has_tensor_cores(device) ? first_tensor_core_fingerprint : "",
           .is_dependent = device.compute_capability() >= 90};
 }
 

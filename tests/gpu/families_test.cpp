@@ -218,11 +218,11 @@ TEST_F(GpuFamilies, AStackWaitsForAKernelThatLetsTheNextOneStartEarly) {
       for (int i = 0; i < count; ++i) to[i] = from[i];
     })"};
   const CompiledVariant copy_late = code.load("copy_late", {.launch = {{1, 1, 1, 1, 1, 1}}});
-  for (const char* algorithm : {"direct", "staged", "plain"}) {
+  for (const char* algorithm : {"direct", "staged", "plain", "sliced"}) {
     SCOPED_TRACE(algorithm);
     tuning.smm.pins = {{"algorithm", algorithm}};
     const KernelLibrary pinned{*service, tuning};
-    detail::SmmSample sample{{8, 8, 8}, {101, 9, 5}};
+    detail::SmmSample sample{{8, 8, 13}, {101, 9, 5}};
     cudaStream_t stream = sample.memory.stream();
     std::int32_t* const late = sample.memory.upload(std::vector(sample.triples.size(), 1));
     SmmStack stack = sample.on_gpu;
@@ -237,15 +237,11 @@ TEST_F(GpuFamilies, AStackWaitsForAKernelThatLetsTheNextOneStartEarly) {
   }
 }
 
-TEST_F(GpuFamilies, AnUntunedStackIsPredictedFromItsNeighbours) {
-  EXPECT_EQ(multiply({6, 7, 5}, 1).origin, Origin::Trial);
-  const TuningResult result = tune(library(), SmmShape{5, 5, 5});
-  expect_all_right(result);
+TEST_F(GpuFamilies, AStackTakesTheRuleOfThumbUntilItsOwnShapeIsTuned) {
+  EXPECT_EQ(multiply({5, 5, 5}).origin, Origin::Trial);
+  expect_all_right(tune(library(), SmmShape{5, 5, 5}));
   EXPECT_EQ(multiply({5, 5, 5}).origin, Origin::Tuned);
-  const KernelChoice predicted = multiply({6, 7, 5});
-  EXPECT_EQ(predicted.origin, Origin::Borrowed);
-  EXPECT_EQ(predicted.parameters.get<std::string>("algorithm"),
-            result.best().variant.parameters.get<std::string>("algorithm"));
+  EXPECT_EQ(multiply({6, 7, 5}).origin, Origin::Trial);
 }
 
 TEST_F(GpuFamilies, ThreadsShareOneLibraryAndOneTuning) {

@@ -139,7 +139,7 @@ TEST_F(Families, EachAlgorithmCompilesForEachGeneration) {
   for (const auto& [name, architecture] :
        {std::pair{"V100", "sm_75"}, {"A100", "sm_80"}, {"H100", "sm_90"}}) {
     const model::Device device = model::Device::bundled(name);
-    const detail::FamilySpace stacks = detail::smm_space(device, {23, 16, 7});
+    const detail::FamilySpace stacks = detail::smm_space(device, {23, 16, 11});
     for (const Parameters& each : stacks.ranking) {
       if (stacks.space.contains(each)) compile(stacks, each, architecture);
     }
@@ -199,7 +199,6 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
     EXPECT_EQ(origin_of(helmholtz_job(cache, {lx, 1'000'000}, {first})), Origin::Tuned);
   for (const int side : {4, 5, 8, 13, 16, 23, 32})
     EXPECT_EQ(origin_of(smm_job(cache, {side, side, side}, {.c = first})), Origin::Tuned);
-  EXPECT_EQ(origin_of(smm_job(cache, {3, 64, 9}, {.c = first})), Origin::Borrowed);
 }
 
 TEST_F(Families, HelmholtzStartsOnTensorCoresOnlyWhereThoseAreKnownToPay) {
@@ -233,17 +232,57 @@ TEST_F(Families, HelmholtzResultsAndPinsFromItsSmallerSpaceStillServe) {
             Origin::Pinned);
 }
 
-// On an H100, tiles of 3 by 2 run these shapes at 0.53 to 0.66 of the best rate.
-TEST_F(Families, AWideCIsPredictedInLargeTiles) {
+// On an H100, the neighbours' tiles of 3 by 2 run these shapes at 0.53 to 0.66 of the best rate.
+TEST_F(Families, AnUntunedWideCTakesLargeTilesWhateverItsNeighboursTook) {
   options.kernel_size_input = {project_file("profiles/data")};
   const KernelLibrary library{service()};
   for (const SmmShape& shape :
        std::vector<SmmShape>{{50, 25, 20}, {52, 18, 8}, {49, 47, 22}, {63, 63, 36}}) {
-    const Variant predicted =
+    const Variant chosen =
         library.shelf().serve_or_predict(smm_job(library.shelf(), shape, {.c = first}));
-    EXPECT_EQ(predicted.launch.origin, Origin::Borrowed);
-    EXPECT_EQ(predicted.parameters.get("tile_m"), 4) << predicted.parameters.text();
+    EXPECT_EQ(chosen.launch.origin, Origin::Trial);
+    EXPECT_EQ(chosen.parameters.get("tile_m"), 4) << chosen.parameters.text();
   }
+}
+
+TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
+  const auto start = [](const SmmShape& shape) {
+    return detail::smm_space(model::Device::bundled("H100"), shape)
+        .ranking.front()
+        .get<std::string>("algorithm");
+  };
+  EXPECT_EQ(start({32, 32, 32}), "sliced");
+  EXPECT_EQ(start({7, 35, 44}), "sliced");
+  EXPECT_EQ(start({13, 13, 13}), "direct");
+  EXPECT_EQ(start({64, 64, 64}), "staged");
+}
+
+TEST_F(Families, StackResultsAndPinsFromTheSpaceWithoutSlicesStillServe) {
+  options.kernel_size_input = {data_file("profile_v1_smm.json")};
+  options.strict = true;
+  const auto served = [&](const Parameters& pins) {
+    const KernelLibrary library{service(), {.smm = {.pins = pins}}};
+    return library.shelf().serve_or_predict(smm_job(library.shelf(), {32, 32, 32}, {.c = first}));
+  };
+  EXPECT_EQ(served({}).launch.origin, Origin::Tuned);
+  const Parameters stored = served({}).parameters;
+  EXPECT_EQ(stored.text(),
+            "algorithm=direct,tile_m=2,tile_n=4,teams=2,warps_per_sm=8,grouping=32,batch=1");
+  EXPECT_EQ(served(stored).launch.origin, Origin::Pinned);
+}
+
+TEST_F(Families, ATransposesBlocksFollowTheInputOnlyWhereItsRowsAreFewTiles) {
+  const Parameters square = model::Tiling{{64, 64}, 8, 1}.parameters();
+  const auto kernel = [&](const ProblemSize& size) {
+    return detail::transpose_space(model::Device::bundled("H100"), {size, 4})
+        .instantiate(square)
+        .kernel;
+  };
+  // The last five arguments: the runs' alignment, the whole axes in and out, and the blocks' axes.
+  EXPECT_THAT(kernel({8192, 8192}), testing::EndsWith(",1,0,0,1,0>"));
+  EXPECT_THAT(kernel({8192, 8191}), testing::EndsWith(",8,0,0,1,0>"));
+  EXPECT_THAT(kernel({513, 100'001}), testing::EndsWith(",8,0,0,0,1>"));
+  EXPECT_THAT(kernel({64, 100'001}), testing::EndsWith(",8,1,0,1,0>"));
 }
 
 }  // namespace

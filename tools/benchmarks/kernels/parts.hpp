@@ -62,15 +62,10 @@ inline std::string text_of(const KernelChoice& choice) {
   return fmt::format("{}: {}", to_string(choice.origin), choice.parameters.text());
 }
 
-/// A library on a service that saves nothing.
+/// A library on a service that reads and saves nothing.
 struct FreshLibrary {
-  explicit FreshLibrary(std::vector<std::filesystem::path> profiles = {})
-      : service{{.kernel_size_input = std::move(profiles),
-                 .output_sizes = false,
-                 .log_level = LogLevel::Warning,
-                 .use_environment = false}} {}
-
-  Service service;
+  Service service{
+      {.output_sizes = false, .log_level = LogLevel::Warning, .use_environment = false}};
   KernelLibrary library{service};
 };
 
@@ -79,7 +74,7 @@ void measure_transposes(const KernelLibrary& library);
 void measure_helmholtz(const KernelLibrary& library);
 void measure_smm(const KernelLibrary& library);
 void measure_rooflines(const KernelLibrary& library);
-void measure_predictions(const KernelLibrary& library);
+void measure_rule_of_thumb(const KernelLibrary& library);
 
 /// One block for each case of padding, with a line of what the model expects, for a profiler.
 void launch_bank_cases(const KernelLibrary& library);

@@ -83,29 +83,6 @@ void compare_with_roofline(const KernelLibrary& library, const SmmShape& shape) 
       title_of(shape), time_us, std::max(memory_us, tensor_us) / time_us, memory_us, tensor_us);
 }
 
-void compare_predictions(const KernelLibrary& library, const std::vector<SmmShape>& shapes) {
-  std::vector<double> predicted;
-  std::vector<double> unaided;
-  for (const SmmShape& shape : shapes) {
-    const FreshLibrary tuned;
-    const FreshLibrary without_profile;
-    const TuningResult result = tune(tuned.library, shape);
-    const detail::SmmSample sample{shape, {}, 1};
-    const std::vector<double> rates = rates_of({&tuned.library, &library, &without_profile.library},
-                                               sample, {.calls = 50, .as_graph = true});
-    predicted.push_back(rates[1] / rates[0]);
-    unaided.push_back(rates[2] / rates[0]);
-    fmt::print("{:8} {:5.0f} GFLOP/s from {} trials in {:.1f} s: {}\n", title_of(shape), rates[0],
-               result.trials.size(), result.seconds, result.best().variant.parameters.text());
-    fmt::print("  {:.3f} with no profile, {:.3f} {}\n", unaided.back(), predicted.back(),
-               text_of(smm(library, shape, sample.on_gpu, sample.memory.stream())));
-  }
-  fmt::print(
-      "Of the tuned rate: predicted {:.3f}, and {:.3f} at least; with no profile "
-      "{:.3f}\n\n",
-      geometric_mean(predicted), std::ranges::min(predicted), geometric_mean(unaided));
-}
-
 }  // namespace
 
 void measure_smm(const KernelLibrary& library) {
@@ -134,31 +111,28 @@ void measure_rooflines(const KernelLibrary& library) {
   fmt::print("\n");
 }
 
-void measure_predictions(const KernelLibrary& library) {
-  // Chosen shapes miss whole kinds, such as a wide C with a short k.
-  std::mt19937 random{2026};
+void measure_rule_of_thumb(const KernelLibrary& /*library*/) {
+  // Chosen shapes miss whole kinds, such as a wide C with a short k. Take a new seed whenever the
+  // rule changes, so that it was fitted to none of them.
+  std::mt19937 random{2027};
   const auto side = [&] { return static_cast<int>(4 + random() % 61); };
-  std::vector<SmmShape> drawn;
-  while (drawn.size() < 10) drawn.push_back({side(), side(), side()});
-  fmt::print("Shapes drawn at random\n");
-  compare_predictions(library, drawn);
-  fmt::print("Chosen shapes\n");
-  compare_predictions(library, {{6, 6, 6},
-                                {10, 10, 10},
-                                {19, 19, 19},
-                                {28, 28, 28},
-                                {40, 40, 40},
-                                {13, 26, 26},
-                                {4, 9, 17},
-                                {26, 7, 12},
-                                {17, 32, 6},
-                                {9, 55, 24},
-                                {36, 15, 64},
-                                {3, 20, 36},
-                                {12, 12, 30},
-                                {30, 21, 9},
-                                {7, 14, 7},
-                                {50, 25, 20}});
+  std::vector<double> shares;
+  while (shares.size() < 20) {
+    const SmmShape shape{side(), side(), side()};
+    const FreshLibrary tuned;
+    const FreshLibrary untuned;
+    const TuningResult result = tune(tuned.library, shape);
+    const detail::SmmSample sample{shape, {}, 1};
+    const std::vector<double> rates =
+        rates_of({&tuned.library, &untuned.library}, sample, {.calls = 50, .as_graph = true});
+    shares.push_back(rates[1] / rates[0]);
+    fmt::print("{:8} {:5.0f} GFLOP/s from {} trials in {:.1f} s: {}\n", title_of(shape), rates[0],
+               result.trials.size(), result.seconds, result.best().variant.parameters.text());
+    fmt::print("  {:.3f} of that as {}\n", shares.back(),
+               text_of(smm(untuned.library, shape, sample.on_gpu, sample.memory.stream())));
+  }
+  fmt::print("Untuned shapes reach {:.3f} of the tuned rate, and {:.3f} at least\n\n",
+             geometric_mean(shares), std::ranges::min(shares));
 }
 
 void tune_smm(const KernelLibrary& library) {
