@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -179,7 +180,7 @@ def seconds_to_reach(
 
 
 def compare_searches(
-    tune: list[str], table: Path, seeds: int, peer_seeds: int, most_seconds: float
+    tune: list[str], table: Path, seeds: int, peer_seeds: int, peer_jobs: int, most_seconds: float
 ) -> None:
     """Both are judged by the times in `table`, so neither gains from its own way of timing."""
     times = times_in(table)
@@ -196,12 +197,13 @@ def compare_searches(
         for seed in range(seeds)
     ]
     print("  Kernel Tuner's genetic algorithm")
-    theirs = [
-        seconds_to_reach(
-            peer_events(peer_command("genetic_algorithm", "--seed", str(seed))), good, most_seconds
-        )
-        for seed in range(peer_seeds)
-    ]
+
+    def peer_seconds(seed: int) -> float:
+        command = peer_command("genetic_algorithm", "--seed", str(seed))
+        return seconds_to_reach(peer_events(command), good, most_seconds)
+
+    with ThreadPoolExecutor(peer_jobs) as threads:
+        theirs = list(threads.map(peer_seconds, range(peer_seeds)))
     if ours and theirs:
         for title, middle in (("median", statistics.median), ("mean", statistics.fmean)):
             own, peer = middle(ours), middle(theirs)
@@ -227,6 +229,9 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=200, help="configurations for the rates")
     parser.add_argument("--seeds", type=int, default=7, help="Launchfit's searches")
     parser.add_argument("--peer-seeds", type=int, default=3, help="Kernel Tuner's searches")
+    parser.add_argument(
+        "--peer-jobs", type=int, default=1, help="of those at once; each takes a core"
+    )
     parser.add_argument("--most-seconds", type=float, default=120, help="for one search")
     options = parser.parse_args()
     tune = [str(options.command.resolve()), "tune", str(PROBLEM)]
@@ -236,7 +241,12 @@ def main() -> None:
         sweep(tune, options.table.resolve())
     if "search" in options.parts:
         compare_searches(
-            tune, options.table, options.seeds, options.peer_seeds, options.most_seconds
+            tune,
+            options.table,
+            options.seeds,
+            options.peer_seeds,
+            options.peer_jobs,
+            options.most_seconds,
         )
 
 
