@@ -66,7 +66,7 @@ class VariantCache {
   [[nodiscard]] Variant serve_or_predict(const FamilyJob& job) const;
   [[nodiscard]] Variant serve_or_tune(const FamilyJob& job, CUstream_st* stream) const;
 
-  /// Every shape of the family is then chosen afresh, since predictions may have changed too.
+  /// Every shape of the family is then chosen afresh, since others may now borrow this result.
   TuningResult tune(Family family, const FamilyJob& job, CUstream_st* stream);
 
   /// It holds its own compiled kernels, so the losers are unloaded when it goes.

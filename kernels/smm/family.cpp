@@ -47,7 +47,8 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
   const VariantCache::Shape key{shape.m, shape.n, shape.k};
   const ReadyKernel* ready = cache.find(Family::Smm, key);
   if (ready == nullptr) {
-    const FamilyJob job = smm_job(cache, shape, stack);
+    FamilyJob job = smm_job(cache, shape, stack);
+    job.family.ranking = with_variations(job.family.ranking);
     ready = &cache.add(Family::Smm, key, job.family, cache.serve_or_predict(job));
   }
   launch_stack(ready->code, stack, stream);

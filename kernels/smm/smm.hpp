@@ -10,6 +10,10 @@ void smm_reference(const SmmShape& shape, const SmmStack& stack);
 
 FamilySpace smm_space(const model::Device& device, const SmmShape& shape);
 
+/// Each configuration, followed by those that differ only in `grouping`, `teams` or `warps_per_sm`.
+/// A pin of one of these then leaves the algorithm and the tile as they were ranked.
+std::vector<Parameters> with_variations(const std::vector<Parameters>& ranking);
+
 /// The products that one block of that configuration takes.
 int products_per_block(const Parameters& parameters);
 

@@ -1,3 +1,5 @@
+#include <span>
+
 #include "embedded/smm_source.hpp"
 #include "kernels/smm/smm.hpp"
 
@@ -7,6 +9,8 @@ namespace {
 constexpr int most_warps_in_a_block = 16;
 constexpr int registers_per_lane = 65536 / 32;  ///< Of an SM, over all its warps.
 constexpr int slice_depth = 8;
+constexpr std::array team_counts{2, 1, 4, 8};
+constexpr std::array warp_counts{16, 8, 24, 32};
 constexpr std::array groupings{8, 2, 4, 6, 10, 12, 16, 20, 24, 32};
 
 /// That of the space with tensor cores and no `sliced`, whose stored winners are still right.
@@ -61,9 +65,9 @@ Space configurations(const model::Device& device, const SmmShape& shape) {
                             : std::vector<Value>{"plain"})
       .add("tile_m", {2, 1, 3, 4})
       .add("tile_n", {2, 1, 3, 4})
-      .add("teams", {2, 1, 4, 8},
+      .add("teams", std::vector(team_counts.begin(), team_counts.end()),
            has_tensor_cores(device) ? OnlyIf{"algorithm", {"direct", "plain", "sliced"}} : OnlyIf{})
-      .add("warps_per_sm", {16, 8, 24, 32})
+      .add("warps_per_sm", std::vector(warp_counts.begin(), warp_counts.end()))
       .add("grouping", std::vector(groupings.begin(), groupings.end()));
   space.require("tile_m splits m evenly", {"tile_m"},
                 [shape](int tile) { return tile == even_tile(shape.m, tile); });
@@ -88,9 +92,6 @@ Space configurations(const model::Device& device, const SmmShape& shape) {
       [shape](const std::string& algorithm, int m, int n, int warps, int batch) {
         return batch == 1 || fits_registers(m, n, batch * steps_of(shape, algorithm), warps);
       });
-  space.require("there are several slices", {"algorithm"}, [shape](const std::string& algorithm) {
-    return algorithm != "sliced" || shape.k > slice_depth;
-  });
   space.require("the stages fit in shared memory", {"stages"}, [device, shape](int stages) {
     return model::occupancy(device, {32, 0, stages * stage_bytes(shape)}).blocks_per_sm > 0;
   });
@@ -186,6 +187,26 @@ Instantiation instantiation_of(const SmmShape& shape, const Parameters& p) {
 
 int products_per_block(const Parameters& parameters) {
   return parameters.get("grouping") * teams_of(parameters);
+}
+
+std::vector<Parameters> with_variations(const std::vector<Parameters>& ranking) {
+  std::vector<Parameters> all;
+  for (const Parameters& ranked : ranking) {
+    std::vector<Parameters> own{ranked};
+    const auto vary = [&](const char* name, std::span<const int> values) {
+      if (ranked.find(name) == nullptr) return;
+      for (const Parameters& base : std::vector(own)) {
+        for (const int value : values) {
+          if (value != base.get(name)) own.emplace_back(base).set(name, value);
+        }
+      }
+    };
+    vary("grouping", groupings);
+    vary("teams", team_counts);
+    vary("warps_per_sm", warp_counts);
+    std::ranges::move(own, std::back_inserter(all));
+  }
+  return all;
 }
 
 FamilySpace smm_space(const model::Device& device, const SmmShape& shape) {

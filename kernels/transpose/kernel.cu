@@ -21,7 +21,7 @@ struct Triple {
 using Place = Triple<unsigned>;
 
 /// From the input's order to the output's, which is (z, y, x) if `ZLeads` and otherwise (y, x, z).
-/// It also leads back.
+/// It is its own inverse.
 template <bool ZLeads, typename T>
 constexpr __device__ Triple<T> turned(Triple<T> of) {
   return ZLeads ? Triple<T>{of.z, of.y, of.x} : Triple<T>{of.y, of.x, of.z};
@@ -87,7 +87,8 @@ class Window {
   Place room_;
 };
 
-/// Of this block's tile. Blocks go along axis `First` of the input, then `Second`, then the other.
+/// Where this block's tile starts. Blocks go along axis `First` of the input, then along `Second`,
+/// and then along the third.
 template <int First, int Second, typename Index>
 __device__ Triple<Index> corner_in(Triple<Index> size, Place tile) {
   const Index extents[]{size.x, size.y, size.z};
@@ -102,8 +103,9 @@ __device__ Triple<Index> corner_in(Triple<Index> size, Place tile) {
   return {counts[0] * tile.x, counts[1] * tile.y, counts[2] * tile.z};
 }
 
-/// Two blocks that write parts of one sector are slow. So where `Sector`, in elements, is over 1,
-/// each written run is shifted on to the next sector, and a block loads the elements for that too.
+/// A sector is slow to write if two blocks each write a part. So where `Sector`, in elements, is
+/// over 1, each run of consecutive outputs is shifted on to the next sector, and a block also loads
+/// the elements that this needs.
 template <int Bytes, typename Index, bool ZLeads, unsigned X, unsigned Y, unsigned Z,
           unsigned Padding, unsigned Rows, unsigned Sector, int WholeIn, int WholeOut, int First,
           int Second>

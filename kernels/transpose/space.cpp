@@ -9,7 +9,8 @@ using Axes = std::array<std::size_t, 3>;
 
 constexpr Axes input_axes{0, 1, 2};
 
-/// How many of these a tile spans, from the first on and up to two.
+/// How many of these a tile spans, from the first on and up to two. The model's tiles are never
+/// larger than the array, so along such an axis the side equals the extent, as the kernel needs.
 std::size_t whole_axes(const TileCounts& tiles, const Axes& axes) {
   if (tiles[axes[0]] > 1) return 0;
   return tiles[axes[1]] > 1 ? 1 : 2;
@@ -17,7 +18,7 @@ std::size_t whole_axes(const TileCounts& tiles, const Axes& axes) {
 
 /// The two axes that blocks go along first. Blocks that are neighbours in memory should run at the
 /// same time, so that the lines they share move once. The output's order does that for the output,
-/// and is left only if it would take the input's neighbours far apart.
+/// so they follow it unless it would take the input's neighbours far apart.
 std::pair<std::size_t, std::size_t> block_order(const TileCounts& tiles, const Axes& output_axes) {
   const std::size_t read = whole_axes(tiles, input_axes);
   std::int64_t distance = 1;
@@ -68,7 +69,7 @@ model::TiledProblem folded_problem(const TransposeShape& shape) {
 
 FamilySpace transpose_space(const model::Device& device, const TransposeShape& shape) {
   const model::TiledProblem problem = folded_problem(shape);
-  const std::vector<model::Tiling> tilings = model::rank_tilings(device, problem);
+  const std::vector<model::Tiling> tilings = rank_tilings(device, problem, /*shifts_runs=*/true);
   FamilySpace family{.name = "launchfit.transpose",
                      .index = index_of(shape),
                      .size = shape.size,

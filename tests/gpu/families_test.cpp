@@ -96,14 +96,20 @@ TEST_F(GpuFamilies, RunsThatEndInsideSectorsAreRightInEveryTileAndAtAnyAddress) 
   for (const TransposeShape& shape : {TransposeShape{{37, 517, 2}, 2, Permutation::YXZ},
                                       TransposeShape{{3, 5, 515}, 4, Permutation::ZYX},
                                       TransposeShape{{70, 259}, 8, Permutation::YXZ},
-                                      TransposeShape{{33, 2, 131}, 16, Permutation::ZYX}}) {
+                                      TransposeShape{{33, 2, 131}, 16, Permutation::ZYX},
+                                      TransposeShape{{33, 2200}, 16, Permutation::YXZ},
+                                      TransposeShape{{33, 40, 64}, 16, Permutation::ZYX}}) {
     detail::TransposeSample sample{shape};
-    const auto spare = static_cast<std::size_t>(shape.element_bytes / 2);
-    auto* const output = sample.memory.allocate<std::uint16_t>(sample.words.size() + spare) + spare;
+    const auto guard = static_cast<std::size_t>(17 * shape.element_bytes / 2);
+    constexpr std::uint16_t mark = 0x5a5a;
+    auto* const output =
+        sample.memory.upload(std::vector(sample.words.size() + 2 * guard, mark)) + guard;
     const detail::FamilyJob job = transpose_job(library().shelf(), shape, sample.input, output,
                                                 [&] { return sample.expected(); });
     expect_all_right(
         library().shelf().tune(detail::Family::Transpose, job, sample.memory.stream()));
+    for (const std::uint16_t* outside : {output - guard, output + sample.words.size()})
+      EXPECT_THAT(sample.memory.download(outside, guard), testing::Each(mark));
   }
 }
 
@@ -235,6 +241,27 @@ TEST_F(GpuFamilies, AStackWaitsForAKernelThatLetsTheNextOneStartEarly) {
     smm(pinned, sample.shape, stack, stream);
     expect_close(sample.memory.download(stack.c, sample.c.size()), sample.expected());
   }
+}
+
+TEST_F(GpuFamilies, CapturedStacksAreJoinedByAProgrammaticEdgeFromHopperOn) {
+  const detail::SmmSample sample{{5, 5, 5}, {101, 9, 5}};
+  cudaStream_t stream = sample.memory.stream();
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), cudaSuccess);
+  for (int call = 0; call < 2; ++call) smm(library(), sample.shape, sample.on_gpu, stream);
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  cudaGraphNode_t from = nullptr;
+  cudaGraphNode_t to = nullptr;
+  cudaGraphEdgeData edge{};
+  std::size_t count = 1;
+#if CUDART_VERSION < 13000
+  EXPECT_EQ(cudaGraphGetEdges_v2(graph, &from, &to, &edge, &count), cudaSuccess);
+#else
+  EXPECT_EQ(cudaGraphGetEdges(graph, &from, &to, &edge, &count), cudaSuccess);
+#endif
+  EXPECT_EQ(edge.type == cudaGraphDependencyTypeProgrammatic,
+            library().shelf().device().compute_capability() >= 90);
+  cudaGraphDestroy(graph);
 }
 
 TEST_F(GpuFamilies, AStackTakesTheRuleOfThumbUntilItsOwnShapeIsTuned) {

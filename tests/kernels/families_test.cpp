@@ -257,6 +257,27 @@ TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
   EXPECT_EQ(start({64, 64, 64}), "staged");
 }
 
+TEST_F(Families, APinLeavesTheRestOfAnUntunedStacksChoice) {
+  const auto chosen = [&](const SmmShape& shape, const Parameters& pins) {
+    const KernelLibrary library{service(), {.smm = {.pins = pins}}};
+    detail::FamilyJob job = smm_job(library.shelf(), shape, {.c = first});
+    job.family.ranking = detail::with_variations(job.family.ranking);
+    return library.shelf().serve_or_predict(job).parameters;
+  };
+  for (const SmmShape& shape : std::vector<SmmShape>{{5, 5, 5}, {13, 13, 13}, {32, 32, 32}}) {
+    const Parameters pins{{"grouping", 12}, {"warps_per_sm", 8}};
+    Parameters expected = chosen(shape, {});
+    for (const auto& [name, value] : pins) expected.set(name, value);
+    EXPECT_EQ(chosen(shape, pins), expected);
+    EXPECT_EQ(chosen(shape, {{"algorithm", "sliced"}}).get<std::string>("algorithm"), "sliced");
+  }
+}
+
+TEST_F(Families, StacksAreDependentLaunchesFromHopperOn) {
+  EXPECT_TRUE(detail::smm_space(model::Device::bundled("H100"), {5, 5, 5}).is_dependent);
+  EXPECT_FALSE(detail::smm_space(model::Device::bundled("A100"), {5, 5, 5}).is_dependent);
+}
+
 TEST_F(Families, StackResultsAndPinsFromTheSpaceWithoutSlicesStillServe) {
   options.kernel_size_input = {data_file("profile_v1_smm.json")};
   options.strict = true;

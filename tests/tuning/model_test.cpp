@@ -150,11 +150,15 @@ TEST_F(Model, TheFirstTilingSuitsTheExtents) {
   EXPECT_GE(first({3, 10'000'000}).y, 256);
   EXPECT_GE(first({3, 4, 5'000'000}).z, 64);
   EXPECT_GE(first({3, 4096, 4096}, Leading::Z).y, 8);
-  // Runs that end inside a sector are dear to write, so they are long enough to be shifted.
-  const model::TiledProblem odd{{8192, 8191}, 4};
-  EXPECT_EQ(detail::run_alignment(odd, first(odd.size), 1), 8);
+  // Runs that end inside a sector are dear to write, so they get longer.
+  EXPECT_GT(first({8192, 8191}).y, first({8192, 8192}).y);
+  // A kernel that shifts them needs no longer ones.
+  const auto shifting = [&](const model::TiledProblem& problem) {
+    return detail::rank_tilings(h100, problem, /*shifts_runs=*/true).front().tile;
+  };
+  EXPECT_EQ(shifting({{8192, 8191}, 4}).y, first({8192, 8192}).y);
   // A shift cannot mend the start of a line, so short lines are not cut.
-  EXPECT_EQ(rank_tilings(h100, {{50'021, 11, 27}, 8, Leading::Z}).front().tile.z, 27);
+  EXPECT_EQ(shifting({{50'021, 11, 27}, 8, Leading::Z}).z, 27);
 }
 
 TEST_F(Model, TwoByteElementsShareAWord) {

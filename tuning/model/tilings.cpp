@@ -85,17 +85,30 @@ Cuts cuts_of(const Sides& tile, const Sides& array, int element_bytes) {
   return {all, all * (1 - ratio(alignment, sector_bytes))};
 }
 
-/// The weights are rounded from a fit to an H100's times for 66 transposes. Whichever of four
-/// limits is nearest dominates: memory, loads in flight, instructions and shared memory.
+/// Each set is rounded from a fit to an H100's times for about 60 transposes.
+struct Weights {
+  Cuts read;
+  Cuts written;
+  double step;           ///< One element for each thread.
+  double dividing_step;  ///< The same where a side is no power of two.
+  double start_steps;    ///< What a thread does once.
+};
+constexpr Weights plain_weights{{0.17, 0.05}, {0.07, 1.8}, 1.4, 2.8, 0};
+constexpr Weights shifting_weights{{0.32, 0.06}, {0.22, 3.9}, 1.7, 3.1, 1.2};
+
+/// Whichever of four limits is nearest dominates: memory, loads in flight, instructions and shared
+/// memory.
 double cost_of(const Device& device, const TiledProblem& problem, const Tiling& tiling,
-               double relative_passes) {
+               double relative_passes, bool shifts_runs) {
+  const Weights& weights = shifts_runs ? shifting_weights : plain_weights;
+  const int alignment =
+      shifts_runs ? detail::run_alignment(problem, tiling.tile, tiling.padding) : 1;
   const Sides array{problem.size.x, problem.size.y, problem.size.z};
   const Sides tile = sides_of(tiling.tile);
   const int bytes = problem.element_bytes;
   const int threads = warp_lanes * tiling.rows;
   const std::int64_t run = in_output_order(tile, problem.leading)[0];
-  const std::int64_t loaded_run =
-      run + detail::run_alignment(problem, tiling.tile, tiling.padding) - 1;
+  const std::int64_t loaded_run = run + alignment - 1;
   const auto steps = static_cast<int>(pieces(items_of(tile) / run * loaded_run, threads));
   const Block block{threads, std::max(32, 8 + steps * (held_bytes(bytes) / word_bytes + 1)),
                     static_cast<int>(tiling.shared_bytes * loaded_run / run)};
@@ -110,15 +123,15 @@ double cost_of(const Device& device, const TiledProblem& problem, const Tiling& 
                                in_output_order(array, problem.leading), bytes);
   const double past_l2 = 1 - l2_share(device, 2 * items_of(array) * bytes);
   // Of shifted runs, only the first in each line starts inside a sector.
-  const double sharing =
-      loaded_run == run ? 3.9
-                        : 1.6 * ratio(1, pieces(in_output_order(array, problem.leading)[0], run));
-  const double memory = 1 + 0.06 * read.inside_sectors + sharing * written.inside_sectors +
-                        past_l2 * (0.32 * read.all + 0.22 * written.all);
+  const double still_shared =
+      alignment == 1 ? 1 : 0.41 * ratio(1, pieces(in_output_order(array, problem.leading)[0], run));
+  const double memory = 1 + weights.read.inside_sectors * read.inside_sectors +
+                        weights.written.inside_sectors * written.inside_sectors * still_shared +
+                        past_l2 * (weights.read.all * read.all + weights.written.all * written.all);
   const double latency = 8192 / (blocks_per_sm * useful_items * bytes);
   const bool needs_divisions = !std::has_single_bit(static_cast<std::uint64_t>(items_of(tile)));
-  const double instructions =
-      (needs_divisions ? 3.1 : 1.7) * (steps + 1.2) * threads / useful_items / bytes;
+  const double instructions = (needs_divisions ? weights.dividing_step : weights.step) *
+                              (steps + weights.start_steps) * threads / useful_items / bytes;
   const double shared = 0.35 * relative_passes * static_cast<double>(items_of(tile)) / useful_items;
 
   const Waves grid = waves(device, block, blocks);
@@ -210,22 +223,7 @@ Parameters Tiling::parameters() const {
 }
 
 std::vector<Tiling> rank_tilings(const Device& device, const TiledProblem& problem) {
-  require_element_bytes(problem.element_bytes);
-  check_extents({problem.size.x, problem.size.y, problem.size.z}, "the problem's extents");
-  std::vector<Tiling> tilings;
-  for (const Sides& sides : tiles_for(problem)) {
-    const Extent tile{static_cast<int>(sides[0]), static_cast<int>(sides[1]),
-                      static_cast<int>(sides[2])};
-    const PaddedTile padded{sides, problem.element_bytes, problem.leading,
-                            best_padding(tile, problem.element_bytes, problem.leading)};
-    for (const int rows : rows_for(items_of(sides), held_bytes(problem.element_bytes))) {
-      Tiling tiling{tile, rows, padded.padding, static_cast<int>(padded.bytes())};
-      tiling.cost = cost_of(device, problem, tiling, padded.relative_passes());
-      if (std::isfinite(tiling.cost)) tilings.push_back(tiling);
-    }
-  }
-  std::ranges::stable_sort(tilings, {}, &Tiling::cost);
-  return tilings;
+  return detail::rank_tilings(device, problem, /*shifts_runs=*/false);
 }
 
 Space space_of(const std::vector<Tiling>& tilings) {
@@ -250,6 +248,27 @@ Space space_of(const std::vector<Tiling>& tilings) {
 }
 
 }  // namespace launchfit::model
+
+std::vector<launchfit::model::Tiling> launchfit::detail::rank_tilings(
+    const model::Device& device, const model::TiledProblem& problem, bool shifts_runs) {
+  using namespace model;
+  require_element_bytes(problem.element_bytes);
+  check_extents({problem.size.x, problem.size.y, problem.size.z}, "the problem's extents");
+  std::vector<Tiling> tilings;
+  for (const Sides& sides : tiles_for(problem)) {
+    const Extent tile{static_cast<int>(sides[0]), static_cast<int>(sides[1]),
+                      static_cast<int>(sides[2])};
+    const PaddedTile padded{sides, problem.element_bytes, problem.leading,
+                            best_padding(tile, problem.element_bytes, problem.leading)};
+    for (const int rows : rows_for(items_of(sides), held_bytes(problem.element_bytes))) {
+      Tiling tiling{tile, rows, padded.padding, static_cast<int>(padded.bytes())};
+      tiling.cost = cost_of(device, problem, tiling, padded.relative_passes(), shifts_runs);
+      if (std::isfinite(tiling.cost)) tilings.push_back(tiling);
+    }
+  }
+  std::ranges::stable_sort(tilings, {}, &Tiling::cost);
+  return tilings;
+}
 
 int launchfit::detail::run_alignment(const model::TiledProblem& problem, const Extent& tile,
                                      int padding) {

@@ -18,7 +18,7 @@ class KernelChoice(NamedTuple):
     parameters: dict[str, bool | int | float | str]
     """The family's configuration."""
     origin: str
-    """Such as `tuned`, or `borrowed` for a prediction from other shapes."""
+    """Such as `tuned`, or `borrowed` for the result of a nearby size."""
 
 
 def _axes_for(shape: Sequence[int], axes: Sequence[int] | None) -> tuple[int, ...]:

@@ -40,8 +40,8 @@ class KernelLibrary {
   std::shared_ptr<detail::VariantCache> cache_;
 };
 
-/// What a call ran with, which lives as long as the library. `Origin::Borrowed` is a prediction
-/// from other shapes, and `Origin::Trial` the untimed first choice. No work gives no parameters.
+/// What a call ran with, which lives as long as the library. `Origin::Borrowed` is the result
+/// of a nearby size, and `Origin::Trial` the untimed first choice. No work gives no parameters.
 struct KernelChoice {
   Parameters parameters{};        ///< The family's configuration.
   Origin origin = Origin::Trial;  ///< Where that came from.
@@ -127,7 +127,7 @@ struct SmmStack {
   double* c = nullptr;        ///< All the C matrices.
 };
 
-/// `C += A B` for each product, by atomic additions. An untuned shape is predicted from tuned ones.
+/// `C += A B` for each product, by atomic additions. An untuned shape takes a rule of thumb.
 const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, const SmmStack& stack,
                         CUstream_st* stream = nullptr);
 

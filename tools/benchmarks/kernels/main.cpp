@@ -13,7 +13,7 @@ int main(int argc, char** argv) try {
       {"helmholtz", measure_helmholtz},
       {"smm", measure_smm},
       {"roofline", measure_rooflines},
-      {"predict", measure_rule_of_thumb},
+      {"untuned", measure_rule_of_thumb},
       {"banks", launch_bank_cases},
       {"tune-transpose", tune_transposes},
       {"tune-helmholtz", tune_helmholtz},

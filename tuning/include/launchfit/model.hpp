@@ -133,6 +133,10 @@ Space space_of(const std::vector<Tiling>& tilings);
 
 namespace launchfit::detail {
 
+/// The same candidates, for a kernel that may shift its runs as `run_alignment` says.
+std::vector<model::Tiling> rank_tilings(const model::Device& device,
+                                        const model::TiledProblem& problem, bool shifts_runs);
+
 /// The multiple of elements at which the bundled transpose starts each run that it writes. It is a
 /// sector's where runs would otherwise end inside one and the tile has room for the shift; else 1.
 int run_alignment(const model::TiledProblem& problem, const Extent& tile, int padding);
