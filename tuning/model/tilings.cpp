@@ -260,7 +260,7 @@ std::vector<launchfit::model::Tiling> launchfit::detail::rank_tilings(
                       static_cast<int>(sides[2])};
     const PaddedTile padded{sides, problem.element_bytes, problem.leading,
                             best_padding(tile, problem.element_bytes, problem.leading)};
-    for (const int rows : rows_for(items_of(sides), held_bytes(problem.element_bytes))) {
+    for (const int rows : rows_for(model::items_of(sides), held_bytes(problem.element_bytes))) {
       Tiling tiling{tile, rows, padded.padding, static_cast<int>(padded.bytes())};
       tiling.cost = cost_of(device, problem, tiling, padded.relative_passes(), shifts_runs);
       if (std::isfinite(tiling.cost)) tilings.push_back(tiling);
