@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds and runs a project outside the checkout against Launchfit.
 # Usage: build_consumer.sh Installed|FetchContent SOURCE BUILD [CMAKE_OPTION...]
+# FC names the Fortran compiler, if there is one.
 set -euo pipefail
 way=$1 source=$2 build=$3
 shift 3
@@ -38,13 +39,20 @@ check_c_and_fortran() {
   PKG_CONFIG_PATH=$(echo prefix/lib*/pkgconfig) pkg-config --cflags --libs launchfit |
     xargs cc -std=c99 -pedantic -Wall -Werror -o version version.c
   LD_LIBRARY_PATH=$(dirname prefix/lib*/liblaunchfit.so) ./version
-  for language in c fortran; do
+  local languages=(c)
+  if [[ -n ${FC:-} ]]; then
+    languages+=(fortran)
+  else
+    echo "There is no Fortran compiler, so the Fortran example is left out."
+  fi
+  for language in "${languages[@]}"; do
     cp -r "$source/examples/$language" "$language"
     cmake -S "$language" -B "$language/build" -G Ninja --no-warn-unused-cli "$@"
     cmake --build "$language/build"
   done
   if nvidia-smi -L > /dev/null 2>&1; then
     c/build/example_c
+    [[ -d fortran ]] || return 0
     local two_ranks=()
     if grep -q WITH_MPI fortran/build/build.ninja; then two_ranks=(mpiexec -n 2); fi
     "${two_ranks[@]}" fortran/build/example_fortran

@@ -19,6 +19,12 @@
 
 namespace launchfit {
 
+// GCC 13 warns about the string in a list of values that holds only numbers.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /// A parameter's value: a boolean, an integer, a real number or a string.
 class Value {
  public:
@@ -104,6 +110,10 @@ class Value {
 
   Held held_;
 };
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
 
 /// One configuration: a value for each parameter that exists in it.
 class Parameters {

@@ -9,6 +9,12 @@
 // memory, and outputs must not overlap inputs. The functions queue their work on the stream. The
 // first call for a shape may take seconds. A mistake in the arguments throws ArgumentError.
 
+// GCC takes a returned choice for a part of a temporary shape. It belongs to the library.
+#if defined(__GNUC__) && __GNUC__ >= 13
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdangling-reference"
+#endif
+
 namespace launchfit {
 
 // NOLINTNEXTLINE(modernize-concat-nested-namespaces): this header is C++17.
@@ -142,3 +148,7 @@ TuningResult tune_fp32(const KernelLibrary& library, const HelmholtzShape& shape
 TuningResult tune(const KernelLibrary& library, const SmmShape& shape);
 
 }  // namespace launchfit
+
+#if defined(__GNUC__) && __GNUC__ >= 13
+#pragma GCC diagnostic pop
+#endif
