@@ -33,6 +33,8 @@ TEST_F(Tune, GivesATableAProfileAndResults) {
     EXPECT_TRUE(result["correctness"].is_number() && result["times"]["runtimes"].is_array());
   }
   EXPECT_THAT(kinds, ElementsAre("compile", "correct", "correct", "runtime"));
+  // The block that cannot be launched is the first to be recorded.
+  EXPECT_EQ(t4["results"][0]["measurements"][0]["name"], "time");
 }
 
 TEST_F(Tune, DrawsABarOnATerminal) {

@@ -2,6 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
+
 #include <launchfit/version.hpp>
 #include "support/files.hpp"
 #include "tuning/formats/json_output.hpp"
@@ -70,8 +72,17 @@ void write_t4(const T4Metadata& about, const std::deque<TrialRecord>& trials,
     write_all(output, fmt::format(R"({{"schema_version":"1.0.0","metadata":{},"results":[)",
                                   json_line(metadata)));
     const char* separator = "\n";
-    for (const TrialRecord& trial : trials)
+    const auto write = [&](const TrialRecord& trial) {
       write_all(output, std::exchange(separator, ",\n") + json_line(t4_result(trial, about)));
+    };
+    // autotuning_methodology refuses a file whose first result has no time.
+    const auto timed = std::ranges::find_if(trials, [](const TrialRecord& trial) {
+      return trial.measurements.contains(time_measurement);
+    });
+    if (timed != trials.end()) write(*timed);
+    for (auto trial = trials.begin(); trial != trials.end(); ++trial) {
+      if (trial != timed) write(*trial);
+    }
     write_all(output, "\n]}\n");
   };
   try {
