@@ -33,6 +33,13 @@ FamilyJob detail::smm_job(const VariantCache& cache, const SmmShape& shape, cons
   return job;
 }
 
+Variant detail::choose_smm(const VariantCache& cache, const SmmShape& shape,
+                           const SmmStack& stack) {
+  FamilyJob job = smm_job(cache, shape, stack);
+  job.family.ranking = with_variations(job.family.ranking);
+  return cache.serve_or_predict(job);
+}
+
 const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, const SmmStack& stack,
                         CUstream_st* stream) {
   check_shape(shape);
@@ -47,9 +54,8 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
   const VariantCache::Shape key{shape.m, shape.n, shape.k};
   const ReadyKernel* ready = cache.find(Family::Smm, key);
   if (ready == nullptr) {
-    FamilyJob job = smm_job(cache, shape, stack);
-    job.family.ranking = with_variations(job.family.ranking);
-    ready = &cache.add(Family::Smm, key, job.family, cache.serve_or_predict(job));
+    ready = &cache.add(Family::Smm, key, smm_space(cache.device(), shape),
+                       choose_smm(cache, shape, stack));
   }
   launch_stack(ready->code, stack, stream);
   return ready->choice;

@@ -8,6 +8,7 @@
 #include "kernels/transpose/transpose.hpp"
 #include "tests/support/rig.hpp"
 #include "tuning/jit/nvrtc.hpp"
+#include "tuning/src/task.hpp"
 
 namespace launchfit::test {
 namespace {
@@ -260,9 +261,7 @@ TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
 TEST_F(Families, APinLeavesTheRestOfAnUntunedStacksChoice) {
   const auto chosen = [&](const SmmShape& shape, const Parameters& pins) {
     const KernelLibrary library{service(), {.smm = {.pins = pins}}};
-    detail::FamilyJob job = smm_job(library.shelf(), shape, {.c = first});
-    job.family.ranking = detail::with_variations(job.family.ranking);
-    return library.shelf().serve_or_predict(job).parameters;
+    return choose_smm(library.shelf(), shape, {.c = first}).parameters;
   };
   for (const SmmShape& shape : std::vector<SmmShape>{{5, 5, 5}, {13, 13, 13}, {32, 32, 32}}) {
     const Parameters pins{{"grouping", 12}, {"warps_per_sm", 8}};
@@ -290,6 +289,32 @@ TEST_F(Families, StackResultsAndPinsFromTheSpaceWithoutSlicesStillServe) {
   EXPECT_EQ(stored.text(),
             "algorithm=direct,tile_m=2,tile_n=4,teams=2,warps_per_sm=8,grouping=32,batch=1");
   EXPECT_EQ(served(stored).launch.origin, Origin::Pinned);
+}
+
+TEST_F(Families, TheFirstReleasesTransposeResultsAndPinsStillServe) {
+  options.kernel_size_input = {data_file("profile_v1_transpose.json")};
+  options.strict = true;
+  for (int code = 0; code < 12; ++code) {
+    const TransposeShape shape{{512, 512, 256}, 4 << code % 3, static_cast<Permutation>(code / 3)};
+    const auto served = [&](const Parameters& pins) {
+      const KernelLibrary library{service(), {.transpose = {.pins = pins}}};
+      return library.shelf().serve_or_predict(transpose_job(library.shelf(), shape, first, second));
+    };
+    EXPECT_EQ(served({}).launch.origin, Origin::Tuned);
+    EXPECT_EQ(served(served({}).parameters).launch.origin, Origin::Pinned);
+  }
+}
+
+// These two store their results under a fixed fingerprint, so no change makes those stale by
+// itself. If this fails, keep the fixed one only if every stored winner is still right.
+TEST_F(Families, SpacesWithAFixedFingerprintAreUnchanged) {
+  const KernelLibrary library{service()};
+  const detail::VariantCache& cache = library.shelf();
+  const auto computed = [&](const detail::FamilyJob& job) {
+    return detail::fingerprint_of(cache.problem_of(job, nullptr));
+  };
+  EXPECT_EQ(computed(helmholtz_job(cache, {12, 1'000'000}, {first})), "82d2ccf2ac7cb406");
+  EXPECT_EQ(computed(smm_job(cache, {32, 32, 32}, {.c = first})), "be44e79d36cc01fb");
 }
 
 TEST_F(Families, ATransposesBlocksFollowTheInputOnlyWhereItsRowsAreFewTiles) {

@@ -16,7 +16,7 @@ from cupy.cuda import cublas
 
 Call = Callable[[], object]
 
-# NumPy's order, so x is last. These are the shapes of launchfit_kernels_benchmark.
+# NumPy's order, so x is last. These are most of the shapes of launchfit_kernels_benchmark.
 ARRAYS = [
     ((256, 512, 512), 4),
     ((385, 255, 513), 4),

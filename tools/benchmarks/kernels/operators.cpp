@@ -49,8 +49,10 @@ void measure_helmholtz(const KernelLibrary& library) {
 
 void tune_helmholtz(const KernelLibrary& library) {
   for (int lx = 2; lx <= detail::most_lx; ++lx) {
-    const HelmholtzShape doubles = mesh_of<double>(lx, mesh_megabytes.front());
-    if (lacks<double>(library, doubles)) tune(library, doubles);
+    for (const int megabytes : mesh_megabytes) {
+      const HelmholtzShape doubles = mesh_of<double>(lx, megabytes);
+      if (lacks<double>(library, doubles)) tune(library, doubles);
+    }
     const HelmholtzShape floats = mesh_of<float>(lx, mesh_megabytes.front());
     if (lacks<float>(library, floats)) tune_fp32(library, floats);
   }
