@@ -107,13 +107,12 @@ Parameters likely_unstaged(const model::Device& device, const SmmShape& shape,
   const int tile_n = even_tile(shape.n, 4);
   const bool is_sliced = algorithm == "sliced";
   const int steps = batch * steps_of(shape, algorithm);
-  const int registers = operand_registers(tile_m, tile_n, steps) + (is_sliced ? 32 : 40);
+  const int registers = operand_registers(tile_m, tile_n, steps) + (is_sliced ? 24 : 40);
   const int warps = std::clamp(registers_per_lane / registers / 8 * 8, 8, is_sliced ? 32 : 24);
   const int team = team_warps(shape, tile_m, tile_n);
   const int resident_teams = device.sm_count() * (warps / team);
   // Each group ends in atomic additions, so it is never short.
-  const int least =
-      std::max(divide_up(SmmCounts{}.products, resident_teams), is_sliced || batch > 1 ? 8 : 10);
+  const int least = std::max(divide_up(SmmCounts{}.products, resident_teams), 8);
   int grouping = groupings.back();
   for (const int each : groupings) {
     if (each >= least && each % batch == 0) grouping = std::min(grouping, each);
@@ -137,20 +136,20 @@ Parameters likely_plain(const SmmShape& shape) {
 
 Parameters likely_staged(const SmmShape& shape, int stages) {
   const int tile_m = even_tile(shape.m, 4);
-  // The sums of a tile of 4 by 4 leave too few registers for the copies.
-  const int tile_n = even_tile(shape.n, tile_m == 4 && even_tile(shape.n, 4) == 4 ? 2 : 4);
-  const bool additions_dominate = shape.m * shape.n > operands_of(shape);
+  const int tile_n = even_tile(shape.n, 4);
+  // A block fills its ring and adds up its C once, which a long group spreads over more products.
+  const bool is_long = operands_of(shape) < 2500 || shape.m * shape.n >= 3000;
   return {{"algorithm", "staged"},
           {"tile_m", tile_m},
           {"tile_n", tile_n},
-          {"warps_per_sm", 16},
-          {"grouping", additions_dominate ? 32 : 6},
+          {"warps_per_sm", tile_m * tile_n <= 9 ? 24 : 16},
+          {"grouping", is_long ? 32 : 8},
           {"stages", stages}};
 }
 
 /// Small products are bound by latency, and want many loads in flight. Large ones are bound by
-/// memory: slices let L2 serve more of it, unless C is so large that their extra additions cost
-/// more. The limits were fitted on an H100.
+/// memory, and slices let L2 serve more of it. Where several warps read the same wide operands, one
+/// copy in shared memory gains more. The limits were fitted on an H100 and an H200.
 std::vector<Parameters> likely_winners(const model::Device& device, const SmmShape& shape) {
   const int operands = operands_of(shape);
   std::vector<Parameters> ranking;
@@ -163,9 +162,9 @@ std::vector<Parameters> likely_winners(const model::Device& device, const SmmSha
   };
   add(operands >= 1400,
       {likely_unstaged(device, shape, "sliced", 1), likely_unstaged(device, shape, "sliced", 2)});
-  add(shape.m * shape.n >= 1200 && operands >= 500,
-      {likely_staged(shape, operands < 3600 ? 3 : 2),
-       likely_staged(shape, operands < 3600 ? 2 : 3)});
+  const int stages = operands < 1500 ? 3 : 2;
+  add(std::max(shape.m, shape.n) > 32 && std::min(shape.m, shape.n) > 16,
+      {likely_staged(shape, stages), likely_staged(shape, stages == 2 ? 3 : 2)});
   ranking.push_back(likely_plain(shape));
   return ranking;
 }

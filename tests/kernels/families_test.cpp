@@ -256,6 +256,8 @@ TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
   EXPECT_EQ(start({7, 35, 44}), "sliced");
   EXPECT_EQ(start({13, 13, 13}), "direct");
   EXPECT_EQ(start({64, 64, 64}), "staged");
+  EXPECT_EQ(start({33, 19, 42}), "staged");
+  EXPECT_EQ(start({63, 15, 46}), "sliced");
 }
 
 TEST_F(Families, APinLeavesTheRestOfAnUntunedStacksChoice) {
