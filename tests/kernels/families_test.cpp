@@ -196,9 +196,16 @@ TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
     const TransposeShape shape{{512, 512, 256}, 4 << code % 3, static_cast<Permutation>(code / 3)};
     EXPECT_EQ(origin_of(transpose_job(cache, shape, first, second)), Origin::Tuned);
   }
-  for (int lx = 2; lx <= 12; ++lx)
+  for (int lx = 2; lx <= detail::most_lx; ++lx)
     EXPECT_EQ(origin_of(helmholtz_job(cache, {lx, 1'000'000}, {first})), Origin::Tuned);
-  for (const int side : {4, 5, 8, 13, 16, 23, 32})
+  float result = 0;
+  for (int lx = 6; lx <= detail::most_lx; ++lx) {
+    const HelmholtzShape of_200_megabytes{lx, 200'000'000 / detail::bytes_of({lx, 1}, 8)};
+    EXPECT_EQ(origin_of(helmholtz_job(cache, of_200_megabytes, {first})), Origin::Tuned);
+    EXPECT_EQ(origin_of(detail::helmholtz_job<float>(cache, {lx, 1'000'000}, {&result})),
+              Origin::Tuned);
+  }
+  for (const int side : {4, 5, 8, 13, 16, 23, 32, 48, 64})
     EXPECT_EQ(origin_of(smm_job(cache, {side, side, side}, {.c = first})), Origin::Tuned);
 }
 

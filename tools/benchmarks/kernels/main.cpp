@@ -28,10 +28,9 @@ int main(int argc, char** argv) try {
   }
   const Service service{load_options()};
   const KernelLibrary library{service};
-  for (const std::string& name : names) {
-    parts.at(name)(library);
-    std::fflush(stdout);
-  }
+  // A part takes minutes, so a run that is stopped must not lose the cases that it finished.
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  for (const std::string& name : names) parts.at(name)(library);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
