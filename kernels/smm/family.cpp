@@ -33,11 +33,11 @@ FamilyJob detail::smm_job(const VariantCache& cache, const SmmShape& shape, cons
   return job;
 }
 
-Variant detail::choose_smm(const VariantCache& cache, const SmmShape& shape,
-                           const SmmStack& stack) {
+FamilyJob detail::smm_serving_job(const VariantCache& cache, const SmmShape& shape,
+                                  const SmmStack& stack) {
   FamilyJob job = smm_job(cache, shape, stack);
   job.family.ranking = with_variations(job.family.ranking);
-  return cache.serve_or_predict(job);
+  return job;
 }
 
 const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, const SmmStack& stack,
@@ -54,8 +54,8 @@ const KernelChoice& smm(const KernelLibrary& library, const SmmShape& shape, con
   const VariantCache::Shape key{shape.m, shape.n, shape.k};
   const ReadyKernel* ready = cache.find(Family::Smm, key);
   if (ready == nullptr) {
-    ready = &cache.add(Family::Smm, key, smm_space(cache.device(), shape),
-                       choose_smm(cache, shape, stack));
+    const FamilyJob job = smm_serving_job(cache, shape, stack);
+    ready = &cache.add(Family::Smm, key, job.family, cache.serve_or_predict(job));
   }
   launch_stack(ready->code, stack, stream);
   return ready->choice;

@@ -45,7 +45,7 @@ struct SmmSample {
 FamilyJob smm_job(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack,
                   std::size_t c_count = 1, std::function<std::vector<double>()> expected = {});
 
-/// What `smm` runs: the stored result, or else the likeliest configuration that the pins allow.
-Variant choose_smm(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack);
+/// The job that `smm` chooses from. Its ranking has the variations, which a tuning need not try.
+FamilyJob smm_serving_job(const VariantCache& cache, const SmmShape& shape, const SmmStack& stack);
 
 }  // namespace launchfit::detail::inline kernels

@@ -270,7 +270,8 @@ TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
 TEST_F(Families, APinLeavesTheRestOfAnUntunedStacksChoice) {
   const auto chosen = [&](const SmmShape& shape, const Parameters& pins) {
     const KernelLibrary library{service(), {.smm = {.pins = pins}}};
-    return choose_smm(library.shelf(), shape, {.c = first}).parameters;
+    const detail::VariantCache& cache = library.shelf();
+    return cache.serve_or_predict(smm_serving_job(cache, shape, {.c = first})).parameters;
   };
   for (const SmmShape& shape : std::vector<SmmShape>{{5, 5, 5}, {13, 13, 13}, {32, 32, 32}}) {
     const Parameters pins{{"grouping", 12}, {"warps_per_sm", 8}};

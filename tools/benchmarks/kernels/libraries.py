@@ -15,6 +15,7 @@ import torch
 from cupy.cuda import cublas
 
 Call = Callable[[], object]
+Ratios = dict[str, float]  # Each peer's time over ours.
 
 # NumPy's order, so x is last. These are most of the shapes of launchfit_kernels_benchmark.
 ARRAYS = [
@@ -69,7 +70,7 @@ def geam_call(source: torch.Tensor, output: torch.Tensor, fastest: int) -> Call:
 
 def compare_transpose(
     library: launchfit.KernelLibrary, source: torch.Tensor, axes: tuple[int, ...]
-) -> None:
+) -> Ratios:
     expected = source.permute(axes).contiguous()
     output = torch.empty_like(expected)
     calls: dict[str, Call] = {"ours": lambda: library.transpose(source, output, axes)}
@@ -83,10 +84,10 @@ def compare_transpose(
             raise SystemExit(f"{name} is wrong for {tuple(source.shape)} and {axes}")
     calls["PyTorch"] = lambda: source.permute(axes).contiguous()
     calls["a copy"] = lambda: output.view(-1).copy_(source.view(-1))
-    print_times(f"{tuple(source.shape)} to {axes}, {source.element_size()} B", times_us(calls, 4))
+    return report(f"{tuple(source.shape)} to {axes}, {source.element_size()} B", times_us(calls, 4))
 
 
-def compare_stack(library: launchfit.KernelLibrary, side: int) -> None:
+def compare_stack(library: launchfit.KernelLibrary, side: int) -> Ratios:
     """cuBLAS cannot add several products into one C, so it writes a C for each and adds none."""
     random, items = cupy.random.default_rng(0), side * side
     a, b = random.random((2, OPERANDS, side, side))
@@ -114,26 +115,38 @@ def compare_stack(library: launchfit.KernelLibrary, side: int) -> None:
     cupy.add.at(expected, places[:, 2], products)
     if not cupy.allclose(sums, expected, rtol=1e-12):
         raise SystemExit(f"the products of side {side} differ")
-    print_times(f"smm {side}x{side}x{side}", times_us(calls, 10))
+    return report(f"smm {side}x{side}x{side}", times_us(calls, 10))
 
 
-def print_times(title: str, times: dict[str, float]) -> None:
+def report(title: str, times: dict[str, float]) -> Ratios:
     ours = times.pop("ours")
-    others = ", ".join(f"{name} {time / ours:.3f}x" for name, time in times.items())
+    ratios = {name: time / ours for name, time in times.items()}
+    others = ", ".join(f"{name} {ratio:.3f}x" for name, ratio in ratios.items())
     print(f"{title:40} {ours:7.1f} us; {others}", flush=True)
+    return ratios
+
+
+def summarise(cases: list[Ratios]) -> None:
+    for name in sorted({name for case in cases for name in case}):
+        ratios = [case[name] for case in cases if name in case]
+        print(
+            f"{name}, in {len(ratios)} cases: {statistics.geometric_mean(ratios):.3f}x, "
+            f"from {min(ratios):.3f}x to {max(ratios):.3f}x"
+        )
 
 
 def main() -> None:
     service = launchfit.Service(kernel_size_input=launchfit.SHIPPED_PROFILES, output_sizes=False)
     library = launchfit.KernelLibrary(service)
     print(f"Our time on {torch.cuda.get_device_name()}, and each peer's over ours")
+    transposes = []
     for shape, size in ARRAYS:
         source = torch.rand(shape, dtype=TYPES[size], device="cuda")
         for axes in [(1, 0)] if len(shape) == 2 else [(0, 2, 1), (1, 2, 0), (2, 0, 1), (2, 1, 0)]:
-            compare_transpose(library, source, axes)
+            transposes.append(compare_transpose(library, source, axes))
+    summarise(transposes)
     print("The batched GEMM writes a C for each product, and leaves adding them up undone")
-    for side in 4, 5, 8, 13, 16, 23, 32, 48, 64:
-        compare_stack(library, side)
+    summarise([compare_stack(library, side) for side in (4, 5, 8, 13, 16, 23, 32, 48, 64)])
 
 
 if __name__ == "__main__":
