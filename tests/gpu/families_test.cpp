@@ -130,12 +130,16 @@ TEST_F(GpuFamilies, ATransposeTakesTheModelsChoiceUntilItIsTuned) {
   }
 }
 
-TEST_F(GpuFamilies, HelmholtzIsRightAtEveryOrder) {
-  for (int lx = 2; lx <= detail::most_lx; ++lx) {
-    SCOPED_TRACE(lx);
-    expect_all_right(tune(library(), HelmholtzShape{lx, lx < 6 ? 67 : 11}));
-  }
+/// One test for each order, since racecheck takes minutes over all of them in one process.
+class GpuHelmholtz : public GpuFamilies, public testing::WithParamInterface<int> {};
+
+TEST_P(GpuHelmholtz, IsRightAtOrder) {
+  const int lx = GetParam();
+  expect_all_right(tune(library(), HelmholtzShape{lx, lx < 6 ? 67 : 11}));
 }
+
+INSTANTIATE_TEST_SUITE_P(, GpuHelmholtz, testing::Range(2, detail::most_lx + 1),
+                         testing::PrintToStringParamName());
 
 TEST_F(GpuFamilies, HelmholtzIsRightInSinglePrecisionAndKeepsItsOwnResults) {
   for (const int lx : {2, 5, 8, 11, 16}) {
