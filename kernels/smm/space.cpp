@@ -98,21 +98,30 @@ Space configurations(const model::Device& device, const SmmShape& shape) {
   return space;
 }
 
+/// Each warp of a team reads its operands again, so a tile is as large as its registers allow.
+std::pair<int, int> likely_tile(const SmmShape& shape, bool is_sliced) {
+  const int m = even_tile(shape.m, 4);
+  const int n = even_tile(shape.n, 4);
+  // A sliced tile of 2 by 4 spills at the count of warps that it seems to allow.
+  if (is_sliced) return {m, m == 2 && n == 4 ? even_tile(shape.n, 3) : n};
+  // Without slices, a warp holds its operands for all of k.
+  if (shape.k <= slice_depth || m * n < 4) return {m, n};
+  return n >= m ? std::pair{m, even_tile(shape.n, 2)} : std::pair{even_tile(shape.m, 2), n};
+}
+
 /// A stack whose teams are all resident at once has no last wave to leave half empty. So this takes
 /// as many warps as there are registers for, and then the shortest group that allows that.
 Parameters likely_unstaged(const model::Device& device, const SmmShape& shape,
                            const std::string& algorithm, int batch) {
-  // Each warp of a team reads its operands again, so tiles are as large as they can be.
-  const int tile_m = even_tile(shape.m, 4);
-  const int tile_n = even_tile(shape.n, 4);
   const bool is_sliced = algorithm == "sliced";
+  const auto [tile_m, tile_n] = likely_tile(shape, is_sliced);
   const int steps = batch * steps_of(shape, algorithm);
-  const int registers = operand_registers(tile_m, tile_n, steps) + (is_sliced ? 24 : 40);
+  const int registers = operand_registers(tile_m, tile_n, steps) + (is_sliced ? 24 : 32);
   const int warps = std::clamp(registers_per_lane / registers / 8 * 8, 8, is_sliced ? 32 : 24);
   const int team = team_warps(shape, tile_m, tile_n);
   const int resident_teams = device.sm_count() * (warps / team);
   // Each group ends in atomic additions, so it is never short.
-  const int least = std::max(divide_up(SmmCounts{}.products, resident_teams), 8);
+  const int least = std::max(divide_up(SmmCounts{}.products, resident_teams), is_sliced ? 4 : 8);
   int grouping = groupings.back();
   for (const int each : groupings) {
     if (each >= least && each % batch == 0) grouping = std::min(grouping, each);
@@ -143,13 +152,20 @@ Parameters likely_staged(const SmmShape& shape, int stages) {
           {"tile_m", tile_m},
           {"tile_n", tile_n},
           {"warps_per_sm", tile_m * tile_n <= 9 ? 24 : 16},
-          {"grouping", is_long ? 32 : 8},
+          {"grouping", is_long ? 32 : 6},
           {"stages", stages}};
 }
 
+/// Where several warps read the same wide operands, one copy in shared memory beats slices.
+bool prefers_staging(const model::Device& device, const SmmShape& shape) {
+  if (std::max(shape.m, shape.n) <= 32 || std::min(shape.m, shape.n) <= 16) return false;
+  // Long operands leave room for few blocks, which is too few warps if each has only two. GPUs with
+  // more L2 than an H100 also have faster memory, so slices save too little there even then.
+  return team_warps(shape, 4, 4) > 2 || operands_of(shape) < 2000 || device.l2_bytes() > 50 << 20;
+}
+
 /// Small products are bound by latency, and want many loads in flight. Large ones are bound by
-/// memory, and slices let L2 serve more of it. Where several warps read the same wide operands, one
-/// copy in shared memory gains more. The limits were fitted on an H100 and an H200.
+/// memory, and slices let L2 serve more of it. The limits were fitted on an H100 and an H200.
 std::vector<Parameters> likely_winners(const model::Device& device, const SmmShape& shape) {
   const int operands = operands_of(shape);
   std::vector<Parameters> ranking;
@@ -160,10 +176,10 @@ std::vector<Parameters> likely_winners(const model::Device& device, const SmmSha
   const auto add = [&](bool leads, const std::vector<Parameters>& more) {
     ranking.insert(leads ? ranking.begin() : ranking.end(), more.begin(), more.end());
   };
-  add(operands >= 1400,
+  add(operands >= 900,
       {likely_unstaged(device, shape, "sliced", 1), likely_unstaged(device, shape, "sliced", 2)});
   const int stages = operands < 1500 ? 3 : 2;
-  add(std::max(shape.m, shape.n) > 32 && std::min(shape.m, shape.n) > 16,
+  add(prefers_staging(device, shape),
       {likely_staged(shape, stages), likely_staged(shape, stages == 2 ? 3 : 2)});
   ranking.push_back(likely_plain(shape));
   return ranking;

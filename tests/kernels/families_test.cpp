@@ -15,6 +15,37 @@ namespace {
 
 class Families : public WithService {
  protected:
+  void use_h200() {
+    devices.front().name = "NVIDIA H200";
+    devices.front().l2_bytes = 60 << 20;
+  }
+
+  /// Of the transposes, only the first `transposes` indices.
+  void expect_shipped_results(int transposes) {
+    options.kernel_size_input = {project_file("profiles/data")};
+    options.strict = true;
+    const KernelLibrary library{service()};
+    const detail::VariantCache& cache = library.shelf();
+    const auto expect_tuned = [&](const detail::FamilyJob& job) {
+      EXPECT_EQ(cache.serve_or_predict(job).launch.origin, Origin::Tuned)
+          << job.family.name << " " << job.family.index << " " << job.family.size.x;
+    };
+    for (int i = 0; i < transposes; ++i) {
+      const TransposeShape shape{{512, 512, 256}, 4 << i % 3, static_cast<Permutation>(i / 3)};
+      expect_tuned(transpose_job(cache, shape, first, second));
+    }
+    float result = 0;
+    for (int lx = 2; lx <= detail::most_lx; ++lx) {
+      const HelmholtzShape large{lx, 10'000'000};
+      const HelmholtzShape of_200_megabytes{lx, 200'000'000 / detail::bytes_of({lx, 1}, 8)};
+      expect_tuned(helmholtz_job(cache, large, {first}));
+      expect_tuned(helmholtz_job(cache, of_200_megabytes, {first}));
+      expect_tuned(detail::helmholtz_job<float>(cache, large, {&result}));
+    }
+    for (const int side : {4, 5, 8, 13, 16, 23, 32, 48, 64})
+      expect_tuned(smm_job(cache, {side, side, side}, {.c = first}));
+  }
+
   alignas(16) std::array<double, 16> memory{};
   double* first = memory.data();
   double* second = &memory[8];
@@ -184,29 +215,11 @@ TEST_F(Families, MistakesAreRefusedBeforeTheGpuIsTouched) {
   EXPECT_TRUE(smm(library, {4, 4, 4}, {}).parameters.empty());
 }
 
-TEST_F(Families, TheShippedProfileIsForTodaysSpaces) {
-  options.kernel_size_input = {project_file("profiles/data")};
-  options.strict = true;
-  const KernelLibrary library{service()};
-  const detail::VariantCache& cache = library.shelf();
-  const auto origin_of = [&](const detail::FamilyJob& job) {
-    return cache.serve_or_predict(job).launch.origin;
-  };
-  for (int code = 0; code < 12; ++code) {
-    const TransposeShape shape{{512, 512, 256}, 4 << code % 3, static_cast<Permutation>(code / 3)};
-    EXPECT_EQ(origin_of(transpose_job(cache, shape, first, second)), Origin::Tuned);
-  }
-  for (int lx = 2; lx <= detail::most_lx; ++lx)
-    EXPECT_EQ(origin_of(helmholtz_job(cache, {lx, 1'000'000}, {first})), Origin::Tuned);
-  float result = 0;
-  for (int lx = 6; lx <= detail::most_lx; ++lx) {
-    const HelmholtzShape of_200_megabytes{lx, 200'000'000 / detail::bytes_of({lx, 1}, 8)};
-    EXPECT_EQ(origin_of(helmholtz_job(cache, of_200_megabytes, {first})), Origin::Tuned);
-    EXPECT_EQ(origin_of(detail::helmholtz_job<float>(cache, {lx, 1'000'000}, {&result})),
-              Origin::Tuned);
-  }
-  for (const int side : {4, 5, 8, 13, 16, 23, 32, 48, 64})
-    EXPECT_EQ(origin_of(smm_job(cache, {side, side, side}, {.c = first})), Origin::Tuned);
+TEST_F(Families, TheShippedH100ProfileIsForTodaysSpaces) { expect_shipped_results(12); }
+
+TEST_F(Families, TheShippedH200ProfileIsForTodaysSpaces) {
+  use_h200();
+  expect_shipped_results(11);
 }
 
 TEST_F(Families, HelmholtzStartsOnTensorCoresOnlyWhereThoseAreKnownToPay) {
@@ -263,8 +276,26 @@ TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
   EXPECT_EQ(start({7, 35, 44}), "sliced");
   EXPECT_EQ(start({13, 13, 13}), "direct");
   EXPECT_EQ(start({64, 64, 64}), "staged");
-  EXPECT_EQ(start({33, 19, 42}), "staged");
+  EXPECT_EQ(start({33, 19, 33}), "staged");
   EXPECT_EQ(start({63, 15, 46}), "sliced");
+  EXPECT_EQ(start({23, 42, 46}), "sliced");
+}
+
+TEST_F(Families, AnH200StagesLongOperandsThatAnH100Slices) {
+  use_h200();
+  const detail::FamilySpace family =
+      detail::smm_space(model::Device::current(service()), {23, 42, 46});
+  EXPECT_EQ(family.ranking.front().get<std::string>("algorithm"), "staged");
+}
+
+TEST_F(Families, StacksStartOnSmallerTilesWhereRegistersWouldSpill) {
+  const auto tile = [](const SmmShape& shape) {
+    const Parameters start = detail::smm_space(model::Device::bundled("H100"), shape).ranking[0];
+    return std::pair{start.get("tile_m"), start.get("tile_n")};
+  };
+  EXPECT_EQ(tile({10, 62, 54}), std::pair(2, 3));
+  EXPECT_EQ(tile({38, 13, 10}), std::pair(2, 2));
+  EXPECT_EQ(tile({38, 13, 8}), std::pair(3, 2));
 }
 
 TEST_F(Families, APinLeavesTheRestOfAnUntunedStacksChoice) {

@@ -114,7 +114,7 @@ void measure_rooflines(const KernelLibrary& library) {
 void measure_rule_of_thumb(const KernelLibrary& /*library*/) {
   // Chosen shapes miss whole kinds, such as a wide C with a short k. Take a new seed whenever the
   // rule changes, so that it was fitted to none of them.
-  std::mt19937 random{2028};
+  std::mt19937 random{2029};
   const auto side = [&] { return static_cast<int>(4 + random() % 61); };
   std::vector<double> shares;
   while (shares.size() < 20) {
