@@ -131,6 +131,7 @@ TEST_F(GpuFamilies, ATransposeTakesTheModelsChoiceUntilItIsTuned) {
 }
 
 /// One test for each order, since racecheck takes minutes over all of them in one process.
+// NOLINTNEXTLINE(misc-multiple-inheritance): this is how GoogleTest gives a fixture a parameter.
 class GpuHelmholtz : public GpuFamilies, public testing::WithParamInterface<int> {};
 
 TEST_P(GpuHelmholtz, IsRightAtOrder) {
