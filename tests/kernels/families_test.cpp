@@ -277,6 +277,7 @@ TEST_F(Families, StacksStartInSlicesOnlyWhereOperandsAreLargeAndCIsNot) {
   EXPECT_EQ(start({13, 13, 13}), "direct");
   EXPECT_EQ(start({64, 64, 64}), "staged");
   EXPECT_EQ(start({33, 19, 33}), "staged");
+  EXPECT_EQ(start({33, 19, 42}), "sliced");
   EXPECT_EQ(start({63, 15, 46}), "sliced");
   EXPECT_EQ(start({23, 42, 46}), "sliced");
 }
